@@ -1,0 +1,37 @@
+// How a subcommand describes itself. The parser and the help are made from these descriptions,
+// and only command_line.cpp has to compile CLI11.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "lockstep/device.h"
+
+namespace lockstep::cli {
+
+enum class Exit { Success = 0, NoMatch = 1, Failure = 2 };
+
+struct Option {
+  std::string names;       // "-l,--limit", or a bare word for a positional argument.
+  std::string value_name;  // Empty for a flag or a positional argument.
+  std::string help;
+  // A list takes one value each time its option is given, or all the positional arguments.
+  std::variant<bool*, std::string*, std::optional<std::uint64_t>*, std::vector<std::string>*>
+      target;
+};
+
+struct Command {
+  std::string name;
+  std::string help;
+  std::vector<Option> options;  // Their targets live as long as `run` does.
+  std::function<Exit(const Device&)> run;
+  bool needs_named_device = true;
+};
+
+Command devices_command();
+
+}  // namespace lockstep::cli

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "lockstep/batch.h"
+#include "lockstep/buffer.h"
+#include "lockstep/device.h"
+#include "lockstep/error.h"
+#include "lockstep/scan.h"

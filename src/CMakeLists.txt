@@ -1,0 +1,28 @@
+find_path(LOCKSTEP_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
+
+add_library(lockstep STATIC)
+add_library(lockstep::lockstep ALIAS lockstep)
+set_target_properties(lockstep PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(lockstep PUBLIC cxx_std_20)
+target_compile_options(lockstep PRIVATE ${LOCKSTEP_WARNINGS} -fno-semantic-interposition)
+target_include_directories(lockstep PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(lockstep PRIVATE fmt::fmt hwy::hwy TBB::tbb ${CMAKE_DL_LIBS})
+
+# What the library's own code needs to compile. Tests and benchmarks that look inside link it too.
+add_library(lockstep_internals INTERFACE)
+target_include_directories(lockstep_internals INTERFACE . ${PROJECT_BINARY_DIR})
+target_include_directories(lockstep_internals SYSTEM INTERFACE ${LOCKSTEP_VULKAN_HEADERS})
+target_link_libraries(lockstep_internals INTERFACE fmt::fmt hwy::hwy TBB::tbb)
+# simd_dispatch.h never picks this target, so compiling it would only cost time.
+target_compile_definitions(lockstep_internals INTERFACE HWY_DISABLED_TARGETS=HWY_SSSE3)
+target_link_libraries(lockstep PRIVATE $<BUILD_INTERFACE:lockstep_internals>)
+
+# Adds files that are named relative to the calling list file.
+function(lockstep_add_sources)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
+  target_sources(lockstep PRIVATE ${ARGN})
+endfunction()
+
+# Included rather than added, since CMake ties a generated file to the directory of its target.
+include(runtime/sources.cmake)
+include(algorithms/scan/sources.cmake)

@@ -1,0 +1,122 @@
+// The dialect as Vulkan GLSL.
+#ifndef LOCKSTEP_KERNEL_ADAPTERS_GLSL_H
+#define LOCKSTEP_KERNEL_ADAPTERS_GLSL_H
+
+// clang-format off
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_scalar_block_layout : require
+#extension GL_EXT_shader_8bit_storage : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+// clang-format on
+
+#define DIALECT_BEGIN
+#define DIALECT_END
+#define FUNCTION
+#define INOUT(type) inout type
+#define UNROLL [[unroll]]
+#define SHARED_ARRAY(type, name, size) shared type name[size]
+
+#define u32 uint
+#define i32 int
+#define u64 uint64_t
+#define i64 int64_t
+#define f32 float
+#define u32x4 uvec4
+
+// A pointer is a struct around an address, because glslang cannot overload on buffer references.
+// Offsets are 64-bit, since drivers may index a runtime array in 32.
+// clang-format off
+#define LOCKSTEP_POINTERS(Name, Value, Stored, bytes)                                            \
+  struct Name##Ptr { u64 address; };                                                             \
+  struct Const##Name##Ptr { u64 address; };                                                      \
+  layout(buffer_reference, scalar, buffer_reference_align = bytes)                               \
+      buffer Name##Cell { Stored value; };                                                       \
+  layout(buffer_reference, scalar, buffer_reference_align = bytes)                               \
+      restrict readonly buffer Const##Name##Cell { Stored value; };                              \
+  Value load(Const##Name##Ptr p, u32 i) {                                                        \
+    return Value(Const##Name##Cell(p.address + u64(i) * bytes).value);                           \
+  }                                                                                              \
+  Value load(Name##Ptr p, u32 i) { return Value(Name##Cell(p.address + u64(i) * bytes).value); } \
+  void store(Name##Ptr p, u32 i, Value v) {                                                      \
+    Name##Cell(p.address + u64(i) * bytes).value = Stored(v);                                    \
+  }
+
+LOCKSTEP_POINTERS(Byte, uint, uint8_t, 1)
+LOCKSTEP_POINTERS(U32, uint, uint, 4)
+LOCKSTEP_POINTERS(U64, uint64_t, uint64_t, 8)
+LOCKSTEP_POINTERS(F32, float, float, 4)
+LOCKSTEP_POINTERS(U32x4, uvec4, uvec4, 16)
+
+// SPIRV-Cross translates an atomic only if its reference has a name.
+#define LOCKSTEP_ATOMIC(name, builtin)               \
+  u32 name(U32Ptr p, u32 i, u32 v) {                 \
+    U32Cell cell = U32Cell(p.address + u64(i) * 4);  \
+    return builtin(cell.value, v);                   \
+  }
+
+LOCKSTEP_ATOMIC(atomic_add, atomicAdd)
+LOCKSTEP_ATOMIC(atomic_min, atomicMin)
+LOCKSTEP_ATOMIC(atomic_max, atomicMax)
+LOCKSTEP_ATOMIC(atomic_or, atomicOr)
+
+layout(local_size_x = 256) in;
+
+// The host pins the wave size where it can, and the known-answer check counts a ballot.
+layout(constant_id = 0) const u32 kPinnedWaveSize = 32;
+layout(constant_id = 1) const bool kDriverCutsLoops = false;
+// clang-format on
+
+u32 atomic_compare_swap(U32Ptr p, u32 i, u32 expected, u32 desired) {
+  U32Cell cell = U32Cell(p.address + u64(i) * 4);
+  return atomicCompSwap(cell.value, expected, desired);
+}
+
+#define shared_atomic_add atomicAdd
+#define shared_atomic_min atomicMin
+#define shared_atomic_max atomicMax
+#define shared_atomic_or atomicOr
+
+u32 popcount(u32 value) { return u32(bitCount(value)); }
+u32 lowest_bit(u32 value) { return u32(findLSB(value)); }
+u32 highest_bit(u32 value) { return u32(findMSB(value)); }
+
+f32 float_add(f32 a, f32 b) {
+  precise f32 sum = a + b;
+  return sum;
+}
+
+f32 float_subtract(f32 a, f32 b) {
+  precise f32 difference = a - b;
+  return difference;
+}
+
+f32 float_multiply(f32 a, f32 b) {
+  precise f32 product = a * b;
+  return product;
+}
+
+u32 wave_size() { return kPinnedWaveSize; }
+u32 wave_lane() { return gl_SubgroupInvocationID; }
+u32 wave_index() { return gl_SubgroupID; }
+// Vulkan does not say which invocations form a subgroup, so lanes are numbered by wave.
+u32 group_lane() { return gl_SubgroupID * kPinnedWaveSize + gl_SubgroupInvocationID; }
+u32 unfolded_group_index() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
+bool driver_cuts_loops() { return kDriverCutsLoops; }
+
+void group_barrier() { barrier(); }
+void wave_barrier() { subgroupBarrier(); }
+u64 wave_ballot(bool vote) { return packUint2x32(subgroupBallot(vote).xy); }
+u32 wave_shuffle(u32 value, u32 from_lane) { return subgroupShuffle(value, from_lane); }
+u32 wave_inclusive_sum(u32 value) { return subgroupInclusiveAdd(value); }
+
+// clang-format off
+#define KERNEL_ENTRY(name, Args)                                                        \
+  layout(push_constant, scalar) uniform Pushed { LaunchHeader header; Args args; } pushed; \
+  void main() { run_kernel(pushed.header, pushed.args); }
+// clang-format on
+
+#endif

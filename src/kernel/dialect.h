@@ -1,0 +1,36 @@
+// What every header shared by host and device starts from. docs/kernels.md describes the dialect.
+#ifndef LOCKSTEP_KERNEL_DIALECT_H
+#define LOCKSTEP_KERNEL_DIALECT_H
+
+#ifdef __cplusplus
+#include "kernel/adapters/cpp.h"
+#else
+#include "kernel/adapters/glsl.h"
+#endif
+
+DIALECT_BEGIN
+
+const u32 kGroupSize = 256u;
+const u32 kMinWaveSize = 4u;
+const u32 kMaxWavesPerGroup = kGroupSize / kMinWaveSize;
+
+// A size that the host bounds, and that an earlier step may have left on the device.
+struct DeviceCount {
+  ConstU32Ptr source;  // Null when the count is the bound itself.
+  u32 bound;
+  u32 padding;
+};
+
+// Why a step failed. The batch reports the first failure, and its later steps skip.
+const u32 kFailCountTooLarge = 1u;
+const u32 kFailOutputTooSmall = 2u;
+const u32 kFailLoopCutShort = 3u;
+
+// Never overflows, unlike (value + divisor - 1) / divisor.
+FUNCTION u32 divide_up(u32 value, u32 divisor) {
+  return value / divisor + (value % divisor != 0u ? 1u : 0u);
+}
+
+DIALECT_END
+
+#endif

@@ -1,0 +1,38 @@
+// Wraps `kernel_main` in what every dispatch does. The build includes it after the kernel file.
+#ifndef LOCKSTEP_KERNEL_ENTRY_H
+#define LOCKSTEP_KERNEL_ENTRY_H
+
+#include "kernel/kernel.h"
+
+DIALECT_BEGIN
+
+// lavapipe 22.3 ends each loop after one round once an invocation has run 65,535 rounds in all.
+FUNCTION bool loops_still_run(u32 unknown_to_the_compiler) {
+  const u32 wanted = 2u + (unknown_to_the_compiler & 1u);
+  u32 rounds = 0u;
+  while (rounds < wanted) ++rounds;
+  return rounds == wanted;
+}
+
+FUNCTION void run_kernel(LaunchHeader header, KERNEL_ARGS args) {
+  Launch launch;
+  launch.control = header.control;
+  launch.step = header.step;
+  launch.group = unfolded_group_index();
+  launch.group_count = header.grid;
+  if (header.grid >= kGridOnDevice) {
+    const u32 record = header.grid - kGridOnDevice;
+    launch.group_count = load(header.control, record * kControlRecordWords + kGridGroupsWord);
+  }
+
+  // A failure within this very step is ignored, so all lanes of a workgroup decide alike.
+  const u32 failed_step = ~load(header.control, 0u) >> kStatusStepShift;
+  if (launch.group < launch.group_count && failed_step >= header.step) {
+    kernel_main(launch, args);
+    if (driver_cuts_loops() && !loops_still_run(header.step)) fail(launch, kFailLoopCutShort);
+  }
+}
+
+DIALECT_END
+
+#endif

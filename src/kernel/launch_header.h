@@ -1,0 +1,30 @@
+// What the runtime puts ahead of every kernel's own arguments.
+#ifndef LOCKSTEP_KERNEL_LAUNCH_HEADER_H
+#define LOCKSTEP_KERNEL_LAUNCH_HEADER_H
+
+#include "kernel/dialect.h"
+
+DIALECT_BEGIN
+
+// A batch's control block is made of records of four words, all zero at the start. Record 0 holds
+// the status. Each later one is a grid: Vulkan's x, y and z, then the number of workgroups.
+const u32 kControlRecordWords = 4u;
+const u32 kGridGroupsWord = 3u;
+const u32 kGridOnDevice = 0x80000000u;
+const u32 kMaxGroupsPerAxis = 65535u;
+
+// The status is ~(step << 8 | reason), so that the earliest failure is the largest.
+const u32 kStatusStepShift = 8u;
+
+struct LaunchHeader {
+  U32Ptr control;
+  u32 grid;  // The number of workgroups, or kGridOnDevice plus a record's index.
+  u32 step;
+};
+
+FUNCTION u32 folded_height(u32 groups) { return max(divide_up(groups, kMaxGroupsPerAxis), 1u); }
+FUNCTION u32 folded_width(u32 groups) { return divide_up(groups, folded_height(groups)); }
+
+DIALECT_END
+
+#endif

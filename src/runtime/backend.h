@@ -1,0 +1,148 @@
+// What a back end must do: allocate, and run a list of plain commands. It knows no algorithm.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "kernel/launch_header.h"
+#include "lockstep/device.h"
+#include "runtime/kernel_code.h"
+
+namespace lockstep::runtime {
+
+// Kernels may read whole 16-byte pieces, so allocations are aligned to that and padded to it.
+inline constexpr std::size_t kMemoryGranule = 16;
+
+constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+enum class Placement {
+  Device,
+  Host,  // Mapped for the host, and reachable by kernels across the bus.
+};
+
+class Memory {
+ public:
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  virtual ~Memory() = default;
+
+  u64 address() const { return address_; }
+  std::byte* host() const { return host_; }  // Null unless mapped.
+  std::size_t size() const { return size_; }
+
+  // Tells a checking back end that the old contents are dead and that only `bytes` are in use.
+  virtual void recycle(std::size_t /*bytes*/) {}
+
+ protected:
+  explicit Memory(std::size_t size) : size_(size) {}
+
+  void locate(u64 address, void* host) {
+    address_ = address;
+    host_ = static_cast<std::byte*>(host);
+  }
+
+ private:
+  u64 address_ = 0;
+  std::byte* host_ = nullptr;
+  std::size_t size_;
+};
+
+// Part of an allocation. It converts to any kernel pointer, and an empty one to null.
+struct Region {
+  Memory* memory = nullptr;
+  std::size_t offset = 0;
+  std::size_t size = 0;
+
+  static Region whole(Memory& memory) { return {&memory, 0, memory.size()}; }
+
+  u64 address() const { return memory != nullptr ? memory->address() + offset : 0; }
+  Region slice(std::size_t start, std::size_t bytes) const {
+    return {memory, offset + start, bytes};
+  }
+
+  template <class T>
+  T* host() const {
+    return reinterpret_cast<T*>(memory->host() + offset);
+  }
+
+  template <class T>
+  operator kernels::Ptr<T>() const {
+    return kernels::Ptr<T>(address());
+  }
+};
+
+struct CopyCommand {
+  Region from;
+  Region to;
+};
+
+// Zeroes a whole number of 32-bit words.
+struct ClearCommand {
+  Region region;
+};
+
+struct LaunchCommand {
+  const KernelCode* kernel;
+  u32 max_groups;
+  Region indirect_grid;  // Empty when exactly `max_groups` run.
+  kernels::LaunchHeader header;
+  std::size_t args_size;
+  std::array<std::byte, kMaxArgsBytes> args;
+};
+
+// Only the CPU back end takes these, and it takes no launches.
+struct HostCommand {
+  std::function<void()> run;
+};
+
+struct TimestampCommand {};
+
+using Command =
+    std::variant<CopyCommand, ClearCommand, LaunchCommand, HostCommand, TimestampCommand>;
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // `bytes` is a positive multiple of the granule. Any thread may call it. The memory must be
+  // released before the back end is.
+  virtual std::unique_ptr<Memory> allocate(std::size_t bytes, Placement placement) = 0;
+
+  // Stands for memory that the caller owns.
+  virtual std::unique_ptr<Memory> wrap(void* memory, std::size_t bytes) = 0;
+
+  // Builds the kernel on first use. Calls to this and to `execute` never overlap on a GPU.
+  virtual void compile(const KernelCode& kernel) = 0;
+
+  // One submit and one wait; each command sees all that earlier ones wrote. Returns each
+  // timestamp in seconds from some origin, or nothing if the device keeps no time.
+  virtual std::vector<double> execute(std::span<const Command> commands) = 0;
+};
+
+// A device that a driver reports. `open` is empty when `info.problem` says why it cannot be used.
+struct Candidate {
+  DeviceInfo info;
+  std::function<std::unique_ptr<Backend>()> open;
+};
+
+// Lists a driver's devices, best first. It throws if there is none.
+struct Driver {
+  std::string name;
+  std::function<std::vector<Candidate>()> list;
+};
+
+template <class... Handlers>
+struct Overloaded : Handlers... {
+  using Handlers::operator()...;
+};
+template <class... Handlers>
+Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+}  // namespace lockstep::runtime

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "runtime/backend.h"
+#include "runtime/counters.h"
+#include "runtime/scratch_pool.h"
+
+namespace lockstep::runtime {
+
+// Pooled memory on loan. It must not outlive its context.
+class Scratch {
+ public:
+  Scratch(ScratchPool& pool, std::unique_ptr<Memory> memory, Placement placement, std::size_t bytes)
+      : pool_(pool), memory_(std::move(memory)), placement_(placement), bytes_(bytes) {}
+  Scratch(Scratch&&) noexcept = default;
+  ~Scratch() {
+    if (memory_) pool_.give_back(std::move(memory_), placement_);
+  }
+
+  Region region() const { return {memory_.get(), 0, bytes_}; }
+
+ private:
+  ScratchPool& pool_;
+  std::unique_ptr<Memory> memory_;
+  Placement placement_;
+  std::size_t bytes_;
+};
+
+// One open back end with its scratch pool. Any thread may use it.
+class Context {
+ public:
+  Context(DeviceInfo info, std::unique_ptr<Backend> backend, std::shared_ptr<Counters> counters);
+
+  const DeviceInfo& info() const { return info_; }
+  bool is_cpu() const { return is_cpu_; }
+  Counters& counters() const { return *counters_; }
+  // Lets a fresh context keep its known-answer check out of the user's figures.
+  void count_into(std::shared_ptr<Counters> counters) { counters_ = std::move(counters); }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes, Placement placement = Placement::Device);
+  std::unique_ptr<Memory> wrap(void* memory, std::size_t bytes);
+  Scratch scratch(std::size_t bytes, Placement placement = Placement::Device);
+
+  std::vector<double> execute(std::span<const Command> commands);
+
+ private:
+  DeviceInfo info_;
+  bool is_cpu_;
+  std::shared_ptr<Counters> counters_;
+  std::unique_ptr<Backend> backend_;
+  ScratchPool pool_;  // After the back end, so that its blocks are released first.
+  std::mutex queue_mutex_;
+};
+
+}  // namespace lockstep::runtime

@@ -1,0 +1,80 @@
+#include "runtime/cpu/cpu_backend.h"
+
+#include <oneapi/tbb/info.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "runtime/counters.h"
+#include "runtime/cpu/host_pages.h"
+#include "runtime/cpu/simd_dispatch.h"
+#include "runtime/errors.h"
+
+namespace lockstep::runtime {
+namespace {
+
+class HostMemory final : public Memory {
+ public:
+  explicit HostMemory(std::size_t bytes) : Memory(bytes), pages_(bytes) {
+    locate(reinterpret_cast<u64>(pages_.data()), pages_.data());
+  }
+  HostMemory(void* borrowed, std::size_t bytes) : Memory(bytes) {
+    locate(reinterpret_cast<u64>(borrowed), borrowed);
+  }
+
+ private:
+  HostPages pages_;
+};
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(std::shared_ptr<ThreadPool> threads) : threads_(std::move(threads)) {}
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes, Placement /*placement*/) override {
+    return std::make_unique<HostMemory>(bytes);
+  }
+
+  std::unique_ptr<Memory> wrap(void* memory, std::size_t bytes) override {
+    return std::make_unique<HostMemory>(memory, bytes);
+  }
+
+  void compile(const KernelCode& kernel) override {
+    throw_error(ErrorKind::Device, "the CPU cannot run the kernel {}", kernel.name);
+  }
+
+  std::vector<double> execute(std::span<const Command> commands) override {
+    std::vector<double> times;
+    const Overloaded run{[](const CopyCommand& copy) {
+                           std::memcpy(copy.to.host<std::byte>(), copy.from.host<std::byte>(),
+                                       copy.from.size);
+                         },
+                         [](const ClearCommand& clear) {
+                           std::memset(clear.region.host<std::byte>(), 0, clear.region.size);
+                         },
+                         [&](const LaunchCommand& launch) { compile(*launch.kernel); },
+                         [&](const HostCommand& step) { threads_->run(step.run); },
+                         [&](const TimestampCommand&) { times.push_back(seconds_now()); }};
+    for (const Command& command : commands) std::visit(run, command);
+    return times;
+  }
+
+ private:
+  std::shared_ptr<ThreadPool> threads_;
+};
+
+}  // namespace
+
+DeviceInfo cpu_info() {
+  return {.name = "cpu",
+          .description = fmt::format("{} threads, {} vectors", tbb::info::default_concurrency(),
+                                     simd_level_name(simd_level())),
+          .problem = {},
+          .memory_bytes =
+              static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * static_cast<u64>(sysconf(_SC_PAGESIZE))};
+}
+
+std::unique_ptr<Backend> open_cpu_backend(std::shared_ptr<ThreadPool> threads) {
+  return std::make_unique<CpuBackend>(std::move(threads));
+}
+
+}  // namespace lockstep::runtime

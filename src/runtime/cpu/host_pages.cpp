@@ -1,0 +1,63 @@
+#include "runtime/cpu/host_pages.h"
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+
+#include "runtime/backend.h"
+#include "runtime/errors.h"
+
+namespace lockstep::runtime {
+namespace {
+
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+// AddressSanitizer sees the bounds of heap blocks only.
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t kSmallestMapping = std::size_t{1} << 30;
+#else
+constexpr std::size_t kSmallestMapping = kHugePage;
+#endif
+
+void* map_on_huge_page_boundary(std::size_t bytes) {
+  void* mapping =
+      mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) return nullptr;
+  const auto address = reinterpret_cast<std::uintptr_t>(mapping);
+  const std::size_t lead = round_up(address, kHugePage) - address;
+  std::byte* start = static_cast<std::byte*>(mapping) + lead;
+  if (lead != 0) munmap(mapping, lead);
+  munmap(start + bytes, kHugePage - lead);
+#ifdef MADV_HUGEPAGE
+  madvise(start, bytes, MADV_HUGEPAGE);
+#endif
+  return start;
+}
+
+}  // namespace
+
+HostPages::HostPages(std::size_t bytes) : size_(bytes) {
+  if (bytes == 0) return;
+  if (bytes >= kSmallestMapping) {
+    data_ = map_on_huge_page_boundary(round_up(bytes, kHugePage));
+  } else {
+    data_ = std::aligned_alloc(kCacheLine, round_up(bytes, kCacheLine));
+    if (data_ != nullptr) std::memset(data_, 0, bytes);
+  }
+  if (data_ == nullptr) {
+    throw_error(ErrorKind::OutOfMemory, "cannot allocate {} bytes of host memory", bytes);
+  }
+}
+
+HostPages::~HostPages() {
+  if (size_ >= kSmallestMapping) {
+    munmap(data_, round_up(size_, kHugePage));
+  } else {
+    std::free(data_);
+  }
+}
+
+}  // namespace lockstep::runtime

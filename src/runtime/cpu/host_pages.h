@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+namespace lockstep::runtime {
+
+// Zeroed host memory, aligned to a cache line. A large block asks for huge pages, takes up memory
+// only where it is touched, and goes back to the system when freed.
+class HostPages {
+ public:
+  HostPages() = default;
+  explicit HostPages(std::size_t bytes);
+  HostPages(HostPages&& other) noexcept { swap(other); }
+  HostPages& operator=(HostPages&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~HostPages();
+
+  template <class T = std::byte>
+  T* data() const {
+    return static_cast<T*>(data_);
+  }
+  std::size_t size() const { return size_; }
+
+ private:
+  void swap(HostPages& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+  }
+
+  void* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+}  // namespace lockstep::runtime

@@ -1,0 +1,244 @@
+#include "runtime/cuda/cuda_backend.h"
+
+#include <string>
+#include <unordered_map>
+
+#include "runtime/cuda/cuda_api.h"
+#include "runtime/errors.h"
+
+namespace lockstep::runtime {
+namespace cuda {
+namespace {
+
+constexpr int kOldestComputeCapability = 75;
+
+// The device's primary context, which CUDA's runtime API shares, so callers' pointers are valid.
+class PrimaryContext {
+ public:
+  PrimaryContext(std::shared_ptr<const Api> functions, CUdevice device)
+      : api(std::move(functions)), device_(device) {
+    api->check(api->cuDevicePrimaryCtxRetain(&handle, device), "open the device");
+  }
+  PrimaryContext(const PrimaryContext&) = delete;
+  PrimaryContext& operator=(const PrimaryContext&) = delete;
+  ~PrimaryContext() { api->cuDevicePrimaryCtxRelease(device_); }
+
+  const std::shared_ptr<const Api> api;
+  CUcontext handle = nullptr;
+
+ private:
+  CUdevice device_;
+};
+
+// Makes the context current on this thread, then restores the caller's. It never throws, since
+// destructors use it; if it fails, so does the next call.
+class Current {
+ public:
+  explicit Current(const PrimaryContext& context)
+      : api_(*context.api), pushed_(api_.cuCtxPushCurrent(context.handle) == CUDA_SUCCESS) {}
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+  ~Current() {
+    CUcontext popped = nullptr;
+    if (pushed_) api_.cuCtxPopCurrent(&popped);
+  }
+
+ private:
+  const Api& api_;
+  bool pushed_;
+};
+
+class CudaMemory final : public Memory {
+ public:
+  CudaMemory(const PrimaryContext& context, std::size_t bytes, Placement placement)
+      : Memory(bytes), context_(context) {
+    const Api& api = *context.api;
+    const Current current(context);
+    CUdeviceptr pointer = 0;
+    void* mapped = nullptr;
+    if (placement == Placement::Device) {
+      api.check(api.cuMemAlloc(&pointer, bytes), "allocate a buffer");
+    } else {
+      api.check(api.cuMemHostAlloc(&mapped, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "pin host memory");
+      const CUresult result = api.cuMemHostGetDevicePointer(&pointer, mapped, 0);
+      if (result != CUDA_SUCCESS) api.cuMemFreeHost(mapped);
+      api.check(result, "map host memory");
+    }
+    locate(pointer, mapped);
+  }
+
+  ~CudaMemory() override {
+    const Current current(context_);
+    if (host() != nullptr) {
+      context_.api->cuMemFreeHost(host());
+    } else {
+      context_.api->cuMemFree(address());
+    }
+  }
+
+ private:
+  const PrimaryContext& context_;
+};
+
+class BorrowedMemory final : public Memory {
+ public:
+  BorrowedMemory(u64 pointer, std::size_t bytes) : Memory(bytes) { locate(pointer, nullptr); }
+};
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(std::shared_ptr<const Api> api, CUdevice device)
+      : context_(std::move(api), device), api_(*context_.api) {
+    const Current current(context_);
+    // A blocking stream, so that work on wrapped memory waits for the caller's default stream.
+    api_.check(api_.cuStreamCreate(&stream_, CU_STREAM_DEFAULT), "create a stream");
+  }
+
+  ~CudaBackend() override {
+    const Current current(context_);
+    for (CUevent event : events_) api_.cuEventDestroy(event);
+    for (CUmodule module : modules_) api_.cuModuleUnload(module);
+    api_.cuStreamDestroy(stream_);
+  }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes, Placement placement) override {
+    return std::make_unique<CudaMemory>(context_, bytes, placement);
+  }
+
+  std::unique_ptr<Memory> wrap(void* memory, std::size_t bytes) override {
+    const auto pointer = reinterpret_cast<u64>(memory);
+    if (pointer % kMemoryGranule != 0) {
+      throw_error(ErrorKind::InvalidArgument, "a wrapped CUDA pointer must be aligned to {} bytes",
+                  kMemoryGranule);
+    }
+    return std::make_unique<BorrowedMemory>(pointer, bytes);
+  }
+
+  void compile(const KernelCode& kernel) override {
+    if (functions_.contains(&kernel)) return;
+    const Current current(context_);
+    const std::string action = fmt::format("load the kernel {}", kernel.name);
+    CUmodule module = nullptr;
+    api_.check(api_.cuModuleLoadData(&module, kernel.cuda_image), action.c_str());
+    modules_.push_back(module);
+    CUfunction function = nullptr;
+    const std::string entry = fmt::format("{}_entry", kernel.name);
+    api_.check(api_.cuModuleGetFunction(&function, module, entry.c_str()), action.c_str());
+    functions_.emplace(&kernel, function);
+  }
+
+  std::vector<double> execute(std::span<const Command> commands) override {
+    const Current current(context_);
+    std::size_t timestamps = 0;
+    try {
+      for (const Command& command : commands) enqueue(command, timestamps);
+    } catch (const Error&) {
+      api_.cuStreamSynchronize(stream_);  // Queued work still uses memory that the caller frees.
+      throw;
+    }
+    api_.check(api_.cuStreamSynchronize(stream_), "finish work");
+
+    std::vector<double> seconds(timestamps);
+    for (std::size_t i = 1; i < timestamps; ++i) {
+      float milliseconds = 0;
+      api_.check(api_.cuEventElapsedTime(&milliseconds, events_[0], events_[i]), "time a stage");
+      seconds[i] = static_cast<double>(milliseconds) * 1e-3;
+    }
+    return seconds;
+  }
+
+ private:
+  // A stream runs its work in order, so no barriers are needed.
+  void enqueue(const Command& command, std::size_t& timestamps) {
+    const Overloaded enqueue_one{
+        [&](const CopyCommand& copy) {
+          return api_.cuMemcpyAsync(copy.to.address(), copy.from.address(), copy.from.size,
+                                    stream_);
+        },
+        [&](const ClearCommand& clear) {
+          return api_.cuMemsetD32Async(clear.region.address(), 0, clear.region.size / sizeof(u32),
+                                       stream_);
+        },
+        [&](const LaunchCommand& launch) {
+          void* parameters[] = {const_cast<kernels::LaunchHeader*>(&launch.header),
+                                const_cast<std::byte*>(launch.args.data())};
+          return api_.cuLaunchKernel(functions_.at(launch.kernel), launch.max_groups, 1, 1,
+                                     kernels::kGroupSize, 1, 1, 0, stream_, parameters, nullptr);
+        },
+        [&](const HostCommand&) { return CUDA_ERROR_NOT_SUPPORTED; },
+        [&](const TimestampCommand&) { return api_.cuEventRecord(event(timestamps++), stream_); }};
+    api_.check(std::visit(enqueue_one, command), "submit work");
+  }
+
+  CUevent event(std::size_t index) {
+    if (index == events_.size()) {
+      CUevent created = nullptr;
+      api_.check(api_.cuEventCreate(&created, CU_EVENT_DEFAULT), "create an event");
+      events_.push_back(created);
+    }
+    return events_[index];
+  }
+
+  PrimaryContext context_;
+  const Api& api_;
+  CUstream stream_ = nullptr;
+  std::vector<CUevent> events_;
+  std::vector<CUmodule> modules_;
+  std::unordered_map<const KernelCode*, CUfunction> functions_;
+};
+
+Candidate inspect_device(const std::shared_ptr<const Api>& api, int ordinal) {
+  const char* action = "inspect a device";
+  CUdevice device = 0;
+  api->check(api->cuDeviceGet(&device, ordinal), action);
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    api->check(api->cuDeviceGetAttribute(&value, which, device), action);
+    return value;
+  };
+  char model[256] = {};
+  api->check(api->cuDeviceGetName(model, sizeof(model), device), action);
+  std::size_t memory_bytes = 0;
+  api->check(api->cuDeviceTotalMem(&memory_bytes, device), action);
+
+  Candidate candidate;
+  candidate.info = {.name = fmt::format("cuda:{}", ordinal),
+                    .description = model,
+                    .problem = {},
+                    .wave_size = 32,
+                    .memory_bytes = memory_bytes};
+  const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  if (capability < kOldestComputeCapability) {
+    candidate.info.problem = "its compute capability is below 7.5; try it through Vulkan";
+  } else if (attribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING) == 0) {
+    candidate.info.problem = "it lacks unified addressing; try it through Vulkan";
+  } else {
+    candidate.open = [api, device] { return std::make_unique<CudaBackend>(api, device); };
+  }
+  return candidate;
+}
+
+}  // namespace
+
+std::vector<Candidate> list_devices(const std::shared_ptr<const Api>& api) {
+  api->check(api->cuInit(0), "start");
+  int count = 0;
+  api->check(api->cuDeviceGetCount(&count), "count devices");
+  if (count == 0) throw_error(ErrorKind::Device, "the NVIDIA driver found no device");
+  std::vector<Candidate> candidates;
+  candidates.reserve(static_cast<std::size_t>(count));
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    candidates.push_back(inspect_device(api, ordinal));
+  }
+  return candidates;
+}
+
+}  // namespace cuda
+
+std::vector<Candidate> list_cuda_devices() {
+  const SharedLibrary driver({"libcuda.so.1"}, "CUDA needs an NVIDIA GPU and its driver");
+  return cuda::list_devices(std::make_shared<const cuda::Api>(driver));
+}
+
+}  // namespace lockstep::runtime

@@ -1,0 +1,172 @@
+#include "runtime/device_chooser.h"
+
+#include <charconv>
+#include <cstdio>
+
+#include "runtime/cpu/cpu_backend.h"
+#include "runtime/cuda/cuda_backend.h"
+#include "runtime/errors.h"
+#include "runtime/known_answer.h"
+#include "runtime/vulkan/vulkan_backend.h"
+
+namespace lockstep::runtime {
+namespace {
+
+// Cautious guesses for a discrete GPU, staging copies included: `auto` should rarely lose.
+constexpr double kOpenSeconds = 0.3;
+constexpr double kSubmitSeconds = 200e-6;
+constexpr double kBusBytesPerSecond = 4e9;
+
+std::shared_ptr<Context> open_checked(const Candidate& candidate,
+                                      const std::shared_ptr<Counters>& counters) {
+  if (!candidate.open) throw Error(ErrorKind::Device, candidate.info.problem);
+  const StageTimer timer(*counters, "open");
+  auto gpu =
+      std::make_shared<Context>(candidate.info, candidate.open(), std::make_shared<Counters>());
+  check_known_answer(gpu);
+  gpu->count_into(counters);
+  return gpu;
+}
+
+[[noreturn]] void throw_unknown_name(std::string_view name) {
+  throw_error(ErrorKind::InvalidArgument,
+              "unknown device '{}'; use auto, cpu, vulkan[:N] or cuda[:N]", name);
+}
+
+std::size_t device_number(std::string_view name) {
+  const std::size_t colon = name.find(':');
+  if (colon == std::string_view::npos) return 0;
+  std::size_t number = 0;
+  const char* end = name.data() + name.size();
+  const auto parsed = std::from_chars(name.data() + colon + 1, end, number);
+  if (parsed.ec != std::errc() || parsed.ptr != end) throw_unknown_name(name);
+  return number;
+}
+
+}  // namespace
+
+std::vector<Driver> system_drivers() {
+  return {{"cuda", list_cuda_devices}, {"vulkan", list_vulkan_devices}};
+}
+
+std::vector<DeviceInfo> list_devices(const std::vector<Driver>& drivers) {
+  std::vector<DeviceInfo> devices = {cpu_info()};
+  for (const Driver& driver : drivers) {
+    try {
+      for (const Candidate& candidate : driver.list()) {
+        DeviceInfo& info = devices.emplace_back(candidate.info);
+        try {
+          open_checked(candidate, std::make_shared<Counters>());
+        } catch (const Error& error) {
+          info.problem = error.what();
+        }
+      }
+    } catch (const Error& error) {
+      devices.push_back({.name = driver.name, .description = {}, .problem = error.what()});
+    }
+  }
+  return devices;
+}
+
+DeviceChooser::DeviceChooser(std::string_view name, const DeviceOptions& options,
+                             std::vector<Driver> drivers)
+    : mode_(name == "auto"  ? Mode::Auto
+            : name == "cpu" ? Mode::Cpu
+                            : Mode::NamedGpu),
+      drivers_(std::move(drivers)),
+      on_warning_(options.on_warning),
+      threads_(std::make_shared<ThreadPool>(options.threads)),
+      cpu_(std::make_shared<Context>(cpu_info(), open_cpu_backend(threads_), counters_)) {
+  if (mode_ == Mode::NamedGpu) gpu_ = open_named(name);
+}
+
+std::shared_ptr<Context> DeviceChooser::open_named(std::string_view name) {
+  for (const Driver& driver : drivers_) {
+    if (driver.name != name.substr(0, name.find(':'))) continue;
+    const std::size_t number = device_number(name);
+    try {
+      const std::vector<Candidate> candidates = driver.list();
+      if (number >= candidates.size()) {
+        throw_error(ErrorKind::Device, "the last device is {}", candidates.back().info.name);
+      }
+      return open_checked(candidates[number], counters_);
+    } catch (const Error& error) {
+      throw_error(error.kind(), "cannot use {}: {}", name, error.what());
+    }
+  }
+  throw_unknown_name(name);
+}
+
+std::shared_ptr<Context> DeviceChooser::automatic_gpu() {
+  std::string problem;
+  {
+    const std::lock_guard lock(mutex_);
+    if (given_up_) return nullptr;
+    if (gpu_) return gpu_;
+    searched_ = true;
+    for (const Driver& driver : drivers_) {
+      std::vector<Candidate> candidates;
+      try {
+        candidates = driver.list();
+      } catch (const Error&) {
+        continue;  // A machine without this kind of GPU is no cause for a warning.
+      }
+      for (const Candidate& candidate : candidates) {
+        if (candidate.info.software) continue;
+        try {
+          return gpu_ = open_checked(candidate, counters_);
+        } catch (const Error& error) {
+          problem = fmt::format("cannot use {}: {}", candidate.info.name, error.what());
+        }
+      }
+    }
+    given_up_ = true;
+  }
+  if (!problem.empty()) warn_once(problem);
+  return nullptr;
+}
+
+std::shared_ptr<Context> DeviceChooser::gpu_for(Workload work) {
+  if (mode_ != Mode::Auto) return gpu_;
+  const double gpu_seconds =
+      (searched_ ? 0 : kOpenSeconds) + kSubmitSeconds + work.bytes_over_bus / kBusBytesPerSecond;
+  return gpu_seconds * threads_->size() < work.one_core_seconds ? automatic_gpu() : nullptr;
+}
+
+std::shared_ptr<Context> DeviceChooser::resident() {
+  const std::shared_ptr<Context> gpu = mode_ == Mode::Auto ? automatic_gpu() : gpu_;
+  const std::lock_guard lock(mutex_);
+  if (!resident_) resident_ = gpu ? gpu : cpu_;
+  return resident_;
+}
+
+void DeviceChooser::fall_back_or_rethrow(const Error& error) {
+  if (mode_ != Mode::Auto || !is_device_fault(error)) throw;
+  given_up_ = true;
+  warn_once(fmt::format("{} failed: {}", gpu_->info().name, error.what()));
+}
+
+void DeviceChooser::warn_once(const std::string& message) {
+  if (warned_.exchange(true)) return;
+  const std::string warning = message + "; using the CPU instead";
+  if (on_warning_) {
+    on_warning_(warning);
+  } else {
+    fmt::print(stderr, "lockstep: warning: {}\n", warning);
+  }
+}
+
+std::string DeviceChooser::name() const {
+  if (mode_ == Mode::Auto) return "auto";
+  return (gpu_ ? gpu_ : cpu_)->info().name;
+}
+
+Stats DeviceChooser::stats() const {
+  Stats stats = counters_->snapshot();
+  const std::lock_guard lock(mutex_);
+  const bool on_gpu = mode_ == Mode::NamedGpu || counters_->latest_on_gpu;
+  stats.device = (on_gpu ? gpu_ : cpu_)->info().name;
+  return stats;
+}
+
+}  // namespace lockstep::runtime

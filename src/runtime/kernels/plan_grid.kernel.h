@@ -1,0 +1,17 @@
+// Checks a count that lies on the device, and sizes a later dispatch from it.
+#include "kernel/kernel.h"
+#include "runtime/kernels/runtime_args.h"
+
+DIALECT_BEGIN
+
+FUNCTION void kernel_main(Launch launch, PlanGridArgs args) {
+  if (group_lane() != 0u) return;
+  const u32 count = load(args.count.source, 0u);
+  if (count > args.count.bound) {
+    fail(launch, kFailCountTooLarge);
+  } else {
+    set_grid(launch, args.record, max(divide_up(count, args.items_per_group), 1u));
+  }
+}
+
+DIALECT_END

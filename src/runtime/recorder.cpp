@@ -1,0 +1,215 @@
+#include "runtime/recorder.h"
+
+#include <algorithm>
+
+#include "generated/runtime_kernels.h"
+#include "runtime/errors.h"
+#include "runtime/kernels/runtime_args.h"
+
+namespace lockstep::runtime {
+namespace {
+
+constexpr std::size_t kControlRecordBytes = kernels::kControlRecordWords * sizeof(u32);
+constexpr u32 kMaxSteps = (u32{1} << (32 - kernels::kStatusStepShift)) - 1;
+
+template <class T>
+void truncate(std::vector<T>& list, std::size_t size) {
+  while (list.size() > size) list.pop_back();
+}
+
+}  // namespace
+
+std::size_t read_count(DeviceCount count) {
+  if (count.source.address == 0) return count.bound;
+  const u32 value = *count.source.get();
+  if (value > count.bound) {
+    throw_error(ErrorKind::Capacity, "the count on the device is {}, but its buffer holds {}",
+                value, count.bound);
+  }
+  return value;
+}
+
+void Recorder::stage(const char* name) {
+  stages_.push_back(name);
+  commands_.emplace_back(TimestampCommand{});
+}
+
+Region Recorder::scratch(std::size_t bytes, Placement placement) {
+  return scratch_.emplace_back(context_->scratch(bytes, placement)).region();
+}
+
+Region Recorder::zeroed_scratch(std::size_t bytes) {
+  const Region region = scratch(round_up(bytes, sizeof(u32)));
+  if (bytes != 0) commands_.emplace_back(ClearCommand{region});
+  return region;
+}
+
+void Recorder::copy(Region from, Region to) {
+  if (from.size != 0) commands_.emplace_back(CopyCommand{from, to.slice(0, from.size)});
+}
+
+void Recorder::upload(std::span<const std::byte> from, Region to) {
+  const Region staged = scratch(from.size(), Placement::Host);
+  std::ranges::copy(from, staged.host<std::byte>());
+  copy(staged, to);
+  context_->counters().bytes_uploaded += from.size();
+}
+
+Region Recorder::upload(std::span<const std::byte> from) {
+  const Region to = scratch(from.size());
+  upload(from, to);
+  return to;
+}
+
+Region Recorder::read_back(Region from) {
+  const Region staged = scratch(from.size, Placement::Host);
+  copy(from, staged);
+  return staged;
+}
+
+void Recorder::download(Region from, std::span<std::byte> to) {
+  downloads_.push_back({read_back(from.slice(0, to.size())), to});
+}
+
+void Recorder::copy_counted(Region from, Region to, DeviceCount count, u32 element_bytes) {
+  launch(kernels::copy_counted, grid_for(count, kernels::kCopyTileBytes / element_bytes),
+         {.from = from, .to = to, .count = count, .element_bytes = element_bytes});
+}
+
+Grid Recorder::grid_on_device(u32 max_groups) { return {max_groups, ++grid_records_}; }
+
+Grid Recorder::grid_for(DeviceCount count, u32 items_per_group) {
+  const Grid bound = Grid::covering(count.bound, items_per_group);
+  if (count.source.address == 0) return bound;
+  const Grid grid = grid_on_device(bound.max_groups);
+  launch(kernels::plan_grid, Grid{1},
+         {.count = count, .items_per_group = items_per_group, .record = grid.record});
+  return grid;
+}
+
+void Recorder::launch_bytes(const KernelCode& kernel, Grid grid, std::span<const std::byte> args) {
+  if (grid.max_groups == 0) return;
+  if (steps() == kMaxSteps) {
+    throw_error(ErrorKind::Capacity, "a batch holds at most {} dispatches", kMaxSteps);
+  }
+  const u32 grid_word = grid.record != 0 ? kernels::kGridOnDevice + grid.record : grid.max_groups;
+  LaunchCommand command{.kernel = &kernel,
+                        .max_groups = grid.max_groups,
+                        .indirect_grid = {},
+                        .header = {.control = {}, .grid = grid_word, .step = steps()},
+                        .args_size = args.size(),
+                        .args = {}};
+  std::ranges::copy(args, command.args.begin());
+  commands_.emplace_back(command);
+  step_stages_.push_back(stages_.empty() ? kernel.name : stages_.back());
+}
+
+void Recorder::cpu_step(std::function<void()> step) {
+  commands_.emplace_back(HostCommand{[this, run_step = std::move(step)] {
+    run_step();
+    ++finished_steps_;
+  }});
+  step_stages_.push_back(stages_.empty() ? "" : stages_.back());
+}
+
+void Recorder::on_finish(std::function<void(Outcome)> callback) {
+  listeners_.push_back({steps(), std::move(callback)});
+}
+
+void Recorder::record_whole(const std::function<void()>& record) {
+  const std::array sizes = {commands_.size(),  stages_.size(),    step_stages_.size(),
+                            downloads_.size(), listeners_.size(), scratch_.size()};
+  try {
+    record();
+  } catch (...) {
+    truncate(commands_, sizes[0]);
+    truncate(stages_, sizes[1]);
+    truncate(step_stages_, sizes[2]);
+    truncate(downloads_, sizes[3]);
+    truncate(listeners_, sizes[4]);
+    truncate(scratch_, sizes[5]);
+    throw;
+  }
+}
+
+// Only now is the block's size known. Returns where the status can be read after the wait.
+Region Recorder::attach_control_block() {
+  const Region control = scratch((1 + grid_records_) * kControlRecordBytes);
+  for (Command& command : commands_) {
+    auto* launch = std::get_if<LaunchCommand>(&command);
+    if (launch == nullptr) continue;
+    launch->header.control = control;
+    if (launch->header.grid >= kernels::kGridOnDevice) {
+      const u32 record = launch->header.grid - kernels::kGridOnDevice;
+      launch->indirect_grid = control.slice(record * kControlRecordBytes, kControlRecordBytes);
+    }
+  }
+  commands_.emplace(commands_.begin(), ClearCommand{control});
+  return read_back(control.slice(0, sizeof(u32)));
+}
+
+void Recorder::check_status(u32 status) {
+  if (status == 0) return;
+  finished_steps_ = ~status >> kernels::kStatusStepShift;
+  const char* failed = step_stages_.at(finished_steps_);
+  switch (~status & ((1u << kernels::kStatusStepShift) - 1)) {
+    case kernels::kFailCountTooLarge:
+      throw_error(ErrorKind::Capacity, "{}: the count on the device is more than its buffer holds",
+                  failed);
+    case kernels::kFailOutputTooSmall:
+      throw_error(ErrorKind::Capacity,
+                  "{}: the output is too small; its count holds the size needed", failed);
+    case kernels::kFailLoopCutShort:
+      throw_error(ErrorKind::Device,
+                  "{}: the driver of {} cut a loop short; update it or use another device", failed,
+                  context_->info().name);
+    default:
+      throw_error(ErrorKind::Device, "{}: {} reported the unknown status {:#x}", failed,
+                  context_->info().name, status);
+  }
+}
+
+void Recorder::run() {
+  if (commands_.empty()) return reset(Outcome::Done);
+  bool submitted = false;
+  try {
+    const Region status = !on_cpu() && steps() != 0 ? attach_control_block() : Region{};
+    commands_.emplace_back(TimestampCommand{});
+    submitted = true;
+    const std::vector<double> times = context_->execute(commands_);
+    for (std::size_t i = 1; i < times.size(); ++i) {
+      context_->counters().add_time(stages_[i - 1], times[i] - times[i - 1]);
+    }
+    if (status.memory != nullptr) check_status(*status.host<u32>());
+  } catch (const Error& error) {
+    reset(submitted && is_device_fault(error) ? Outcome::Interrupted : Outcome::Skipped);
+    throw;
+  } catch (...) {
+    reset(Outcome::Interrupted);
+    throw;
+  }
+
+  for (const Download& download : downloads_) {
+    std::copy_n(download.staged.host<std::byte>(), download.to.size(), download.to.begin());
+    context_->counters().bytes_downloaded += download.to.size();
+  }
+  reset(Outcome::Done);
+}
+
+void Recorder::reset(Outcome of_unfinished_steps) noexcept {
+  for (const Listener& listener : listeners_) {
+    const bool finished = finished_steps_ != 0 && listener.end_step <= finished_steps_;
+    listener.callback(finished ? Outcome::Done : of_unfinished_steps);
+  }
+  commands_.clear();
+  stages_.clear();
+  step_stages_.clear();
+  downloads_.clear();
+  listeners_.clear();
+  scratch_.clear();
+  owners_.clear();
+  grid_records_ = 0;
+  finished_steps_ = 0;
+}
+
+}  // namespace lockstep::runtime

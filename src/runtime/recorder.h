@@ -1,0 +1,128 @@
+// The inside of a `Batch`: algorithms record commands here, and `run` submits them all at once.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "runtime/context.h"
+
+namespace lockstep::runtime {
+
+using kernels::DeviceCount;
+
+inline DeviceCount known_count(std::size_t count) {
+  return {.source = {}, .bound = static_cast<u32>(count), .padding = 0};
+}
+
+inline DeviceCount count_at(Region source, std::size_t bound) {
+  return {.source = source, .bound = static_cast<u32>(bound), .padding = 0};
+}
+
+// For CPU steps: the count's value now. It throws if that is above the bound.
+std::size_t read_count(DeviceCount count);
+
+struct Grid {
+  u32 max_groups = 0;
+  u32 record = 0;  // Where a kernel will `set_grid`; zero when the host knows the size.
+
+  // At least one workgroup, so that a kernel can report on an empty input.
+  static Grid covering(std::size_t items, std::size_t items_per_group) {
+    return {static_cast<u32>(items == 0 ? 1 : (items - 1) / items_per_group + 1)};
+  }
+};
+
+// What became of an operation's steps.
+enum class Outcome {
+  Done,
+  Skipped,      // The batch was dropped, or a step failed cleanly before their end.
+  Interrupted,  // The device failed, so any of them may have run, in whole or in part.
+};
+
+class Recorder {
+ public:
+  explicit Recorder(std::shared_ptr<Context> context) : context_(std::move(context)) {}
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() { reset(Outcome::Skipped); }
+
+  Context& context() const { return *context_; }
+  bool on_cpu() const { return context_->is_cpu(); }
+
+  // Names the commands that follow, for timings and errors. `name` must be a literal.
+  void stage(const char* name);
+
+  // Undefined contents, valid until the batch ends.
+  Region scratch(std::size_t bytes, Placement placement = Placement::Device);
+  Region zeroed_scratch(std::size_t bytes);
+  void keep_alive(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
+
+  // These three run even after a step has failed, so aim them at scratch or at fresh memory.
+  void copy(Region from, Region to);
+  void upload(std::span<const std::byte> from, Region to);
+  Region upload(std::span<const std::byte> from);
+
+  // `to` is written only if the whole batch succeeds.
+  void download(Region from, std::span<std::byte> to);
+  // Host memory that holds a copy of `from` when the callbacks of `on_finish` run.
+  Region read_back(Region from);
+
+  // A step that copies `count` elements. Both regions start on a multiple of four bytes.
+  void copy_counted(Region from, Region to, DeviceCount count, u32 element_bytes);
+
+  // A grid that an earlier kernel of this batch sizes, with `set_grid`.
+  Grid grid_on_device(u32 max_groups);
+  // Like `Grid::covering`. A count on the device costs one dispatch, which fails the batch if the
+  // count is above its bound.
+  Grid grid_for(DeviceCount count, u32 items_per_group);
+
+  template <class Args>
+  void launch(const Kernel<Args>& kernel, Grid grid, const std::type_identity_t<Args>& args) {
+    static_assert(sizeof(Args) <= kMaxArgsBytes && std::is_trivially_copyable_v<Args>);
+    launch_bytes(kernel, grid, std::as_bytes(std::span(&args, 1)));
+  }
+
+  // A step on the CPU device, run among its threads. It fails by throwing before it writes.
+  void cpu_step(std::function<void()> step);
+
+  // Tells `callback` what became of the steps recorded so far, also when the batch is dropped.
+  // Callbacks run in order, while scratch is still valid, and must not throw.
+  void on_finish(std::function<void(Outcome)> callback);
+
+  // Runs `record`, and takes back what it recorded if it throws, so that the batch stays usable.
+  void record_whole(const std::function<void()>& record);
+
+  // Submits, waits, and leaves the recorder empty, also when it throws.
+  void run();
+
+ private:
+  struct Download {
+    Region staged;
+    std::span<std::byte> to;
+  };
+  struct Listener {
+    u32 end_step;
+    std::function<void(Outcome)> callback;
+  };
+
+  u32 steps() const { return static_cast<u32>(step_stages_.size()); }
+  void launch_bytes(const KernelCode& kernel, Grid grid, std::span<const std::byte> args);
+  Region attach_control_block();
+  void check_status(u32 status);
+  void reset(Outcome of_unfinished_steps) noexcept;
+
+  std::shared_ptr<Context> context_;
+  std::vector<Command> commands_;
+  std::vector<const char*> stages_;       // One for each timestamp.
+  std::vector<const char*> step_stages_;  // One for each launch or CPU step.
+  std::vector<Scratch> scratch_;
+  std::vector<std::shared_ptr<const void>> owners_;
+  std::vector<Download> downloads_;
+  std::vector<Listener> listeners_;
+  u32 grid_records_ = 0;
+  u32 finished_steps_ = 0;
+};
+
+}  // namespace lockstep::runtime

@@ -1,0 +1,163 @@
+#include "runtime/vulkan/vulkan_adapter.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "kernel/dialect.h"
+
+namespace lockstep::runtime::vulkan {
+namespace {
+
+constexpr const char* kPortabilitySubset = "VK_KHR_portability_subset";
+constexpr VkSubgroupFeatureFlags kWaveOperations =
+    VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
+    VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
+
+// The feature structs, chained, for both asking and enabling.
+struct Features {
+  explicit Features(bool with_size_control) {
+    core.pNext = &vulkan12;
+    if (with_size_control) vulkan12.pNext = &size_control;
+  }
+  Features(const Features&) = delete;
+  Features& operator=(const Features&) = delete;
+
+  std::vector<std::pair<const char*, VkBool32*>> required() {
+    return {{"shaderInt64", &core.features.shaderInt64},
+            {"bufferDeviceAddress", &vulkan12.bufferDeviceAddress},
+            {"scalarBlockLayout", &vulkan12.scalarBlockLayout},
+            {"storageBuffer8BitAccess", &vulkan12.storageBuffer8BitAccess}};
+  }
+
+  VkPhysicalDeviceFeatures2 core =
+      typed<VkPhysicalDeviceFeatures2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+  VkPhysicalDeviceVulkan12Features vulkan12 = typed<VkPhysicalDeviceVulkan12Features>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+  VkPhysicalDeviceSubgroupSizeControlFeaturesEXT size_control =
+      typed<VkPhysicalDeviceSubgroupSizeControlFeaturesEXT>(
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT);
+};
+
+// Each step below fills part of the adapter, and returns what makes it unusable, if anything.
+
+std::string inspect_features(Adapter& adapter) {
+  const Instance& api = *adapter.instance;
+  const auto extensions = enumerate<VkExtensionProperties>([&](uint32_t* count, auto list) {
+    api.vkEnumerateDeviceExtensionProperties(adapter.handle, nullptr, count, list);
+  });
+  adapter.is_portability_subset = has_extension(extensions, kPortabilitySubset);
+
+  Features features(has_extension(extensions, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME));
+  api.vkGetPhysicalDeviceFeatures2(adapter.handle, &features.core);
+  adapter.has_size_control =
+      features.size_control.subgroupSizeControl && features.size_control.computeFullSubgroups;
+  for (const auto& [name, supported] : features.required()) {
+    if (*supported == VK_FALSE) return std::string("it lacks the Vulkan feature ") + name;
+  }
+  return {};
+}
+
+std::string inspect_limits(Adapter& adapter) {
+  auto size_control = typed<VkPhysicalDeviceSubgroupSizeControlPropertiesEXT>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT);
+  auto vulkan11 = typed<VkPhysicalDeviceVulkan11Properties>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
+  auto all = typed<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
+  all.pNext = &vulkan11;
+  if (adapter.has_size_control) vulkan11.pNext = &size_control;
+  adapter.instance->vkGetPhysicalDeviceProperties2(adapter.handle, &all);
+  const VkPhysicalDeviceLimits& limits = all.properties.limits;
+
+  const uint32_t wave_size = vulkan11.subgroupSize;
+  adapter.info.wave_size = wave_size;
+  adapter.max_allocation_bytes = vulkan11.maxMemoryAllocationSize;
+  adapter.seconds_per_tick = static_cast<double>(limits.timestampPeriod) * 1e-9;
+  adapter.can_pin_wave_size =
+      (size_control.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0 &&
+      uint64_t{wave_size} * size_control.maxComputeWorkgroupSubgroups >= kernels::kGroupSize;
+
+  if ((vulkan11.subgroupSupportedOperations & kWaveOperations) != kWaveOperations) {
+    return "it lacks subgroup arithmetic, ballots or shuffles";
+  }
+  if (wave_size < kernels::kMinWaveSize || wave_size > 64) {
+    return "its wave size is not between 4 and 64";
+  }
+  if (std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]) <
+          kernels::kGroupSize ||
+      limits.maxComputeSharedMemorySize < 32 * 1024) {
+    return "it lacks workgroups of 256 lanes with 32 KiB of shared memory";
+  }
+  return {};
+}
+
+std::string inspect_queues(Adapter& adapter) {
+  const auto families = enumerate<VkQueueFamilyProperties>([&](uint32_t* count, auto list) {
+    adapter.instance->vkGetPhysicalDeviceQueueFamilyProperties(adapter.handle, count, list);
+  });
+  for (uint32_t family = 0; family < families.size(); ++family) {
+    if ((families[family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) continue;
+    adapter.queue_family = family;
+    adapter.timestamp_bits = families[family].timestampValidBits;
+    return {};
+  }
+  return "it has no compute queue";
+}
+
+}  // namespace
+
+Adapter inspect_adapter(std::shared_ptr<const Instance> instance, VkPhysicalDevice handle) {
+  Adapter adapter;
+  adapter.instance = std::move(instance);
+  adapter.handle = handle;
+
+  VkPhysicalDeviceProperties properties;
+  adapter.instance->vkGetPhysicalDeviceProperties(handle, &properties);
+  adapter.type = properties.deviceType;
+  adapter.info.description = properties.deviceName;
+  adapter.info.software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+
+  adapter.instance->vkGetPhysicalDeviceMemoryProperties(handle, &adapter.memory);
+  for (uint32_t index = 0; index < adapter.memory.memoryHeapCount; ++index) {
+    const VkMemoryHeap& heap = adapter.memory.memoryHeaps[index];
+    if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) == 0) continue;
+    adapter.info.memory_bytes = std::max<uint64_t>(adapter.info.memory_bytes, heap.size);
+  }
+
+  if (properties.apiVersion < VK_API_VERSION_1_2) {
+    adapter.info.problem = "its driver is older than Vulkan 1.2";
+  }
+  for (const auto inspect : {inspect_features, inspect_limits, inspect_queues}) {
+    if (adapter.info.problem.empty()) adapter.info.problem = inspect(adapter);
+  }
+  return adapter;
+}
+
+LogicalDevice::LogicalDevice(Adapter physical)
+    : adapter(std::move(physical)), api(*adapter.instance) {
+  Features features(adapter.has_size_control);
+  for (const auto& feature : features.required()) *feature.second = VK_TRUE;
+  features.size_control.subgroupSizeControl = VK_TRUE;
+  features.size_control.computeFullSubgroups = VK_TRUE;
+
+  std::vector<const char*> extensions;
+  if (adapter.has_size_control) extensions.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+  if (adapter.is_portability_subset) extensions.push_back(kPortabilitySubset);
+
+  const float priority = 1;
+  auto queues = typed<VkDeviceQueueCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO);
+  queues.queueFamilyIndex = adapter.queue_family;
+  queues.queueCount = 1;
+  queues.pQueuePriorities = &priority;
+
+  auto create = typed<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO);
+  create.pNext = &features.core;
+  create.queueCreateInfoCount = 1;
+  create.pQueueCreateInfos = &queues;
+  create.enabledExtensionCount = static_cast<uint32_t>(extensions.size());
+  create.ppEnabledExtensionNames = extensions.data();
+  check(api.vkCreateDevice(adapter.handle, &create, nullptr, &handle), "open the device");
+  api.vkGetDeviceQueue(handle, adapter.queue_family, 0, &queue);
+}
+
+}  // namespace lockstep::runtime::vulkan

@@ -1,0 +1,76 @@
+#include "runtime/vulkan/vulkan_api.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "runtime/errors.h"
+#include "runtime/shared_library.h"
+
+namespace lockstep::runtime::vulkan {
+
+void check(VkResult result, const char* action) {
+  switch (result) {
+    case VK_SUCCESS:
+      return;
+    case VK_ERROR_OUT_OF_HOST_MEMORY:
+    case VK_ERROR_OUT_OF_DEVICE_MEMORY:
+    case VK_ERROR_TOO_MANY_OBJECTS:
+      throw_error(ErrorKind::OutOfMemory, "Vulkan has no memory left to {}", action);
+    case VK_ERROR_DEVICE_LOST:
+      throw_error(ErrorKind::Device, "Vulkan lost the device and cannot {}", action);
+    case VK_ERROR_INCOMPATIBLE_DRIVER:
+      throw_error(ErrorKind::Device, "no Vulkan driver was found; install the one for your GPU");
+    default:
+      throw_error(ErrorKind::Device, "Vulkan cannot {} (VkResult {})", action,
+                  static_cast<int>(result));
+  }
+}
+
+bool has_extension(const std::vector<VkExtensionProperties>& extensions, const char* name) {
+  return std::ranges::any_of(extensions, [&](const VkExtensionProperties& extension) {
+    return std::string_view(extension.extensionName) == name;
+  });
+}
+
+Instance::Instance() {
+  const SharedLibrary loader({"libvulkan.so.1", "libvulkan.1.dylib"},
+                             "install the Vulkan loader (libvulkan1) and your GPU's driver");
+  PFN_vkGetInstanceProcAddr find_function = nullptr;
+  PFN_vkCreateInstance create_instance = nullptr;
+  PFN_vkEnumerateInstanceExtensionProperties list_extensions = nullptr;
+  loader.find("vkGetInstanceProcAddr", find_function);
+  loader.find("vkCreateInstance", create_instance);
+  loader.find("vkEnumerateInstanceExtensionProperties", list_extensions);
+
+  auto application = typed<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
+  application.pEngineName = "Lockstep";
+  application.apiVersion = VK_API_VERSION_1_2;
+  auto create = typed<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
+  create.pApplicationInfo = &application;
+
+  // The loader hides MoltenVK from programs that do not ask for it.
+  const char* portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
+  const auto extensions = enumerate<VkExtensionProperties>(
+      [&](uint32_t* count, auto list) { list_extensions(nullptr, count, list); });
+  if (has_extension(extensions, portability)) {
+    create.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+    create.enabledExtensionCount = 1;
+    create.ppEnabledExtensionNames = &portability;
+  }
+  check(create_instance(&create, nullptr, &handle), "start");
+
+  bool complete = true;
+#define LOCKSTEP_LOAD(name)                                                \
+  this->name = reinterpret_cast<PFN_##name>(find_function(handle, #name)); \
+  complete = complete && this->name != nullptr;
+  LOCKSTEP_VULKAN_FUNCTIONS(LOCKSTEP_LOAD)
+#undef LOCKSTEP_LOAD
+  if (!complete) {
+    vkDestroyInstance(handle, nullptr);
+    throw_error(ErrorKind::Device, "the Vulkan loader is older than 1.2; update it");
+  }
+}
+
+Instance::~Instance() { vkDestroyInstance(handle, nullptr); }
+
+}  // namespace lockstep::runtime::vulkan

@@ -1,0 +1,135 @@
+#include "runtime/vulkan/vulkan_backend.h"
+
+#include <algorithm>
+
+#include "runtime/errors.h"
+#include "runtime/vulkan/vulkan_encoder.h"
+#include "runtime/vulkan/vulkan_memory.h"
+
+namespace lockstep::runtime {
+namespace vulkan {
+namespace {
+
+// A batch with more stages than this runs untimed.
+constexpr uint32_t kMaxTimestamps = 1024;
+
+class VulkanBackend final : public Backend {
+ public:
+  explicit VulkanBackend(const Adapter& adapter)
+      : device_(adapter),
+        api_(device_.api),
+        encoder_(device_),
+        command_pool_(device_, api_.vkDestroyCommandPool),
+        queries_(device_, api_.vkDestroyQueryPool) {
+    auto pool = typed<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
+    pool.queueFamilyIndex = adapter.queue_family;
+    command_pool_.create(api_.vkCreateCommandPool, pool, "create a command pool");
+
+    auto one = typed<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
+    one.commandPool = command_pool_;
+    one.commandBufferCount = 1;
+    check(api_.vkAllocateCommandBuffers(device_.handle, &one, &command_buffer_),
+          "create a command buffer");
+
+    auto queries = typed<VkQueryPoolCreateInfo>(VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO);
+    queries.queryType = VK_QUERY_TYPE_TIMESTAMP;
+    queries.queryCount = kMaxTimestamps;
+    queries_.create(api_.vkCreateQueryPool, queries, "create a query pool");
+  }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes, Placement placement) override {
+    return std::make_unique<VulkanMemory>(device_, bytes, placement);
+  }
+
+  std::unique_ptr<Memory> wrap(void* /*memory*/, std::size_t /*bytes*/) override {
+    throw_error(ErrorKind::InvalidArgument,
+                "Vulkan memory has no pointer to wrap; copy the data into a Buffer");
+  }
+
+  void compile(const KernelCode& kernel) override { encoder_.compile(kernel); }
+
+  std::vector<double> execute(std::span<const Command> commands) override {
+    auto timestamps = static_cast<uint32_t>(std::ranges::count_if(
+        commands, [](const Command& c) { return std::holds_alternative<TimestampCommand>(c); }));
+    if (device_.adapter.timestamp_bits == 0 || timestamps > kMaxTimestamps) timestamps = 0;
+
+    check(api_.vkResetCommandPool(device_.handle, command_pool_, 0), "reset a command pool");
+    auto begin = typed<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
+    begin.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
+    check(api_.vkBeginCommandBuffer(command_buffer_, &begin), "record commands");
+    if (timestamps != 0) api_.vkCmdResetQueryPool(command_buffer_, queries_, 0, timestamps);
+    encoder_.encode(command_buffer_, commands,
+                    timestamps != 0 ? VkQueryPool{queries_} : VK_NULL_HANDLE);
+    check(api_.vkEndCommandBuffer(command_buffer_), "record commands");
+
+    auto submit = typed<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
+    submit.commandBufferCount = 1;
+    submit.pCommandBuffers = &command_buffer_;
+    check(api_.vkQueueSubmit(device_.queue, 1, &submit, VK_NULL_HANDLE), "submit work");
+    check(api_.vkQueueWaitIdle(device_.queue), "finish work");
+    return read_timestamps(timestamps);
+  }
+
+ private:
+  std::vector<double> read_timestamps(uint32_t count) const {
+    if (count == 0) return {};
+    std::vector<uint64_t> ticks(count);
+    check(api_.vkGetQueryPoolResults(device_.handle, queries_, 0, count, count * sizeof(uint64_t),
+                                     ticks.data(), sizeof(uint64_t),
+                                     VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+          "read timestamps");
+    const uint64_t valid_bits = ~uint64_t{0} >> (64 - device_.adapter.timestamp_bits);
+    std::vector<double> seconds(count);
+    std::ranges::transform(ticks, seconds.begin(), [&](uint64_t tick) {
+      return static_cast<double>((tick - ticks[0]) & valid_bits) * device_.adapter.seconds_per_tick;
+    });
+    return seconds;
+  }
+
+  LogicalDevice device_;
+  const Instance& api_;
+  Encoder encoder_;
+  Owned<VkCommandPool> command_pool_;
+  Owned<VkQueryPool> queries_;
+  VkCommandBuffer command_buffer_ = VK_NULL_HANDLE;
+};
+
+// Lower is better.
+int rank(const Adapter& adapter) {
+  if (adapter.info.software) return 3;
+  if (!adapter.info.problem.empty()) return 2;
+  return adapter.type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 0 : 1;
+}
+
+std::vector<Adapter> list_adapters() {
+  const auto instance = std::make_shared<const Instance>();
+  const auto handles = enumerate<VkPhysicalDevice>([&](uint32_t* count, auto list) {
+    if (instance->vkEnumeratePhysicalDevices(instance->handle, count, list) < 0) *count = 0;
+  });
+  std::vector<Adapter> adapters;
+  adapters.reserve(handles.size());
+  for (VkPhysicalDevice handle : handles) adapters.push_back(inspect_adapter(instance, handle));
+  std::ranges::stable_sort(adapters, {}, rank);
+  return adapters;
+}
+
+}  // namespace
+}  // namespace vulkan
+
+std::vector<Candidate> list_vulkan_devices() {
+  std::vector<Candidate> candidates;
+  for (const vulkan::Adapter& adapter : vulkan::list_adapters()) {
+    Candidate candidate{adapter.info, {}};
+    candidate.info.name = fmt::format("vulkan:{}", candidates.size());
+    if (adapter.info.problem.empty()) {
+      candidate.open = [adapter] { return std::make_unique<vulkan::VulkanBackend>(adapter); };
+    }
+    candidates.push_back(std::move(candidate));
+  }
+  if (candidates.empty()) {
+    throw_error(ErrorKind::Device, "no Vulkan driver found a device; install the one for your GPU");
+  }
+  return candidates;
+}
+
+}  // namespace lockstep::runtime

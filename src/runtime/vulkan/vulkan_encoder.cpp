@@ -1,0 +1,124 @@
+#include "runtime/vulkan/vulkan_encoder.h"
+
+#include <array>
+#include <string>
+
+#include "runtime/errors.h"
+#include "runtime/vulkan/vulkan_memory.h"
+
+namespace lockstep::runtime::vulkan {
+namespace {
+
+constexpr uint32_t kHeaderBytes = sizeof(kernels::LaunchHeader);
+
+}  // namespace
+
+Encoder::Encoder(const LogicalDevice& device)
+    : device_(device), layout_(device, device.api.vkDestroyPipelineLayout) {
+  const VkPushConstantRange pushed{VK_SHADER_STAGE_COMPUTE_BIT, 0, kHeaderBytes + kMaxArgsBytes};
+  auto create = typed<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
+  create.pushConstantRangeCount = 1;
+  create.pPushConstantRanges = &pushed;
+  layout_.create(device.api.vkCreatePipelineLayout, create, "create a pipeline layout");
+}
+
+Encoder::~Encoder() {
+  for (const auto& [kernel, pipeline] : pipelines_) {
+    device_.api.vkDestroyPipeline(device_.handle, pipeline, nullptr);
+  }
+}
+
+void Encoder::compile(const KernelCode& kernel) {
+  if (pipelines_.contains(&kernel)) return;
+  const Adapter& adapter = device_.adapter;
+  const std::string action = std::string("compile the kernel ") + kernel.name;
+
+  auto code = typed<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+  code.codeSize = kernel.spirv_bytes;
+  code.pCode = reinterpret_cast<const uint32_t*>(kernel.spirv);
+  Owned<VkShaderModule> shader(device_, device_.api.vkDestroyShaderModule);
+  shader.create(device_.api.vkCreateShaderModule, code, action.c_str());
+
+  // In the order of the constant ids in adapters/glsl.h.
+  const std::array<uint32_t, 2> constants = {adapter.info.wave_size, adapter.info.software};
+  const std::array<VkSpecializationMapEntry, 2> entries = {{{0, 0, 4}, {1, 4, 4}}};
+  const VkSpecializationInfo specialization{2, entries.data(), sizeof(constants), constants.data()};
+
+  auto pinned = typed<VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT>(
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT);
+  pinned.requiredSubgroupSize = adapter.info.wave_size;
+
+  auto create = typed<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
+  create.layout = layout_;
+  create.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
+  create.stage.stage = VK_SHADER_STAGE_COMPUTE_BIT;
+  create.stage.module = shader;
+  create.stage.pName = "main";
+  create.stage.pSpecializationInfo = &specialization;
+  if (adapter.can_pin_wave_size) create.stage.pNext = &pinned;
+  if (adapter.has_size_control) {
+    create.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
+  }
+  VkPipeline pipeline = VK_NULL_HANDLE;
+  check(device_.api.vkCreateComputePipelines(device_.handle, VK_NULL_HANDLE, 1, &create, nullptr,
+                                             &pipeline),
+        action.c_str());
+  pipelines_.emplace(&kernel, pipeline);
+}
+
+void Encoder::encode(VkCommandBuffer target, std::span<const Command> commands,
+                     VkQueryPool queries) const {
+  const Instance& api = device_.api;
+  uint32_t next_query = 0;
+  const Overloaded encode_one{
+      [&](const CopyCommand& copy) {
+        const VkBufferCopy range{copy.from.offset, copy.to.offset, copy.from.size};
+        api.vkCmdCopyBuffer(target, buffer_of(copy.from), buffer_of(copy.to), 1, &range);
+      },
+      [&](const ClearCommand& clear) {
+        api.vkCmdFillBuffer(target, buffer_of(clear.region), clear.region.offset, clear.region.size,
+                            0);
+      },
+      [&](const LaunchCommand& launch) { encode_launch(target, launch); },
+      [&](const HostCommand&) { throw_error(ErrorKind::Device, "Vulkan cannot run a CPU step"); },
+      [&](const TimestampCommand&) {
+        if (queries == VK_NULL_HANDLE) return;
+        api.vkCmdWriteTimestamp(target, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries,
+                                next_query++);
+      }};
+  for (const Command& command : commands) {
+    std::visit(encode_one, command);
+    if (!std::holds_alternative<TimestampCommand>(command)) encode_barrier(target);
+  }
+}
+
+void Encoder::encode_launch(VkCommandBuffer target, const LaunchCommand& launch) const {
+  const Instance& api = device_.api;
+  api.vkCmdBindPipeline(target, VK_PIPELINE_BIND_POINT_COMPUTE, pipelines_.at(launch.kernel));
+  api.vkCmdPushConstants(target, layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0, kHeaderBytes,
+                         &launch.header);
+  api.vkCmdPushConstants(target, layout_, VK_SHADER_STAGE_COMPUTE_BIT, kHeaderBytes, kMaxArgsBytes,
+                         launch.args.data());
+  if (launch.indirect_grid.memory != nullptr) {
+    api.vkCmdDispatchIndirect(target, buffer_of(launch.indirect_grid), launch.indirect_grid.offset);
+  } else {
+    api.vkCmdDispatch(target, kernels::folded_width(launch.max_groups),
+                      kernels::folded_height(launch.max_groups), 1);
+  }
+}
+
+// Makes all writes so far visible to every later command, and to the host after the wait.
+void Encoder::encode_barrier(VkCommandBuffer target) const {
+  constexpr VkPipelineStageFlags kWork = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT |
+                                         VK_PIPELINE_STAGE_TRANSFER_BIT |
+                                         VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
+  auto barrier = typed<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
+  barrier.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+  barrier.dstAccessMask = barrier.srcAccessMask | VK_ACCESS_SHADER_READ_BIT |
+                          VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_INDIRECT_COMMAND_READ_BIT |
+                          VK_ACCESS_HOST_READ_BIT;
+  device_.api.vkCmdPipelineBarrier(target, kWork, kWork | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
+                                   &barrier, 0, nullptr, 0, nullptr);
+}
+
+}  // namespace lockstep::runtime::vulkan

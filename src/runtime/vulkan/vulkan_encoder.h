@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+
+#include "runtime/backend.h"
+#include "runtime/vulkan/vulkan_adapter.h"
+
+namespace lockstep::runtime::vulkan {
+
+// Builds pipelines, and writes the runtime's commands into a command buffer.
+class Encoder {
+ public:
+  explicit Encoder(const LogicalDevice& device);
+  Encoder(const Encoder&) = delete;
+  Encoder& operator=(const Encoder&) = delete;
+  ~Encoder();
+
+  void compile(const KernelCode& kernel);
+
+  // Their kernels must be compiled. Timestamps go to `queries` in order, unless it is null.
+  void encode(VkCommandBuffer target, std::span<const Command> commands, VkQueryPool queries) const;
+
+ private:
+  void encode_launch(VkCommandBuffer target, const LaunchCommand& launch) const;
+  void encode_barrier(VkCommandBuffer target) const;
+
+  const LogicalDevice& device_;
+  Owned<VkPipelineLayout> layout_;
+  std::unordered_map<const KernelCode*, VkPipeline> pipelines_;
+};
+
+}  // namespace lockstep::runtime::vulkan
