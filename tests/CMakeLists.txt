@@ -1,0 +1,107 @@
+find_package(Boost REQUIRED COMPONENTS context)
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Kernels that exist to test the runtime and the checkers.
+add_library(test_kernels OBJECT)
+target_link_libraries(test_kernels PUBLIC lockstep_internals)
+include(kernels/sources.cmake)
+
+get_target_property(product_kernels lockstep LOCKSTEP_KERNELS)
+get_target_property(simulated_kernels test_kernels LOCKSTEP_KERNELS)
+list(APPEND simulated_kernels ${product_kernels})
+list(TRANSFORM simulated_kernels APPEND .sim.cpp)
+# Kernels are source, so they get its warnings. The sanitizer runs never simulate them.
+set_source_files_properties(${simulated_kernels} PROPERTIES COMPILE_OPTIONS
+                            "${LOCKSTEP_WARNINGS};-fno-sanitize=all")
+
+add_library(test_support OBJECT
+  simulator/global_memory.cpp
+  simulator/scheduler.cpp
+  simulator/simulator_backend.cpp
+  support/faulty_gpu.cpp
+  support/test_device.cpp
+  support/test_main.cpp
+  ${simulated_kernels})
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC
+  lockstep lockstep_internals Boost::context GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
+
+function(lockstep_add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support test_kernels)
+  # Tests spend their time in the library, and this halves their build.
+  target_compile_options(${name} PRIVATE -O1 -Wall -Wextra)
+endfunction()
+
+# One suite, run on every device.
+lockstep_add_test_program(device_tests
+  devices/batch_test.cpp
+  devices/dialect_test.cpp
+  devices/scan_test.cpp)
+
+set(validation_complaint "Validation (Error|Warning)")
+foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
+  string(REPLACE ":" "-" prefix ${device})
+  gtest_discover_tests(device_tests TEST_PREFIX ${prefix}. DISCOVERY_TIMEOUT 60
+    PROPERTIES ENVIRONMENT LOCKSTEP_TEST_DEVICE=${device}
+               FAIL_REGULAR_EXPRESSION "${validation_complaint}")
+endforeach()
+
+foreach(gpu cuda vulkan)
+  add_test(NAME gpu.${gpu} COMMAND device_tests)
+  set_tests_properties(gpu.${gpu} PROPERTIES
+    ENVIRONMENT LOCKSTEP_TEST_DEVICE=${gpu} SKIP_RETURN_CODE 77)
+endforeach()
+
+# The runs above use the CPU's best vectors; these cover the narrower ones.
+foreach(level baseline sse4 avx2)
+  add_test(NAME cpu.simd-${level} COMMAND device_tests)
+  set_tests_properties(cpu.simd-${level} PROPERTIES ENVIRONMENT
+    "LOCKSTEP_SIMD=${level};GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-AVX2,-FMA4")
+endforeach()
+
+lockstep_add_test_program(runtime_tests
+  runtime/fallback_test.cpp
+  runtime/memory_test.cpp
+  runtime/simulator_test.cpp)
+if(LOCKSTEP_HAS_CUDA)
+  target_sources(runtime_tests PRIVATE runtime/cuda_host_test.cpp runtime/fake_cuda.cpp)
+  target_compile_definitions(runtime_tests PRIVATE
+    LOCKSTEP_CUDA_STUB="${CUDAToolkit_LIBRARY_DIR}/stubs/libcuda.so")
+  set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+gtest_discover_tests(runtime_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60)
+
+lockstep_add_test_program(validation_probe runtime/validation_probe.cpp)
+add_test(NAME runtime.ValidationLayer.CanFail COMMAND validation_probe)
+set_tests_properties(runtime.ValidationLayer.CanFail PROPERTIES
+  ENVIRONMENT LOCKSTEP_TEST_DEVICE=lavapipe:8
+  PASS_REGULAR_EXPRESSION "${validation_complaint}" SKIP_RETURN_CODE 77)
+
+function(lockstep_has_pytest result python)
+  execute_process(COMMAND ${python} -c "import pytest" RESULT_VARIABLE status ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(LOCKSTEP_PYTHON python3 HINTS /usr/bin VALIDATOR lockstep_has_pytest REQUIRED)
+
+list(APPEND product_kernels ${LOCKSTEP_KERNEL_DIR}/test/float_chain)
+list(JOIN product_kernels "\", \"" kernel_list)
+set(manifest ${CMAKE_CURRENT_BINARY_DIR}/kernel_manifest.json)
+file(WRITE ${manifest} "{\"nvcc\": \"${nvcc}\", \"kernels\": [\"${kernel_list}\"]}\n")
+
+# Each file is one CTest test. Its own count of passes and skips goes to a report for ./check.
+file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(file IN LISTS python_tests)
+  string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name ${file})
+  add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    COMMAND ${LOCKSTEP_PYTHON} -B -m pytest ${file}
+            --junitxml=${CMAKE_CURRENT_BINARY_DIR}/reports/${name}.xml)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "LOCKSTEP_BINARY=$<TARGET_FILE:lockstep_cli>;LOCKSTEP_KERNEL_MANIFEST=${manifest}")
+endforeach()
+
+add_custom_target(cpu_tests DEPENDS device_tests lockstep_cli)

@@ -1,0 +1,56 @@
+"""Runs the `lockstep` command named by $LOCKSTEP_BINARY, as a user would."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+BINARY = os.environ["LOCKSTEP_BINARY"]
+
+
+class Lockstep:
+    def __init__(self, device):
+        self.device = device
+        self.env = {**os.environ, "LOCKSTEP_DEVICE": device}
+
+    def command(self, *args):
+        return [BINARY, *args]
+
+    def __call__(self, *args, stdin=b"", status=0, **options):
+        options.setdefault("env", self.env)
+        result = subprocess.run(
+            self.command(*args), input=stdin, capture_output=True, timeout=300, **options
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    def error(self, *args, **options):
+        """The one line that a failing command prints."""
+        lines = self(*args, status=2, **options).stderr.decode().splitlines()
+        assert len(lines) == 1
+        assert lines[0].startswith("lockstep: ")
+        return lines[0]
+
+    def stats(self, *args, **options):
+        return json.loads(self(args[0], "--stats", *args[1:], **options).stderr.splitlines()[-1])
+
+
+@pytest.fixture(scope="session")
+def devices():
+    return json.loads(Lockstep("cpu")("devices", "--json").stdout)
+
+
+@pytest.fixture
+def cpu():
+    return Lockstep("cpu")
+
+
+@pytest.fixture(params=os.environ.get("LOCKSTEP_CLI_DEVICES", "cpu,vulkan,cuda").split(","))
+def lockstep(request, devices):
+    """The command on each kind of device."""
+    if not any(d["usable"] and d["name"].startswith(request.param) for d in devices):
+        if request.param == "vulkan" and "CI" in os.environ:
+            pytest.fail("no Vulkan device; install mesa-vulkan-drivers")
+        pytest.skip(f"no usable {request.param} device")
+    return Lockstep(request.param)

@@ -1,0 +1,40 @@
+"""What every subcommand shares, and `lockstep devices`."""
+
+import json
+
+import pytest
+
+
+def test_devices_lists_each_kind_and_why_it_cannot_be_used(cpu, devices):
+    assert {device["name"].split(":")[0] for device in devices} == {"cpu", "cuda", "vulkan"}
+    assert all(device["usable"] != bool(device["reason"]) for device in devices)
+    lines = cpu("devices").stdout.decode().splitlines()
+    assert [line.split()[0] for line in lines] == [device["name"] for device in devices]
+
+
+def test_devices_explains_a_missing_vulkan_driver(cpu):
+    env = {**cpu.env, "VK_ICD_FILENAMES": "/missing.json", "LOCKSTEP_DEVICE": "vulkan"}
+    env["VK_DRIVER_FILES"] = env["VK_ICD_FILENAMES"]
+    vulkan = json.loads(cpu("devices", "--json", env=env).stdout)[-1]
+    assert (vulkan["name"], vulkan["usable"]) == ("vulkan", False)
+    assert "driver" in vulkan["reason"]
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        ([], "a subcommand is needed"),
+        (["frobnicate"], "frobnicate"),
+        (["devices", "--jsno"], "lockstep devices --help"),
+        (["devices", "--threads", "-1"], "whole number"),
+        (["devices", "--threads", "5000"], "limit of 1024"),
+    ],
+)
+def test_a_mistake_gets_one_line(cpu, args, words):
+    assert words in cpu.error(*args)
+
+
+def test_help_and_version_go_to_standard_output(cpu):
+    assert b"devices" in cpu("--help").stdout
+    assert b"--json" in cpu("devices", "--help").stdout
+    assert cpu("--version").stdout.startswith(b"lockstep ")

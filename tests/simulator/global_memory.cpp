@@ -1,0 +1,133 @@
+#include "simulator/global_memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <tuple>
+
+#include "simulator/lane.h"
+#include "simulator/simulator.h"
+
+namespace lockstep::simulator {
+namespace {
+
+constexpr u64 kSectorBytes = 32;
+constexpr std::size_t kAlignment = 256;
+
+struct Extent {
+  u64 begin = 1;
+  u64 end = 0;
+};
+
+std::mutex extents_mutex;
+std::map<u64, u64> extents;
+// Nearly every access is to one of a few arrays. Emptied whenever an extent changes.
+thread_local std::array<Extent, 64> recent_extents;
+thread_local u64 recent_version = 0;
+std::atomic<u64> extents_version = 0;
+
+void set_extent(u64 begin, std::optional<u64> bytes) {
+  const std::lock_guard lock(extents_mutex);
+  ++extents_version;
+  if (bytes) {
+    extents[begin] = begin + *bytes;
+  } else {
+    extents.erase(begin);
+  }
+}
+
+// The allocation that `pointer` points into, or just past.
+Extent extent_of(u64 pointer) {
+  if (recent_version != extents_version) {
+    recent_version = extents_version;
+    recent_extents.fill({});
+  }
+  Extent& recent = recent_extents[(pointer * 0x9E3779B97F4A7C15) >> 58];
+  if (recent.begin <= pointer && pointer <= recent.end) return recent;
+  const std::lock_guard lock(extents_mutex);
+  auto after = extents.upper_bound(pointer);
+  if (after == extents.begin() || pointer > std::prev(after)->second) return {};
+  return recent = {std::prev(after)->first, std::prev(after)->second};
+}
+
+// The n-th time that each lane of a wave passes one line makes one wave-wide access.
+struct SectorLog {
+  using Line = std::pair<const char*, u32>;
+  std::map<std::pair<u32, Line>, u32> passes;  // By lane and line.
+  std::vector<std::tuple<Line, u32, u64>> touched;
+};
+
+std::array<SectorLog, kernels::kMaxWavesPerGroup> sector_logs;
+
+void log_sector(u64 address, Site site) {
+  SectorLog& log = sector_logs[running_lane.wave];
+  const SectorLog::Line line{site.file, site.line};
+  log.touched.emplace_back(line, log.passes[{running_lane.index, line}]++, address / kSectorBytes);
+}
+
+}  // namespace
+
+Traffic& traffic() {
+  static Traffic totals;
+  return totals;
+}
+
+SimulatedMemory::SimulatedMemory(std::size_t bytes, runtime::Placement placement)
+    : Memory(bytes),
+      block_(std::aligned_alloc(kAlignment, runtime::round_up(bytes + 1, kAlignment))) {
+  if (block_ == nullptr) throw std::bad_alloc();
+  locate(reinterpret_cast<u64>(block_), placement == runtime::Placement::Host ? block_ : nullptr);
+  SimulatedMemory::recycle(bytes);
+}
+
+SimulatedMemory::~SimulatedMemory() {
+  set_extent(address(), std::nullopt);
+  std::free(block_);
+}
+
+void SimulatedMemory::recycle(std::size_t bytes) {
+  std::memset(block_, 0xCD, bytes);
+  set_extent(address(), bytes);
+}
+
+void check_range(u64 address, u64 bytes) {
+  if (address + bytes > extent_of(address).end) {
+    throw KernelFault(fmt::format("a copy of {} bytes is out of bounds", bytes));
+  }
+}
+
+void touch_global(u64 base, u64 offset, u32 bytes, Touch touch, Site site) {
+  const Extent extent = extent_of(base);
+  const u64 address = base + offset;
+  if (address + bytes > extent.end || address % bytes != 0) {
+    throw KernelFault(fmt::format(
+        "{}:{}: {}: {} bytes at offset {} of {}", site.file, site.line,
+        address % bytes != 0 ? "misaligned" : "out of bounds", bytes, address - extent.begin,
+        extent.end == 0 ? "no allocation" : std::to_string(extent.end - extent.begin)));
+  }
+  // Every lane reads the batch's control block, which a real GPU serves from its cache.
+  if (base != running_lane.control_block) {
+    Traffic& totals = traffic();
+    if (touch != Touch::Write) totals.bytes_read += bytes;
+    if (touch != Touch::Read) totals.bytes_written += bytes;
+    if (totals.count_sectors) log_sector(address, site);
+  }
+  if (touch == Touch::Atomic) give_way();
+}
+
+void settle_sectors(u32 wave) {
+  SectorLog& log = sector_logs[wave];
+  if (log.touched.empty()) return;
+  std::ranges::sort(log.touched);
+  traffic().sectors += std::unique(log.touched.begin(), log.touched.end()) - log.touched.begin();
+  log = {};
+}
+
+}  // namespace lockstep::simulator

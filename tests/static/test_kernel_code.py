@@ -1,0 +1,144 @@
+"""Checks the compiled form of every kernel, and shows that each check can fail."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+BUILD = json.loads(Path(os.environ["LOCKSTEP_KERNEL_MANIFEST"]).read_text())
+ROOT = Path(__file__).parents[2]
+INCLUDES = [f"-I{ROOT / 'src'}", f"-I{ROOT}"]
+
+every_kernel = pytest.mark.parametrize("base", BUILD["kernels"], ids=lambda base: Path(base).name)
+needs_cuda = pytest.mark.skipif(not BUILD["nvcc"], reason="this build has no CUDA back end")
+
+
+def run(*command):
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout + result.stderr
+
+
+def spirv_faults(spirv):
+    text = run("spirv-dis", "--raw-id", spirv)
+    exact = set(re.findall(r"OpDecorate (%\d+) NoContraction", text))
+    arithmetic = re.findall(r"(%\d+) = (OpFAdd|OpFSub|OpFMul|OpVectorTimesScalar|OpDot)\b", text)
+    faults = [f"{op} may be contracted" for result, op in arithmetic if result not in exact]
+    inexact = (
+        r"\b(Fma|OpFDiv|OpFMod|OpFRem|Sqrt|InverseSqrt|Exp2?|Log2?|Pow|A?(?:Sin|Cos|Tan)|FMix)\b"
+    )
+    faults += [f"{op} is not portable" for op in re.findall(inexact, text)]
+    return faults + re.findall(r"OpCapability (Float64|Int64Atomics)", text)
+
+
+def metal_source(spirv):
+    command = ["spirv-cross", "--msl", "--msl-version", "30000", spirv]
+    return subprocess.run(command, capture_output=True, text=True).stdout
+
+
+def plain_loads(ptx):
+    """The adapter gives read-only loads `.nc` and writable ones `.ca`; any other went round it."""
+    loads = re.findall(r"^\s*(?:@\S+\s+)?(ld\.\S+)", Path(ptx).read_text(), re.MULTILINE)
+    allowed = ("ld.global.nc.", "ld.global.ca.", "ld.param.", "ld.shared.", "ld.const.")
+    return [load for load in loads if not load.startswith(allowed)]
+
+
+def cuda_resources(ptx, architecture):
+    """Bytes of local memory (spills among them) and of shared memory."""
+    report = run(
+        BUILD["nvcc"], f"-arch={architecture}", "-cubin", "-Xptxas=-v", ptx, "-o", os.devnull
+    )
+    local = re.findall(r"(\d+) bytes (?:stack frame|spill stores|spill loads)", report)
+    assert local, report
+    return sum(map(int, local)), sum(map(int, re.findall(r"(\d+) bytes smem", report)))
+
+
+@every_kernel
+def test_spirv_is_valid_and_exact(base):
+    run("spirv-val", "--target-env", "vulkan1.2", "--scalar-block-layout", f"{base}.spv")
+    assert spirv_faults(f"{base}.spv") == []
+
+
+@every_kernel
+def test_translates_to_metal(base):
+    assert "kernel void" in metal_source(f"{base}.spv")
+
+
+@needs_cuda
+@every_kernel
+def test_cuda_reads_read_only_pointers_through_the_read_only_cache(base):
+    ptx = Path(f"{base}.ptx")
+    assert plain_loads(ptx) == []
+    assert f".entry {ptx.stem}_entry(" in ptx.read_text()
+    assert not re.search(r"\bfma\.|\b(add|sub|mul)(\.ftz)?\.f32", ptx.read_text())
+
+
+@needs_cuda
+@every_kernel
+def test_cuda_has_no_spills_and_fits_shared_memory(base):
+    for architecture in ("sm_75", "sm_90"):
+        local_bytes, shared_bytes = cuda_resources(f"{base}.ptx", architecture)
+        assert local_bytes == 0
+        assert shared_bytes <= 32 * 1024
+
+
+def compile_probe(folder, target, body, declarations=""):
+    """Builds a kernel with this body as the real ones are built."""
+    source = folder / ("probe.comp" if target == "glsl" else "probe.cu")
+    source.write_text(
+        ("#version 460\n" if target == "glsl" else "")
+        + f"""#define KERNEL_ARGS ProbeArgs
+        #include "kernel/adapters/{target}.h"
+        #include "kernel/kernel.h"
+        #include "tests/kernels/probe_args.h"
+        DIALECT_BEGIN
+        {declarations}
+        FUNCTION void kernel_main(Launch launch, ProbeArgs args) {{ {body} }}
+        DIALECT_END
+        #include "kernel/entry.h"
+        DIALECT_BEGIN KERNEL_ENTRY(probe, ProbeArgs) DIALECT_END
+        """
+    )
+    output = folder / ("probe.spv" if target == "glsl" else "probe.ptx")
+    if target == "glsl":
+        run("glslc", "--target-env=vulkan1.2", *INCLUDES, source, "-o", output)
+    else:
+        run(
+            BUILD["nvcc"], "-std=c++17", "-arch=compute_75", "-ptx", *INCLUDES, source, "-o", output
+        )
+    return output
+
+
+@needs_cuda
+def test_a_plain_struct_load_is_caught(tmp_path):
+    typed = compile_probe(tmp_path, "cuda", "store(args.to, 0u, load(args.from, group_lane()));")
+    assert plain_loads(typed) == []
+    assert typed.read_text().count("ld.global.nc.") == 1
+    plain = compile_probe(tmp_path, "cuda", "store(args.to, 0u, args.from.get()[group_lane()]);")
+    assert len(plain_loads(plain)) == 1
+
+
+@needs_cuda
+def test_local_memory_is_caught(tmp_path):
+    body = """u32 table[300];
+        for (u32 i = 0u; i < 300u; ++i) table[i] = load(args.from, i);
+        store(args.to, 0u, table[args.parameter]);"""
+    assert cuda_resources(compile_probe(tmp_path, "cuda", body), "sm_90")[0] > 0
+
+
+@pytest.mark.parametrize(
+    ("expression", "fault"),
+    [("x * x", "OpFMul may be contracted"), ("fma(x, x, x)", "Fma is not portable")],
+)
+def test_inexact_float_arithmetic_is_caught(tmp_path, expression, fault):
+    body = f"f32 x = f32(args.parameter); store(args.to, 0u, u32({expression}));"
+    assert spirv_faults(compile_probe(tmp_path, "glsl", body)) == [fault]
+
+
+def test_what_metal_lacks_is_caught(tmp_path):
+    doubles = "layout(buffer_reference, scalar) buffer Doubles { double value; };"
+    spirv = compile_probe(tmp_path, "glsl", "Doubles(args.to.address).value = 1.0lf;", doubles)
+    assert "kernel void" not in metal_source(spirv)

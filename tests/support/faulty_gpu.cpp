@@ -1,0 +1,79 @@
+#include "support/faulty_gpu.h"
+
+#include <cstring>
+
+#include "runtime/access.h"
+#include "runtime/errors.h"
+#include "simulator/simulator.h"
+
+namespace lockstep::testing {
+namespace {
+
+using namespace runtime;
+
+class FaultyBackend final : public Backend {
+ public:
+  explicit FaultyBackend(const Fault& fault) : fault_(fault) { fail_if(Fault::Open, "open"); }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes, Placement placement) override {
+    if (fault_ == Fault::Allocate) throw Error(ErrorKind::OutOfMemory, "injected allocate fault");
+    return sound_->allocate(bytes, placement);
+  }
+
+  std::unique_ptr<Memory> wrap(void* memory, std::size_t bytes) override {
+    return sound_->wrap(memory, bytes);
+  }
+
+  void compile(const KernelCode& /*kernel*/) override { fail_if(Fault::Compile, "compile"); }
+
+  // The work is done before the failure, as when a device is lost at the last moment.
+  std::vector<double> execute(std::span<const Command> commands) override {
+    std::vector<double> times = sound_->execute(commands);
+    fail_if(Fault::Submit, "submit");
+    if (fault_ == Fault::WrongAnswer) flip_a_bit_of_the_largest_copy(commands);
+    return times;
+  }
+
+ private:
+  void fail_if(Fault fault, const char* name) const {
+    if (fault_ == fault) throw_error(ErrorKind::Device, "injected {} fault", name);
+  }
+
+  static void flip_a_bit_of_the_largest_copy(std::span<const Command> commands) {
+    Region largest;
+    for (const Command& command : commands) {
+      const auto* copy = std::get_if<CopyCommand>(&command);
+      if (copy != nullptr && copy->to.size > largest.size) largest = copy->to;
+    }
+    largest.host<u8>()[largest.size / 2] ^= 1;
+  }
+
+  const Fault& fault_;
+  std::unique_ptr<Backend> sound_ = simulator::make_candidate({}).open();
+};
+
+std::vector<Driver> drivers_of(FaultyMachine& machine) {
+  Candidate gpu = simulator::make_candidate({});
+  gpu.info.name = "gpu:0";
+  gpu.info.software = machine.software;
+  gpu.open = [&machine] {
+    ++machine.opens;
+    return std::make_unique<FaultyBackend>(machine.fault);
+  };
+  const auto absent = []() -> std::vector<Candidate> {
+    throw Error(ErrorKind::Device, "no driver");
+  };
+  return {{"absent", absent}, {"gpu", [gpu] { return std::vector{gpu}; }}};
+}
+
+}  // namespace
+
+Device FaultyMachine::open(std::string_view name) {
+  const DeviceOptions options{
+      .threads = 1, .on_warning = [this](std::string_view text) { warnings.emplace_back(text); }};
+  return Access::device(std::make_shared<DeviceChooser>(name, options, drivers_of(*this)));
+}
+
+std::vector<DeviceInfo> FaultyMachine::list() { return list_devices(drivers_of(*this)); }
+
+}  // namespace lockstep::testing

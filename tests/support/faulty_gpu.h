@@ -1,0 +1,26 @@
+// A simulated GPU that `auto` takes for a real one, and that fails on demand.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lockstep/device.h"
+
+namespace lockstep::testing {
+
+enum class Fault { None, Open, Compile, Allocate, Submit, WrongAnswer };
+
+struct FaultyMachine {
+  // It may be changed while a device is open.
+  Fault fault = Fault::None;
+  bool software = false;
+  int opens = 0;
+  std::vector<std::string> warnings = {};
+
+  // The GPU is named "gpu:0". The machine must outlive the device.
+  Device open(std::string_view name);
+  std::vector<DeviceInfo> list();
+};
+
+}  // namespace lockstep::testing
