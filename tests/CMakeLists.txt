@@ -39,7 +39,10 @@ endfunction()
 lockstep_add_test_program(device_tests
   devices/batch_test.cpp
   devices/dialect_test.cpp
-  devices/scan_test.cpp)
+  devices/scan_test.cpp
+  devices/sort_batch_test.cpp
+  devices/sort_test.cpp
+  devices/top_k_test.cpp)
 
 set(validation_complaint "Validation (Error|Warning)")
 foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)

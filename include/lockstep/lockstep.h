@@ -5,3 +5,5 @@
 #include "lockstep/device.h"
 #include "lockstep/error.h"
 #include "lockstep/scan.h"
+#include "lockstep/sort.h"
+#include "lockstep/top_k.h"

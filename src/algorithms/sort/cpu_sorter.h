@@ -1,0 +1,141 @@
+// Sorts one range: a partition into buckets that fit in the cache, then a leaf sort of each.
+// A bucket that turns out too large goes back to its place and is sorted as a range of its own.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <vector>
+
+#include "algorithms/sort/cpu_counting.h"
+#include "algorithms/sort/cpu_partition.h"
+#include "algorithms/sort/cpu_presorted.h"
+
+namespace lockstep::sorting {
+
+template <class Leaf>
+class Sorter {
+ public:
+  using Range = typename Leaf::Range;
+
+  static constexpr std::size_t desk_bytes(std::size_t longest) {
+    if (longest <= Leaf::kCapacity) return Leaf::desk_bytes(longest);
+    return std::max(Leaf::desk_bytes(Leaf::kCapacity), Partition<Range>::kDeskBytes);
+  }
+
+  Sorter(KeyOrder order, const Desks& desks) : order_(order), desks_(desks) {}
+
+  // The pool starts at the first record. It is used only above the leaf's capacity.
+  void sort(const Range& records, Pool pool, int depth = 0) const {
+    if (records.size == 0) return;
+    if (records.size > kBlockKeys && finish_if_presorted(records, order_, !Leaf::kHoldsRanks)) {
+      return;
+    }
+    if (records.size <= Leaf::kCapacity)
+      return Leaf(records, order_, desks_.mine()).sort_in_place();
+
+    const std::size_t buckets =
+        std::clamp(std::bit_floor(records.size / kBucketKeys), kFewestBuckets, kMaxBuckets);
+    if (depth >= kSampledLevels) {
+      return sort_by_buckets(records, BucketMap<Key>(exact_bounds(records), buckets), pool, depth);
+    }
+    const std::vector<Key> sample = sorted_sample(records, kSamplesPerBucket * buckets);
+    if constexpr (Leaf::kHoldsRanks) {
+      const std::span keys(records.keys + records.begin, records.size);
+      if (sort_by_counting(keys, order_, {sample.front(), sample.back()}, pool)) return;
+    }
+    sort_by_buckets(records, BucketMap<Key>(sample, buckets), pool, depth);
+  }
+
+ private:
+  using Key = typename Range::Key;
+  using Item = typename Range::Item;
+
+  static constexpr std::size_t kBucketKeys = 2048;
+  static constexpr std::size_t kFewestBuckets = 128;
+  static constexpr std::size_t kSamplesPerBucket = 8;
+  // Keys can be arranged to defeat every sample. Exact bounds always use up some of their bits.
+  static constexpr int kSampledLevels = 3;
+
+  std::vector<Key> sorted_sample(const Range& records, std::size_t samples) const {
+    std::vector<Key> sample(2 * samples);
+    for (std::size_t i = 0; i < samples; ++i) {
+      sample[i] = *records.load_keys(sample_position(i, samples, records.size), 1, &sample[i]);
+    }
+    word_ops<Key>().to_ranks(sample.data(), samples, order_, sample.data());
+    word_ops<Key>().sort(sample.data(), samples, sample.data(), sample.data() + samples);
+    sample.resize(samples);
+    return sample;
+  }
+
+  Bounds<Key> exact_bounds(const Range& records) const {
+    Bounds<Key> all{std::numeric_limits<Key>::max(), 0};
+    Key ranks[kBlockKeys];
+    for (std::size_t first = 0; first < records.size; first += kBlockKeys) {
+      const std::size_t count = std::min(kBlockKeys, records.size - first);
+      word_ops<Key>().to_ranks(records.load_keys(first, count, ranks), count, order_, ranks);
+      const Bounds<Key> block = word_ops<Key>().bounds(ranks, count);
+      all = {std::min(all.least, block.least), std::max(all.greatest, block.greatest)};
+    }
+    return all;
+  }
+
+  void sort_by_buckets(const Range& records, const BucketMap<Key>& map, Pool pool,
+                       int depth) const {
+    std::vector<Range> oversized;
+    {
+      const Partition<Range> partition(records, order_, Leaf::kHoldsRanks, map, desks_, pool);
+      std::vector<Range> places;
+      places.reserve(map.buckets());
+      for (std::size_t bucket = 0, first = 0; bucket < map.buckets(); ++bucket) {
+        std::size_t size = 0;
+        for (std::size_t stripe = 0; stripe < partition.stripes(); ++stripe) {
+          size += partition.size(bucket, stripe);
+        }
+        places.push_back(records.stored_part(first, size));
+        if (size > Leaf::kCapacity) oversized.push_back(places.back());
+        first += size;
+      }
+      parallel_for_each(map.buckets(), [&](std::size_t bucket) {
+        if (places[bucket].size > Leaf::kCapacity)
+          return put_back(partition, bucket, places[bucket]);
+        if (places[bucket].size != 0) sort_bucket(partition, bucket, places[bucket]);
+      });
+    }
+    parallel_for_each(oversized.size(), [&](std::size_t i) {
+      sort(oversized[i], pool.from(oversized[i].begin - records.begin), depth + 1);
+    });
+  }
+
+  void sort_bucket(const Partition<Range>& partition, std::size_t bucket,
+                   const Range& place) const {
+    Leaf leaf(place, order_, desks_.mine());
+    for (std::size_t stripe = 0; stripe < partition.stripes(); ++stripe) {
+      partition.read(bucket, stripe,
+                     [&](const Item* items, std::size_t count) { leaf.collect(items, count); });
+    }
+    leaf.sort_collected();
+  }
+
+  void put_back(const Partition<Range>& partition, std::size_t bucket, const Range& place) const {
+    parallel_for_each(partition.stripes(), [&](std::size_t stripe) {
+      std::size_t next = 0;
+      for (std::size_t before = 0; before < stripe; ++before)
+        next += partition.size(bucket, before);
+      partition.read(bucket, stripe, [&](const Item* items, std::size_t count) {
+        if constexpr (Leaf::kHoldsRanks) {
+          word_ops<Key>().to_keys(reinterpret_cast<const Key*>(items), count, order_,
+                                  place.keys + place.begin + next);
+        } else {
+          place.store(next, items, count);
+        }
+        next += count;
+      });
+    });
+  }
+
+  KeyOrder order_;
+  Desks desks_;
+};
+
+}  // namespace lockstep::sorting
