@@ -91,6 +91,31 @@ std::size_t BucketMap<Word>::place_of(Word rank) const {
   return static_cast<std::size_t>(inside >> rule_.shift_down) << rule_.shift_up;
 }
 
+template <class Word>
+std::size_t BucketMap<Word>::bucket_of(Word rank) const {
+  using Rule = BucketRule<Word>;
+  const std::size_t place = place_of(rank) | rule_.offset;
+  if (curve_.empty()) return place;
+  const u32 line = curve_[place >> Rule::kWithinCellBits];
+  const std::size_t climbed =
+      place % (1 << Rule::kWithinCellBits) * (line % (1 << Rule::kHeightBits)) >>
+      Rule::kWithinCellBits;
+  return ((line >> Rule::kHeightBits) + climbed) >> rule_.height_shift;
+}
+
+template <class Word>
+Bounds<Word> BucketMap<Word>::ranks_in(std::size_t bucket, Word highest) const {
+  const auto last_rank_through = [&](std::size_t last_bucket) {
+    Word rank = 0;
+    for (Word bit = std::bit_floor(highest); bit != 0; bit /= 2) {
+      if (bucket_of(rank | bit) <= last_bucket) rank |= bit;
+    }
+    return rank;
+  };
+  return {bucket_of(0) == bucket ? 0 : last_rank_through(bucket - 1) + 1,
+          last_rank_through(bucket)};
+}
+
 template class BucketMap<u32>;
 template class BucketMap<u64>;
 

@@ -30,11 +30,14 @@ class BucketMap {
 
   const BucketRule<Word>& rule() const { return rule_; }
   std::size_t buckets() const { return buckets_; }
+  // The ranks, up to `highest`, that go to a bucket. It must get some.
+  Bounds<Word> ranks_in(std::size_t bucket, Word highest) const;
 
  private:
   void divide_evenly(Bounds<Word> range);
   void follow(std::span<const Word> sorted_sample, Bounds<Word> range);
   std::size_t place_of(Word rank) const;
+  std::size_t bucket_of(Word rank) const;
 
   std::size_t buckets_;
   BucketRule<Word> rule_{};

@@ -1,4 +1,5 @@
-// Sorts keys alone by counting them, where a sample suggests that their ranks lie close together.
+// Sorts keys alone by counting them, where a sample shows that their ranks are few or lie close
+// together. The odd key that has no counter is set aside, and merged in at the end.
 #pragma once
 
 #include <span>
@@ -8,9 +9,10 @@
 
 namespace lockstep::sorting {
 
-// Returns false, with the keys untouched, if the ranks are too far apart. The pool starts at the
-// first key.
+// Returns false, with the keys untouched, if counting does not suit them. The sample holds ranks.
+// The pool starts at the first key.
 template <class Key>
-bool sort_by_counting(std::span<Key> keys, KeyOrder order, Bounds<Key> sampled, Pool pool);
+bool sort_by_counting(std::span<Key> keys, KeyOrder order, std::span<const Key> sorted_sample,
+                      Pool pool);
 
 }  // namespace lockstep::sorting

@@ -1,10 +1,11 @@
 // Sorts a range that fits on one thread's desk. Both kinds of leaf either sort records where they
-// lie, or collect the pieces of a bucket and write them out in order.
+// lie, or fill their place from a bucket: `bucket(take)` calls `take(items, count)` for each piece.
 #pragma once
 
-#include <bit>
+#include <algorithm>
 #include <cstring>
 
+#include "algorithms/sort/cpu_digit_sort.h"
 #include "algorithms/sort/cpu_records.h"
 #include "algorithms/sort/cpu_workspace.h"
 
@@ -36,12 +37,13 @@ class RankLeaf {
     if (converts) ops_.to_keys(keys_, size_, order_, keys_);
   }
 
-  void collect(const typename Range::Item* items, std::size_t count) {
-    std::memcpy(ranks_ + collected_, items, count * sizeof(Key));
-    collected_ += count;
-  }
-
-  void sort_collected() {
+  template <class Bucket>
+  void sort_bucket(Bucket bucket, Bounds<Key> /*ranks*/) {
+    std::size_t collected = 0;
+    bucket([&](const typename Range::Item* items, std::size_t count) {
+      std::memcpy(ranks_ + collected, items, count * sizeof(Key));
+      collected += count;
+    });
     ops_.sort(ranks_, size_, keys_, spare_);
     if (!ranks_are_keys<Key>(order_)) ops_.to_keys(keys_, size_, order_, keys_);
   }
@@ -53,7 +55,6 @@ class RankLeaf {
   KeyOrder order_;
   Key* spare_;
   Key* ranks_;
-  std::size_t collected_ = 0;
 };
 
 // Finds the stable order of the ranks, and then moves each record once.
@@ -65,12 +66,13 @@ class StableLeaf {
   static constexpr std::size_t kCapacity = std::size_t{1} << 16;
 
   static constexpr std::size_t desk_bytes(std::size_t size) {
+    // This also covers the two copies that a digit sort needs.
     return 2 * whole_lines(size * sizeof(Key)) + whole_lines(size * ValueBytes) +
            whole_lines(work_size(size) * sizeof(u64));
   }
 
   StableLeaf(const Range& records, KeyOrder order, std::byte* desk)
-      : records_(records), order_(order) {
+      : records_(records), order_(order), desk_(desk) {
     Carver carver(desk);
     keys_ = carver.take<Key>(records.size);
     values_ = carver.take<Value>(Range::kHasValues ? records.size : 0);
@@ -91,17 +93,23 @@ class StableLeaf {
     sort(false);
   }
 
-  void collect(const typename Range::Item* items, std::size_t count) {
-    Key* __restrict const keys = keys_ + collected_;
-    [[maybe_unused]] Value* __restrict const values = values_ + collected_;
-    for (std::size_t i = 0; i < count; ++i) {
-      keys[i] = std::bit_cast<Key>(items[i].key);
-      if constexpr (Range::kHasValues) values[i] = items[i].value;
+  template <class Bucket>
+  void sort_bucket(Bucket bucket, Bounds<Key> ranks) {
+    if (const auto by_digits = DigitSort<Range>::plan(ranks, records_.size, order_)) {
+      return by_digits->run(bucket, records_, reinterpret_cast<typename Range::Item*>(desk_));
     }
-    collected_ += count;
+    std::size_t collected = 0;
+    bucket([&](const typename Range::Item* items, std::size_t count) {
+      Key* __restrict const keys = keys_ + collected;
+      [[maybe_unused]] Value* __restrict const values = values_ + collected;
+      for (std::size_t i = 0; i < count; ++i) {
+        keys[i] = items[i].key;
+        if constexpr (Range::kHasValues) values[i].bits = items[i].value;
+      }
+      collected += count;
+    });
+    sort(true);
   }
-
-  void sort_collected() { sort(true); }
 
  private:
   using Value = typename Range::Value;
@@ -120,19 +128,25 @@ class StableLeaf {
 
   template <class T>
   void gather(const T* from, T* to) const {
+    constexpr std::size_t kStep = kLineBytes / sizeof(T);
     const auto* const positions = reinterpret_cast<const u32*>(work_);
     const std::size_t size = records_.size;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < size; ++i) to[i] = from[positions[i]];
+    std::size_t first = 0;
+    for (; first + kStep <= size; first += kStep) {
+      prefetch<kLineBytes>(to + first, 32 * kLineBytes);
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < kStep; ++i) to[first + i] = from[positions[first + i]];
+    }
+    for (; first < size; ++first) to[first] = from[positions[first]];
   }
 
   Range records_;
   KeyOrder order_;
+  std::byte* desk_;
   Key* keys_;
   Value* values_;
   u64* work_;
   Key* ranks_;
-  std::size_t collected_ = 0;
 };
 
 }  // namespace lockstep::sorting

@@ -24,7 +24,7 @@ class Partition {
   using Key = typename Range::Key;
   using Item = typename Range::Item;
 
-  static constexpr auto kChunkItems = static_cast<u32>(512 / std::bit_floor(sizeof(Item)));
+  static constexpr auto kChunkItems = static_cast<u32>(1024 / std::bit_floor(sizeof(Item)));
   static constexpr std::size_t kChunkBytes = kChunkItems * sizeof(Item);
   static constexpr std::size_t kDeskBytes = kMaxBuckets * kChunkBytes;
 
@@ -61,10 +61,7 @@ class Partition {
     const Stripe& stripe = stripes_[stripe_index];
     for (std::size_t i = stripe.first_chunk[bucket]; i < stripe.first_chunk[bucket + 1]; ++i) {
       const std::size_t ahead = stripe.chunks[std::min(i + kChunksAhead, stripe.chunks.size() - 1)];
-      for (std::size_t line = 0; line < kChunkBytes; line += kLineBytes) {
-        __builtin_prefetch(reinterpret_cast<const char*>(stripe.items + ahead * kChunkItems) +
-                           line);
-      }
+      prefetch<kChunkBytes>(stripe.items + ahead * kChunkItems);
       take(stripe.items + std::size_t{stripe.chunks[i]} * kChunkItems, kChunkItems);
     }
     take(stripe.items + stripe.first_leftover[bucket],
@@ -108,7 +105,16 @@ class Partition {
         ops_.to_buckets(ranks, size, rule, buckets);
         const typename Range::Value* values = nullptr;
         if constexpr (Range::kHasValues) values = records.load_values(first, size, value_buffer);
-        add_block(as_ranks ? ranks : keys, values, buckets, size);
+        for (std::size_t i = 0; i < size; i += kKeysBetweenPrefetches) {
+          // A few lines at a time, so that the memory works while the keys are dealt.
+          prefetch<kKeysBetweenPrefetches * sizeof(Key)>(keys + i, 2 * sizeof(ranks));
+          if constexpr (Range::kHasValues) {
+            prefetch<kKeysBetweenPrefetches * sizeof(*values)>(values + i,
+                                                               2 * sizeof(value_buffer));
+          }
+          deal(as_ranks ? ranks : keys, values, buckets, i,
+               std::min(size, i + kKeysBetweenPrefetches));
+        }
       }
     }
 
@@ -135,16 +141,21 @@ class Partition {
     }
 
    private:
-    void add_block(const Key* keys, [[maybe_unused]] const typename Range::Value* values,
-                   const u32* buckets, std::size_t count) {
+    static constexpr std::size_t kKeysBetweenPrefetches = 64;
+
+    void deal(const Key* keys, [[maybe_unused]] const typename Range::Value* values,
+              const u32* buckets, std::size_t first, std::size_t last) {
       Item* const open = open_;
 #pragma GCC unroll 4
-      for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t i = first; i < last; ++i) {
         const u32 bucket = buckets[i];
         const u32 end = ends_[bucket];
         ends_[bucket] = end + 1;
-        std::memcpy(&open[end].key, &keys[i], sizeof(Key));
-        if constexpr (Range::kHasValues) open[end].value = values[i];
+        if constexpr (Range::kHasValues) {
+          open[end] = {keys[i], values[i].bits};
+        } else {
+          open[end] = {keys[i]};
+        }
         if ((end + 1) % kChunkItems == 0) [[unlikely]] {
           close_chunk(bucket);
         }

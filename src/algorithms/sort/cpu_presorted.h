@@ -13,17 +13,6 @@ inline constexpr std::size_t kStepsAtOnce = 4 * kBlockKeys;
 
 inline bool is_mixed(Steps steps) { return (steps & kRise) != 0 && (steps & kFall) != 0; }
 
-// Calls `work(first, count)` on pieces of a range that is only streamed through. A short range is
-// one piece, and stays on the calling thread.
-template <class Work>
-void for_each_piece(std::size_t size, Work work) {
-  constexpr std::size_t kShortestPiece = std::size_t{1} << 17;
-  if (size < 2 * kShortestPiece) return work(std::size_t{0}, size);
-  const Stripes pieces = Stripes::of(size, kShortestPiece, 8 * thread_count());
-  parallel_for_each(pieces.count,
-                    [&](std::size_t piece) { work(pieces.begin(piece), pieces.size(piece)); });
-}
-
 template <class Range>
 Steps steps_through(const Range& records, KeyOrder order) {
   using Key = typename Range::Key;

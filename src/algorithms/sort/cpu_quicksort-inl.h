@@ -16,6 +16,7 @@
 #include <bit>
 #include <cstddef>
 #include <limits>
+#include <numeric>
 
 #include "algorithms/sort/cpu_network-inl.h"
 #include "algorithms/sort/cpu_words.h"
@@ -127,8 +128,52 @@ void quicksort(const Word* from, std::size_t count, Word* to, Word* spare, Pivot
   network_sort(from, count, to);
 }
 
+// Deals the words into cells by their leading bits, and sorts as many cells at once as fill a
+// network. Returns false, having written nothing, if too many words would share one cell.
+template <class Word>
+bool sort_by_cells(const Word* from, std::size_t count, Word* to, Word* spare) {
+  constexpr std::size_t kMostCells = 2048;
+  const std::size_t cells = std::min(kMostCells, std::bit_floor(8 * count / kNetworkWords<Word>));
+  const Bounds<Word> range = find_bounds(from, count);
+  const auto width = static_cast<int>(std::bit_width(range.greatest - range.least));
+  const int shift = std::max(0, width - std::countr_zero(cells));
+  const auto cell_of = [=](Word word) { return (word - range.least) >> shift; };
+
+  // A glance at a few words spares skewed ones the whole count.
+  const std::size_t stride = count / 17;
+  std::size_t repeats = 0;
+  for (std::size_t i = 1; i <= 16; ++i) {
+    repeats += cell_of(from[i * stride]) == cell_of(from[(i - 1) * stride]) ? 1 : 0;
+  }
+  if (repeats > 2) return false;
+
+  u32 places[kMostCells];
+  std::fill_n(places, cells, 0);
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) ++places[cell_of(from[i])];
+  std::exclusive_scan(places, places + cells, places, u32{0});
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) {
+    const Word word = from[i];
+    spare[places[cell_of(word)]++] = word;
+  }
+
+  for (std::size_t cell = 0, first = 0; cell < cells; ++cell) {
+    if (cell + 1 < cells && places[cell + 1] - first <= kNetworkWords<Word>) continue;
+    const std::size_t size = places[cell] - first;
+    quicksort(spare + first, size, to + first, spare + first, Pivots<Word>::for_count(size));
+    first += size;
+  }
+  return true;
+}
+
+// `from` is `to` or a third array.
 template <class Word>
 void sort_words(const Word* from, std::size_t count, Word* to, Word* spare) {
+  // Dealing costs as much as seven splits of 16 lanes, or four of 8.
+  if constexpr (kLanes<Word> <= 8) {
+    if (count >= 16 * kNetworkWords<Word> && sort_by_cells(from, count, to, spare)) return;
+  }
   quicksort(from, count, to, spare, Pivots<Word>::for_count(count));
 }
 

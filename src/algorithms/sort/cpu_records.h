@@ -2,10 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
+#include <type_traits>
 
 #include "algorithms/sort/cpu_words.h"
+#include "algorithms/sort/cpu_workspace.h"
 
 namespace lockstep::sorting {
 
@@ -14,19 +15,19 @@ inline constexpr std::size_t kBlockKeys = 256;
 
 // The caller's values may have any type and alignment.
 template <std::size_t Size>
-struct Bytes {
-  std::byte bytes[Size];
+struct [[gnu::packed, gnu::may_alias]] AnyValue {
+  std::conditional_t<Size == 8, u64, u32> bits;
 };
 
 template <class Key, std::size_t ValueBytes>
-struct Record {
-  Bytes<sizeof(Key)> key;
-  Bytes<ValueBytes> value;
+struct [[gnu::packed]] Record {
+  Key key;
+  decltype(AnyValue<ValueBytes>::bits) value;
 };
 
 template <class Key>
 struct Record<Key, 0> {
-  Bytes<sizeof(Key)> key;
+  Key key;
 };
 
 // An argsort never writes keys, so its records are not simply two arrays.
@@ -39,7 +40,7 @@ enum class Layout {
 template <class KeyWord, std::size_t ValueBytes>
 struct Records {
   using Key = KeyWord;
-  using Value = Bytes<std::max<std::size_t>(ValueBytes, 1)>;
+  using Value = AnyValue<ValueBytes>;
   using Item = Record<Key, ValueBytes>;
   static constexpr bool kHasValues = ValueBytes != 0;
   static constexpr bool kMayBeIndices = ValueBytes == sizeof(u32);
@@ -62,7 +63,7 @@ struct Records {
     if constexpr (kMayBeIndices) {
       if (layout == Layout::Numbered) {
         const Value* indices = values + begin + first;
-        for (std::size_t i = 0; i < count; ++i) buffer[i] = keys[std::bit_cast<u32>(indices[i])];
+        for (std::size_t i = 0; i < count; ++i) buffer[i] = keys[indices[i].bits];
         return buffer;
       }
     }
@@ -73,7 +74,7 @@ struct Records {
     if constexpr (kMayBeIndices) {
       if (layout == Layout::Unnumbered) {
         auto index = static_cast<u32>(begin + first);
-        for (std::size_t i = 0; i < count; ++i) buffer[i] = std::bit_cast<Value>(index++);
+        for (std::size_t i = 0; i < count; ++i) buffer[i].bits = index++;
         return buffer;
       }
     }
@@ -81,13 +82,18 @@ struct Records {
   }
 
   void store(std::size_t first, const Item* items, std::size_t count) const {
-    if constexpr (kHasValues) {
-      Value* const to = values + begin + first;
-      for (std::size_t i = 0; i < count; ++i) to[i] = items[i].value;
-    }
-    if (!writes_keys()) return;
-    Key* const to = keys + begin + first;
-    for (std::size_t i = 0; i < count; ++i) to[i] = std::bit_cast<Key>(items[i].key);
+    constexpr std::size_t kStep = 32;
+    const auto store_field = [&](auto* to, auto field_of) {
+      using Field = std::remove_pointer_t<decltype(to)>;
+      for (std::size_t done = 0; done < count; done += kStep) {
+        prefetch<kStep * sizeof(Field)>(to + done, 32 * kLineBytes);
+        const std::size_t end = std::min(count, done + kStep);
+        for (std::size_t i = done; i < end; ++i) to[i] = Field{field_of(items[i])};
+      }
+    };
+    if constexpr (kHasValues)
+      store_field(values + begin + first, [](const Item& item) { return item.value; });
+    if (writes_keys()) store_field(keys + begin + first, [](const Item& item) { return item.key; });
   }
 };
 

@@ -42,7 +42,7 @@ class Sorter {
     const std::vector<Key> sample = sorted_sample(records, kSamplesPerBucket * buckets);
     if constexpr (Leaf::kHoldsRanks) {
       const std::span keys(records.keys + records.begin, records.size);
-      if (sort_by_counting(keys, order_, {sample.front(), sample.back()}, pool)) return;
+      if (sort_by_counting<Key>(keys, order_, sample, pool)) return;
     }
     sort_by_buckets(records, BucketMap<Key>(sample, buckets), pool, depth);
   }
@@ -82,6 +82,8 @@ class Sorter {
 
   void sort_by_buckets(const Range& records, const BucketMap<Key>& map, Pool pool,
                        int depth) const {
+    const Key highest_rank =
+        std::numeric_limits<Key>::max() >> (8 * sizeof(Key) - order_.bit_count);
     std::vector<Range> oversized;
     {
       const Partition<Range> partition(records, order_, Leaf::kHoldsRanks, map, desks_, pool);
@@ -97,9 +99,10 @@ class Sorter {
         first += size;
       }
       parallel_for_each(map.buckets(), [&](std::size_t bucket) {
-        if (places[bucket].size > Leaf::kCapacity)
-          return put_back(partition, bucket, places[bucket]);
-        if (places[bucket].size != 0) sort_bucket(partition, bucket, places[bucket]);
+        const Range& place = places[bucket];
+        if (place.size > Leaf::kCapacity) return put_back(partition, bucket, place);
+        if (place.size == 0) return;
+        sort_bucket(partition, bucket, map.ranks_in(bucket, highest_rank), place);
       });
     }
     parallel_for_each(oversized.size(), [&](std::size_t i) {
@@ -107,14 +110,14 @@ class Sorter {
     });
   }
 
-  void sort_bucket(const Partition<Range>& partition, std::size_t bucket,
+  void sort_bucket(const Partition<Range>& partition, std::size_t bucket, Bounds<Key> ranks,
                    const Range& place) const {
-    Leaf leaf(place, order_, desks_.mine());
-    for (std::size_t stripe = 0; stripe < partition.stripes(); ++stripe) {
-      partition.read(bucket, stripe,
-                     [&](const Item* items, std::size_t count) { leaf.collect(items, count); });
-    }
-    leaf.sort_collected();
+    const auto pieces = [&](auto take) {
+      for (std::size_t stripe = 0; stripe < partition.stripes(); ++stripe) {
+        partition.read(bucket, stripe, take);
+      }
+    };
+    Leaf(place, order_, desks_.mine()).sort_bucket(pieces, ranks);
   }
 
   void put_back(const Partition<Range>& partition, std::size_t bucket, const Range& place) const {

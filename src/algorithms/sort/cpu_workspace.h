@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 
 namespace lockstep::sorting {
@@ -14,6 +15,16 @@ inline constexpr std::size_t kLineBytes = 64;
 
 constexpr std::size_t whole_lines(std::size_t bytes) {
   return (bytes + kLineBytes - 1) / kLineBytes * kLineBytes;
+}
+
+// Asks for memory that is needed soon. It may lie past the end of any array.
+template <std::size_t Bytes>
+void prefetch(const void* from, std::size_t bytes_ahead = 0) {
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(from) + bytes_ahead;
+#pragma GCC unroll 32
+  for (std::size_t line = 0; line < Bytes; line += kLineBytes) {
+    __builtin_prefetch(reinterpret_cast<const void*>(first + line), 0, 3);
+  }
 }
 
 inline std::size_t thread_count() {
@@ -93,5 +104,16 @@ struct Stripes {
 // Calls `body(i)` for each i below `count`, on any threads. It is not a template, since each
 // instance of oneTBB's loop is slow to compile.
 void parallel_for_each(std::size_t count, const std::function<void(std::size_t)>& body);
+
+// Calls `work(first, count)` on pieces of a range that is only streamed through. A short range is
+// one piece, and stays on the calling thread.
+template <class Work>
+void for_each_piece(std::size_t size, Work work) {
+  constexpr std::size_t kShortestPiece = std::size_t{1} << 17;
+  if (size < 2 * kShortestPiece) return work(std::size_t{0}, size);
+  const Stripes pieces = Stripes::of(size, kShortestPiece, 8 * thread_count());
+  parallel_for_each(pieces.count,
+                    [&](std::size_t piece) { work(pieces.begin(piece), pieces.size(piece)); });
+}
 
 }  // namespace lockstep::sorting
