@@ -5,10 +5,12 @@ find_library(LOCKSTEP_UTF8PROC utf8proc REQUIRED)
 add_executable(lockstep_cli
   command_line.cpp
   devices_command.cpp
+  find_command.cpp
   json_reports.cpp
   main.cpp
   output.cpp
-  quoting.cpp)
+  quoting.cpp
+  uniq_command.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(lockstep_cli PRIVATE ${LOCKSTEP_WARNINGS})

@@ -33,5 +33,7 @@ struct Command {
 };
 
 Command devices_command();
+Command find_command();
+Command uniq_command();
 
 }  // namespace lockstep::cli

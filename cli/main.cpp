@@ -29,6 +29,8 @@ Exit run(int argc, const char* const* argv) {
   const auto start = std::chrono::steady_clock::now();
   const std::vector<Command> commands = {
       devices_command(),
+      find_command(),
+      uniq_command(),
   };
   const std::optional<Invocation> invocation = parse_command_line(commands, argc, argv);
   if (!invocation) return Exit::Success;

@@ -34,16 +34,16 @@ std::string escape_byte(char byte) {
   }
 }
 
-std::string escape(std::string_view text, std::string_view also_escaped) {
+std::string escape(std::string_view text, bool within_quotes) {
   std::string escaped;
   while (!text.empty()) {
-    const std::size_t length = printable_length(text);
+    const std::size_t length = text.front() == '\t' && !within_quotes ? 1 : printable_length(text);
     if (length == 0) {
       escaped += escape_byte(text.front());
       text.remove_prefix(1);
       continue;
     }
-    if (also_escaped.find(text.front()) != std::string_view::npos) escaped += '\\';
+    if (within_quotes && (text.front() == '\\' || text.front() == '\'')) escaped += '\\';
     escaped += text.substr(0, length);
     text.remove_prefix(length);
   }
@@ -52,12 +52,11 @@ std::string escape(std::string_view text, std::string_view also_escaped) {
 
 }  // namespace
 
-std::string escape_controls(std::string_view text) { return escape(text, ""); }
+std::string escape_controls(std::string_view text) { return escape(text, false); }
 
 std::string quote_for_terminal(std::string_view name) {
-  std::string plain = escape_controls(name);
-  if (plain.size() == name.size()) return plain;
-  return "$'" + escape(name, "\\'") + "'";
+  const bool is_plain = name.find('\t') == std::string_view::npos && escape(name, false) == name;
+  return is_plain ? std::string(name) : "$'" + escape(name, true) + "'";
 }
 
 }  // namespace lockstep::cli

@@ -6,7 +6,7 @@
 
 namespace lockstep::cli {
 
-// Replaces control characters and invalid UTF-8 by escapes such as \n and \x1B.
+// Replaces control characters other than tabs, and invalid UTF-8 by escapes such as \n and \x1B.
 std::string escape_controls(std::string_view text);
 
 // A name that needs no escapes stays as it is. Any other becomes $'...', which a shell reads back.

@@ -26,3 +26,6 @@ endfunction()
 # Included rather than added, since CMake ties a generated file to the directory of its target.
 include(runtime/sources.cmake)
 include(algorithms/scan/sources.cmake)
+include(algorithms/lines/sources.cmake)
+include(algorithms/dedup/sources.cmake)
+include(apps/find/sources.cmake)

@@ -2,6 +2,9 @@
 
 #include "lockstep/batch.h"
 #include "lockstep/buffer.h"
+#include "lockstep/dedup.h"
 #include "lockstep/device.h"
 #include "lockstep/error.h"
+#include "lockstep/find.h"
+#include "lockstep/lines.h"
 #include "lockstep/scan.h"

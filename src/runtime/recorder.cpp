@@ -40,8 +40,12 @@ Region Recorder::scratch(std::size_t bytes, Placement placement) {
 
 Region Recorder::zeroed_scratch(std::size_t bytes) {
   const Region region = scratch(round_up(bytes, sizeof(u32)));
-  if (bytes != 0) commands_.emplace_back(ClearCommand{region});
+  clear(region);
   return region;
+}
+
+void Recorder::clear(Region words) {
+  if (words.size != 0) commands_.emplace_back(ClearCommand{words});
 }
 
 void Recorder::copy(Region from, Region to) {

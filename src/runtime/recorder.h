@@ -59,7 +59,8 @@ class Recorder {
   Region zeroed_scratch(std::size_t bytes);
   void keep_alive(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
 
-  // These three run even after a step has failed, so aim them at scratch or at fresh memory.
+  // These run even after a step has failed, so aim them at scratch or at fresh memory.
+  void clear(Region words);
   void copy(Region from, Region to);
   void upload(std::span<const std::byte> from, Region to);
   Region upload(std::span<const std::byte> from);

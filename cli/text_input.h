@@ -1,0 +1,37 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <string>
+
+#include "lockstep/lines.h"
+#include "output.h"
+
+namespace lockstep::cli {
+
+inline TextInput open_text(const std::string& name) {
+  return name == "-" ? TextInput::descriptor(STDIN_FILENO, "standard input")
+                     : TextInput::file(name);
+}
+
+// Counts what a stream of results stands for, and shows that while the work takes long.
+class LineProgress {
+ public:
+  explicit LineProgress(const char* noun) : noun_(noun) {}
+
+  void add(const Lines& lines) {
+    input_bytes_ += lines.input_bytes;
+    lines_ += lines.size();
+    progress_.update(
+        [&] { return fmt::format("{} MB read, {} {}", input_bytes_ / 1'000'000, lines_, noun_); });
+  }
+
+ private:
+  const char* noun_;
+  std::uint64_t input_bytes_ = 0;
+  std::uint64_t lines_ = 0;
+  Progress progress_;
+};
+
+}  // namespace lockstep::cli

@@ -1,0 +1,65 @@
+// Finds each line's slot. Equal lines meet in one slot and leave their lowest number there, so the
+// first occurrence wins whoever arrives first. The table always has an empty slot.
+#include "algorithms/dedup/kernels/line_team.h"
+
+DIALECT_BEGIN
+
+struct Line {
+  u64 address;
+  u32 size;
+  u32 hash;
+};
+
+FUNCTION Line line_numbered(ClaimSlotsArgs args, u32 entry_count, u32 number) {
+  Line line;
+  if (number <= entry_count) {
+    const u32x4 entry = load(args.entries, number - 1u);
+    line.address = u64(entry.x) | (u64(entry.y) << 32);
+    line.size = entry.z;
+    line.hash = entry.w;
+  } else {
+    const u32 index = number - entry_count - 1u;
+    line.address = args.chunk.text.address + u64(load(args.chunk.starts, index));
+    line.size = load(args.chunk.sizes, index);
+    line.hash = load(args.hashes, index);
+  }
+  return line;
+}
+
+FUNCTION u64 difference_at(Line a, Line b, u32 offset) {
+  return text_word(a.address, a.size, offset) ^ text_word(b.address, a.size, offset);
+}
+
+FUNCTION bool are_equal(Line a, Line b) {
+  if (a.hash != b.hash || a.size != b.size) return false;
+  u64 difference = 0ul;
+  for (u32 at = team_lane() * kTextWordBytes; at < a.size && difference == 0ul;
+       at += kTeamRoundBytes) {
+    difference = difference_at(a, b, at) | difference_at(a, b, at + kTeamRowBytes) |
+                 difference_at(a, b, at + 2u * kTeamRowBytes) |
+                 difference_at(a, b, at + 3u * kTeamRowBytes);
+  }
+  return team_sum(difference != 0ul ? 1u : 0u) == 0u;
+}
+
+FUNCTION void kernel_main(Launch launch, ClaimSlotsArgs args) {
+  const u32 index = team_line(launch, args.chunk, args.long_lines);
+  if (index == kNoLine) return;
+  const u32 entry_count = load(args.table.entry_count, 0u);
+  const u32 number = entry_count + 1u + index;
+  const Line line = line_numbered(args, entry_count, number);
+  if (is_left_for_a_workgroup(line.size)) return;
+
+  const bool leads = team_lane() == 0u;
+  u32 slot = line.hash & args.table.slot_mask;
+  u32 occupant = 0u;
+  for (;; slot = (slot + 1u) & args.table.slot_mask) {
+    occupant = team_sum(leads ? atomic_compare_swap(args.table.slots, slot, 0u, number) : 0u);
+    if (occupant == 0u || are_equal(line, line_numbered(args, entry_count, occupant))) break;
+  }
+  if (!leads) return;
+  if (number < occupant) atomic_min(args.table.slots, slot, number);
+  store(args.line_slots, index, slot);
+}
+
+DIALECT_END

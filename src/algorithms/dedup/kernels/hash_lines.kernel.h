@@ -1,0 +1,31 @@
+// Hashes each line. The pass over short lines also lists the long ones.
+#include "algorithms/dedup/kernels/line_team.h"
+#include "algorithms/dedup/kernels/word_hash.h"
+
+DIALECT_BEGIN
+
+FUNCTION u32 hash_at(u64 address, u32 size, u32 offset) {
+  return offset < size ? hash_word(text_word(address, size, offset), offset) : 0u;
+}
+
+FUNCTION void kernel_main(Launch launch, HashLinesArgs args) {
+  const u32 line = team_line(launch, args.chunk, args.long_lines);
+  if (line == kNoLine) return;
+  const u32 size = load(args.chunk.sizes, line);
+  if (is_left_for_a_workgroup(size)) {
+    store(args.long_lines, 1u + atomic_add(args.long_lines, 0u, 1u), line);
+    return;
+  }
+
+  const u64 address = args.chunk.text.address + u64(load(args.chunk.starts, line));
+  u32 sum = 0u;
+  for (u32 at = team_lane() * kTextWordBytes; at < size; at += kTeamRoundBytes) {
+    sum += hash_at(address, size, at) + hash_at(address, size, at + kTeamRowBytes) +
+           hash_at(address, size, at + 2u * kTeamRowBytes) +
+           hash_at(address, size, at + 3u * kTeamRowBytes);
+  }
+  const u32 hash = finish_line_hash(team_sum(sum), size);
+  if (team_lane() == 0u) store(args.hashes, line, (hash & args.bits_kept) | args.bits_set);
+}
+
+DIALECT_END

@@ -1,0 +1,24 @@
+// The kernels' line hash: a sum over 8-byte words, so any number of lanes can share one line.
+#ifndef LOCKSTEP_ALGORITHMS_DEDUP_KERNELS_WORD_HASH_H
+#define LOCKSTEP_ALGORITHMS_DEDUP_KERNELS_WORD_HASH_H
+
+#include "kernel/dialect.h"
+
+DIALECT_BEGIN
+
+// The multipliers are those of SplitMix64 (Steele, Lea and Flood; Stafford's variant 13).
+FUNCTION u32 hash_word(u64 word, u32 offset) {
+  u64 mixed = word + u64(offset + 1u) * 0x9E3779B97F4A7C15ul;
+  mixed = (mixed ^ (mixed >> 30)) * 0xBF58476D1CE4E5B9ul;
+  mixed = (mixed ^ (mixed >> 27)) * 0x94D049BB133111EBul;
+  return u32(mixed >> 32);
+}
+
+// The size tells a line from the same one with zero bytes added.
+FUNCTION u32 finish_line_hash(u32 sum_of_words, u32 size) {
+  return hash_word(u64(sum_of_words), size);
+}
+
+DIALECT_END
+
+#endif
