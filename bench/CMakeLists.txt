@@ -10,3 +10,9 @@ endfunction()
 
 lockstep_add_benchmark(line_hash_bench line_hash_bench.cpp)
 lockstep_add_benchmark(scan_bench scan_bench.cpp)
+
+# The peer, vqsort, is in a part of Highway that some installations leave out.
+if(TARGET hwy::hwy_contrib)
+  lockstep_add_benchmark(sort_bench sort_bench.cpp)
+  target_link_libraries(sort_bench PRIVATE hwy::hwy_contrib)
+endif()

@@ -3,13 +3,17 @@ find_package(nlohmann_json REQUIRED)
 find_library(LOCKSTEP_UTF8PROC utf8proc REQUIRED)
 
 add_executable(lockstep_cli
+  array_file.cpp
+  binary_file.cpp
   command_line.cpp
   devices_command.cpp
   find_command.cpp
   json_reports.cpp
   main.cpp
+  npy_header.cpp
   output.cpp
   quoting.cpp
+  sort_command.cpp
   uniq_command.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
