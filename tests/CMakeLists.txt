@@ -68,7 +68,8 @@ endforeach()
 lockstep_add_test_program(runtime_tests
   runtime/fallback_test.cpp
   runtime/memory_test.cpp
-  runtime/simulator_test.cpp)
+  runtime/simulator_test.cpp
+  runtime/sort_memory_test.cpp)
 if(LOCKSTEP_HAS_CUDA)
   target_sources(runtime_tests PRIVATE runtime/cuda_host_test.cpp runtime/fake_cuda.cpp)
   target_compile_definitions(runtime_tests PRIVATE

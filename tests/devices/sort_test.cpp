@@ -1,5 +1,6 @@
 #include <rapidcheck.h>
 
+#include "algorithms/sort/cpu_buckets.h"
 #include "support/sort_inputs.h"
 
 namespace lockstep::testing {
@@ -97,6 +98,36 @@ TEST_P(SortShapes, MatchTheReference) {
 
 TEST(Sort, MatchesTheReferenceBeyondTheCaches) {
   const auto keys = keys_of_shape<float>(Shape::Bell, scaled(2'200'003, 70'001));
+  EXPECT_TRUE(sorts_match(keys));
+}
+
+TEST(Sort, MatchesTheReferenceAtBothEndsOfEachType) {
+  for_each_key_type([]<class Key>(Key) {
+    // Close keys on both sides of each value where an order wraps around or changes its rule.
+    for (const std::uint64_t centre : {0, 1, 6, 7}) {
+      std::vector<Key> keys(scaled(135'000, 2000));
+      const auto steps = random_values<std::int8_t>(keys.size());
+      for (std::size_t i = 0; i < keys.size(); ++i) {
+        const reference::BitsOf<Key> bits = reference::bits_of(extreme_key<Key>(centre));
+        keys[i] = std::bit_cast<Key>(bits + (i % 1000 == 0 ? steps[i] : steps[i] & 127));
+      }
+      EXPECT_TRUE(sorts_match(keys, {.descending = sizeof(Key) == 8})) << centre;
+    }
+  });
+}
+
+TEST(Sort, SurvivesKeysThatDeceiveEverySample) {
+  Indices keys = random_values<std::uint32_t>(scaled(140'000, 5000));
+  std::vector<std::uint32_t*> unsampled;
+  for (std::uint32_t& key : keys) unsampled.push_back(&(key |= 1024));
+  // Each level of the CPU's sort sees one small value, and so splits off only the keys it sampled.
+  constexpr std::size_t kSamples = 1024;
+  for (const std::uint32_t level : {10, 20, 30}) {
+    for (std::size_t i = 0; i < kSamples; ++i) {
+      *unsampled[sorting::sample_position(i, kSamples, unsampled.size())] = level;
+    }
+    std::erase_if(unsampled, [&](const std::uint32_t* key) { return *key == level; });
+  }
   EXPECT_TRUE(sorts_match(keys));
 }
 

@@ -1,5 +1,6 @@
 #include <rapidcheck.h>
 
+#include "algorithms/sort/cpu_buckets.h"
 #include "support/sort_inputs.h"
 
 namespace lockstep::testing {
@@ -84,6 +85,17 @@ TEST(TopK, MatchesTheReferenceInEachRow) {
     EXPECT_TRUE(tops_match(keys_of_shape<std::int64_t>(Shape::FewValues, rows * length), {20},
                            {.smallest = true, .row_length = length}));
   }
+}
+
+TEST(TopK, SurvivesKeysThatDeceiveTheSample) {
+  // The CPU samples only the largest keys here, so the limit that it guesses lets too few through.
+  constexpr std::size_t kSamples = 64;
+  Indices keys(8000);
+  std::iota(keys.begin(), keys.end(), 0);
+  for (std::size_t i = 0; i < kSamples; ++i) {
+    keys[sorting::sample_position(i, kSamples, keys.size())] += 1'000'000;
+  }
+  EXPECT_TRUE(tops_match(keys, {100}));
 }
 
 TEST(TopK, DoesNotDependOnTheThreadCount) {

@@ -17,8 +17,10 @@ enum class Shape {
   RisingButForTheLast,
   Equal,
   FewValues,
+  FewValuesAndStrays,
   Narrow,
-  NarrowButForOne,
+  NarrowAndStrays,
+  NarrowAroundZero,
   MostlyOneValue,
   EveryMagnitude,
   Clusters,
@@ -26,11 +28,11 @@ enum class Shape {
   Extremes,
 };
 
-inline constexpr std::array kShapes = {
-    Shape::Uniform,        Shape::Rising,   Shape::Falling,         Shape::FallingWithTies,
-    Shape::Equal,          Shape::Narrow,   Shape::NarrowButForOne, Shape::RisingButForTheLast,
-    Shape::FewValues,      Shape::Clusters, Shape::MostlyOneValue,  Shape::Bell,
-    Shape::EveryMagnitude, Shape::Extremes};
+inline constexpr auto kShapes = [] {
+  std::array<Shape, static_cast<std::size_t>(Shape::Extremes) + 1> shapes{};
+  for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i] = static_cast<Shape>(i);
+  return shapes;
+}();
 
 // As floats: both zeros, both infinities, the smallest numbers, and NaNs of both signs.
 template <class T>
@@ -70,8 +72,12 @@ std::vector<T> keys_of_shape(Shape shape, std::size_t count) {
         return std::bit_cast<T>(favourites[choice % 16]);
       case Shape::Narrow:
         return std::bit_cast<T>(static_cast<Bits>(favourites[0] + bits % 3000));
-      case Shape::NarrowButForOne:
-        return std::bit_cast<T>(i == count / 3 ? bits : bits % 3000);
+      case Shape::FewValuesAndStrays:
+        return std::bit_cast<T>(choice % 3001 == 0 ? bits : favourites[bits % 16]);
+      case Shape::NarrowAndStrays:
+        return std::bit_cast<T>(choice % 3001 == 0 ? bits : favourites[0] + bits % 3000);
+      case Shape::NarrowAroundZero:
+        return std::bit_cast<T>(bits % 3000 ^ reference::bits_of(extreme_key<T>(choice % 2)));
       case Shape::MostlyOneValue:
         return std::bit_cast<T>(choice % 16 == 0 ? bits : favourites[0]);
       case Shape::EveryMagnitude:

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "algorithms/sort/cpu_buckets.h"
@@ -48,10 +49,14 @@ class Partition {
 
   std::size_t stripes() const { return stripes_.size(); }
 
-  std::size_t size(std::size_t bucket, std::size_t stripe_index) const {
-    const Stripe& stripe = stripes_[stripe_index];
-    return (stripe.first_chunk[bucket + 1] - stripe.first_chunk[bucket]) * kChunkItems +
-           (stripe.first_leftover[bucket + 1] - stripe.first_leftover[bucket]);
+  // How many of the bucket's items came from the first `stripes` stripes.
+  std::size_t size(std::size_t bucket, std::size_t stripes) const {
+    std::size_t items = 0;
+    for (const Stripe& stripe : std::span(stripes_).first(stripes)) {
+      items += (stripe.first_chunk[bucket + 1] - stripe.first_chunk[bucket]) * kChunkItems +
+               (stripe.first_leftover[bucket + 1] - stripe.first_leftover[bucket]);
+    }
+    return items;
   }
 
   // Calls `take(items, count)` for each piece of the bucket that came from the stripe, in order.
@@ -101,8 +106,9 @@ class Partition {
       for (std::size_t first = begin; first < begin + count; first += kBlockKeys) {
         const std::size_t size = std::min(kBlockKeys, begin + count - first);
         const Key* keys = records.load_keys(first, size, key_buffer);
-        ops_.to_ranks(keys, size, order, ranks);
-        ops_.to_buckets(ranks, size, rule, buckets);
+        const bool converts = size < kBlockKeys || !ranks_are_keys<Key>(order);
+        if (converts) ops_.to_ranks(keys, size, order, ranks);
+        ops_.to_buckets(converts ? ranks : keys, size, rule, buckets);
         const typename Range::Value* values = nullptr;
         if constexpr (Range::kHasValues) values = records.load_values(first, size, value_buffer);
         for (std::size_t i = 0; i < size; i += kKeysBetweenPrefetches) {
@@ -112,7 +118,7 @@ class Partition {
             prefetch<kKeysBetweenPrefetches * sizeof(*values)>(values + i,
                                                                2 * sizeof(value_buffer));
           }
-          deal(as_ranks ? ranks : keys, values, buckets, i,
+          deal(as_ranks && converts ? ranks : keys, values, buckets, i,
                std::min(size, i + kKeysBetweenPrefetches));
         }
       }

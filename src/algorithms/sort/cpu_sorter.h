@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <limits>
 #include <vector>
@@ -82,32 +83,35 @@ class Sorter {
 
   void sort_by_buckets(const Range& records, const BucketMap<Key>& map, Pool pool,
                        int depth) const {
+    const std::vector<Range> unsorted = fill_buckets(records, map, pool);
+    parallel_for_each(unsorted.size(), [&](std::size_t i) {
+      sort(unsorted[i], pool.from(unsorted[i].begin - records.begin), depth + 1);
+    });
+  }
+
+  // Moves each record to its bucket's place, and returns the places that are still to be sorted.
+  std::vector<Range> fill_buckets(const Range& records, const BucketMap<Key>& map,
+                                  Pool pool) const {
+    const Partition<Range> partition(records, order_, Leaf::kHoldsRanks, map, desks_, pool);
+    std::vector<Range> places;
+    places.reserve(map.buckets());
+    for (std::size_t bucket = 0, first = 0; bucket < map.buckets(); ++bucket) {
+      places.push_back(records.stored_part(first, partition.size(bucket, partition.stripes())));
+      first += places.back().size;
+    }
     const Key highest_rank =
         std::numeric_limits<Key>::max() >> (8 * sizeof(Key) - order_.bit_count);
-    std::vector<Range> oversized;
-    {
-      const Partition<Range> partition(records, order_, Leaf::kHoldsRanks, map, desks_, pool);
-      std::vector<Range> places;
-      places.reserve(map.buckets());
-      for (std::size_t bucket = 0, first = 0; bucket < map.buckets(); ++bucket) {
-        std::size_t size = 0;
-        for (std::size_t stripe = 0; stripe < partition.stripes(); ++stripe) {
-          size += partition.size(bucket, stripe);
-        }
-        places.push_back(records.stored_part(first, size));
-        if (size > Leaf::kCapacity) oversized.push_back(places.back());
-        first += size;
-      }
-      parallel_for_each(map.buckets(), [&](std::size_t bucket) {
-        const Range& place = places[bucket];
-        if (place.size > Leaf::kCapacity) return put_back(partition, bucket, place);
-        if (place.size == 0) return;
+    parallel_for_each(map.buckets(), [&](std::size_t bucket) {
+      Range& place = places[bucket];
+      if (place.size > Leaf::kCapacity) {
+        if (put_back(partition, bucket, place)) return;
+      } else if (place.size != 0) {
         sort_bucket(partition, bucket, map.ranks_in(bucket, highest_rank), place);
-      });
-    }
-    parallel_for_each(oversized.size(), [&](std::size_t i) {
-      sort(oversized[i], pool.from(oversized[i].begin - records.begin), depth + 1);
+      }
+      place.size = 0;
     });
+    std::erase_if(places, [](const Range& place) { return place.size == 0; });
+    return places;
   }
 
   void sort_bucket(const Partition<Range>& partition, std::size_t bucket, Bounds<Key> ranks,
@@ -120,12 +124,19 @@ class Sorter {
     Leaf(place, order_, desks_.mine()).sort_bucket(pieces, ranks);
   }
 
-  void put_back(const Partition<Range>& partition, std::size_t bucket, const Range& place) const {
+  // Returns whether the keys differ. Often they do not, since one frequent key filled the bucket.
+  bool put_back(const Partition<Range>& partition, std::size_t bucket, const Range& place) const {
+    std::atomic<Key> set_in_some = 0;
+    std::atomic<Key> clear_in_some = 0;
     parallel_for_each(partition.stripes(), [&](std::size_t stripe) {
-      std::size_t next = 0;
-      for (std::size_t before = 0; before < stripe; ++before)
-        next += partition.size(bucket, before);
+      std::size_t next = partition.size(bucket, stripe);
+      Key set = 0;
+      Key clear = 0;
       partition.read(bucket, stripe, [&](const Item* items, std::size_t count) {
+        for (const Item& item : std::span(items, count)) {
+          set |= item.key;
+          clear |= ~item.key;
+        }
         if constexpr (Leaf::kHoldsRanks) {
           word_ops<Key>().to_keys(reinterpret_cast<const Key*>(items), count, order_,
                                   place.keys + place.begin + next);
@@ -134,7 +145,10 @@ class Sorter {
         }
         next += count;
       });
+      set_in_some |= set;
+      clear_in_some |= clear;
     });
+    return (set_in_some & clear_in_some) != 0;
   }
 
   KeyOrder order_;

@@ -2,6 +2,10 @@
 
 #include "runtime/cpu/simd_dispatch.h"
 
+// The networks keep vectors in arrays, which needs their size at compile time. Arm uses NEON.
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "algorithms/sort/cpu_words.cpp"
 #include <hwy/cache_control.h>
