@@ -10,6 +10,7 @@ add_executable(lockstep_cli
   main.cpp
   output.cpp
   quoting.cpp
+  text_input.cpp
   uniq_command.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")

@@ -58,7 +58,7 @@ std::uint64_t search(const Device& device, const FindOptions& options) {
   if (!options.roots.empty()) paths.search_folders(options.roots, print, report_warning);
   const ListFormat format = options.read_nul ? ListFormat::NulSeparated : ListFormat::Lines;
   for (const std::string& list : options.lists) {
-    if (found < limit) paths.search_list(open_text(list), format, print);
+    if (found < limit) paths.search_list(open_text(list, FileAccess::Map), format, print);
   }
   return found;
 }

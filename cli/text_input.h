@@ -1,7 +1,6 @@
 #pragma once
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <string>
 
@@ -10,10 +9,8 @@
 
 namespace lockstep::cli {
 
-inline TextInput open_text(const std::string& name) {
-  return name == "-" ? TextInput::descriptor(STDIN_FILENO, "standard input")
-                     : TextInput::file(name);
-}
+// "-" is standard input. If a mapped file shrinks under the reader, the command ends with an error.
+TextInput open_text(const std::string& name, FileAccess access);
 
 // Counts what a stream of results stands for, and shows that while the work takes long.
 class LineProgress {

@@ -61,8 +61,8 @@ Exit run_uniq(const Device& device, const UniqOptions& options) {
     progress.add(lines);
     return true;
   };
-  if (options.files.empty()) dedup.add(open_text("-"), print);
-  for (const std::string& file : options.files) dedup.add(open_text(file), print);
+  if (options.files.empty()) dedup.add(open_text("-", FileAccess::Read), print);
+  for (const std::string& file : options.files) dedup.add(open_text(file, FileAccess::Read), print);
   if (options.count) print_counts(dedup, separator);
   return Exit::Success;
 }

@@ -38,7 +38,9 @@ endfunction()
 # One suite, run on every device.
 lockstep_add_test_program(device_tests
   devices/batch_test.cpp
+  devices/dedup_test.cpp
   devices/dialect_test.cpp
+  devices/find_test.cpp
   devices/scan_test.cpp)
 
 set(validation_complaint "Validation (Error|Warning)")
@@ -63,6 +65,7 @@ foreach(level baseline sse4 avx2)
 endforeach()
 
 lockstep_add_test_program(runtime_tests
+  runtime/dedup_memory_test.cpp
   runtime/fallback_test.cpp
   runtime/memory_test.cpp
   runtime/simulator_test.cpp)

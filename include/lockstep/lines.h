@@ -19,6 +19,13 @@ class Source;
 /// The longest line or path, and the most text in one step of a batch.
 inline constexpr std::size_t kMaxLineBytes = std::size_t{128} << 20;
 
+enum class FileAccess {
+  Read,
+  /// Up to twice as fast for a search with few matches, but the process gets SIGBUS if the file
+  /// shrinks meanwhile. A file that cannot be mapped is read.
+  Map,
+};
+
 /// Text of any length, to be read once. Its last line needs no separator.
 class TextInput {
  public:
@@ -27,9 +34,10 @@ class TextInput {
 
   /// The text must outlive the input.
   static TextInput memory(std::string_view text);
-  static TextInput file(const std::string& path);
+  static TextInput file(const std::string& path, FileAccess access = FileAccess::Read);
   /// Reads from the descriptor's position, and leaves it open. `name` is for errors.
-  static TextInput descriptor(int descriptor, const std::string& name);
+  static TextInput descriptor(int descriptor, const std::string& name,
+                              FileAccess access = FileAccess::Read);
   static TextInput reader(Reader read, const std::string& name);
 
   TextInput(TextInput&&) noexcept;

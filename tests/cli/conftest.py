@@ -1,8 +1,11 @@
 """Runs the `lockstep` command named by $LOCKSTEP_BINARY, as a user would."""
 
+import contextlib
 import json
 import os
+import pty
 import subprocess
+import tty
 
 import pytest
 
@@ -31,6 +34,22 @@ class Lockstep:
         assert len(lines) == 1
         assert lines[0].startswith("lockstep: ")
         return lines[0]
+
+    def on_terminal(self, *args):
+        """What a terminal gets on standard output and standard error."""
+        reader, terminal = pty.openpty()
+        tty.setraw(terminal)
+        process = subprocess.Popen(
+            self.command(*args), stdout=terminal, stderr=terminal, env=self.env
+        )
+        os.close(terminal)
+        shown = b""
+        with contextlib.suppress(OSError):  # Linux ends a terminal's output with EIO.
+            while piece := os.read(reader, 65536):
+                shown += piece
+        os.close(reader)
+        process.wait()
+        return shown
 
     def stats(self, *args, **options):
         return json.loads(self(args[0], "--stats", *args[1:], **options).stderr.splitlines()[-1])

@@ -34,6 +34,31 @@ def spirv_faults(spirv):
     return faults + re.findall(r"OpCapability (Float64|Int64Atomics)", text)
 
 
+def reads_that_outlive_their_loop(spirv, folder):
+    """lavapipe 22.3 zeroes such a value in the lanes that left the loop before the others.
+
+    A variable that the loop carries from round to round is safe, and shows as a real phi.
+    """
+    run("spirv-opt", "-O", "--scalar-block-layout", spirv, "-o", folder / "inlined.spv")
+    open_loops, read_in, faults = [], {}, []
+    for line in run("spirv-dis", "--raw-id", folder / "inlined.spv").splitlines():
+        result, op, rest = re.match(r"\s*(?:(%\d+) = )?(\S*)(.*)", line).groups()
+        operands = re.findall(r"%\d+", rest)
+        if op == "OpLoopMerge":
+            open_loops.append(operands[0])
+        elif op == "OpLabel" and result in open_loops:
+            open_loops.remove(result)
+        elif op != "OpPhi" or len(set(operands[1::2])) == 1:
+            loops = {read_in[operand] for operand in operands if operand in read_in}
+            if loops - set(open_loops):
+                faults.append(op)
+            elif open_loops and (op.startswith("OpAtomic") or op == "OpLoad" and "Aligned" in rest):
+                read_in[result] = open_loops[-1]
+            elif loops and result:
+                read_in[result] = max(loops, key=open_loops.index)
+    return faults
+
+
 def metal_source(spirv):
     command = ["spirv-cross", "--msl", "--msl-version", "30000", spirv]
     return subprocess.run(command, capture_output=True, text=True).stdout
@@ -60,6 +85,11 @@ def cuda_resources(ptx, architecture):
 def test_spirv_is_valid_and_exact(base):
     run("spirv-val", "--target-env", "vulkan1.2", "--scalar-block-layout", f"{base}.spv")
     assert spirv_faults(f"{base}.spv") == []
+
+
+@every_kernel
+def test_no_read_outlives_its_loop(base, tmp_path):
+    assert reads_that_outlive_their_loop(f"{base}.spv", tmp_path) == []
 
 
 @every_kernel
@@ -136,6 +166,17 @@ def test_local_memory_is_caught(tmp_path):
 def test_inexact_float_arithmetic_is_caught(tmp_path, expression, fault):
     body = f"f32 x = f32(args.parameter); store(args.to, 0u, u32({expression}));"
     assert spirv_faults(compile_probe(tmp_path, "glsl", body)) == [fault]
+
+
+def test_a_read_that_outlives_its_loop_is_caught(tmp_path):
+    body = """u32 seen = 0u;
+        for (u32 i = group_lane();; ++i) {
+          seen = atomic_add(args.to, i, 1u);
+          if (seen > 5u) break;
+        }
+        store(args.to, 0u, seen);"""
+    spirv = compile_probe(tmp_path, "glsl", body)
+    assert reads_that_outlive_their_loop(spirv, tmp_path) == ["OpStore"]
 
 
 def test_what_metal_lacks_is_caught(tmp_path):

@@ -21,6 +21,8 @@ using lines::SeekableText;
 
 // A block stays in a core's own cache from being read to being written.
 constexpr std::size_t kBlockBytes = std::size_t{128} << 10;
+// Threads that fault in pages under one page table would wait for its lock.
+constexpr std::size_t kMappedBlockBytes = std::size_t{2} << 20;
 constexpr std::size_t kBlocksPerStreamChunk = 16;
 constexpr std::size_t kBlocksPerThread = 4;
 constexpr unsigned kMaxTables = 8;
@@ -61,12 +63,16 @@ CpuDedup::CpuDedup(const Settings& settings, unsigned threads, runtime::Counters
     : settings_(settings),
       counters_(counters),
       blocks_(kBlocksPerThread * std::min(threads, kMaxBusyThreads)) {
-  if (settings_.chunk_bytes == 0) settings_.chunk_bytes = kBlockBytes;
   while (tables_.size() < std::min(threads, kMaxTables)) tables_.emplace_back(settings.count);
   for (Block& block : blocks_) block.lines_by_table.resize(tables_.size());
 }
 
 CpuDedup::~CpuDedup() = default;
+
+std::size_t CpuDedup::block_bytes(bool mapped) const {
+  if (settings_.chunk_bytes != 0) return settings_.chunk_bytes;
+  return mapped ? kMappedBlockBytes : kBlockBytes;
+}
 
 void CpuDedup::prepare(Block& block, const SeekableText& text, Reading reading) const {
   block.stopwatch.start();
@@ -109,9 +115,9 @@ void CpuDedup::hash_lines(Block& block) const {
 void CpuDedup::gather(Block& block) const {
   block.stopwatch.start();
   block.output_ends.clear();
-  if (!block.lines.empty() && block.output.size() <= block.text.size()) {
-    block.output.resize(block.text.size() + 1);
-  }
+  std::size_t most_bytes = 0;
+  for (const LineSpan line : block.lines) most_bytes += line.size + 1;
+  if (block.output.size() < most_bytes) block.output.resize(most_bytes);
   std::uint32_t end = 0;
   for (std::size_t i = 0; i < block.lines.size(); ++i) {
     if (block.stored[i] == nullptr) continue;
@@ -136,7 +142,7 @@ bool CpuDedup::deliver(Block& block, const LineSink& sink) {
       sink({{block.output.data(), bytes}, block.output_ends, block.end - block.begin});
   if (goes_on && block.failure) std::rethrow_exception(block.failure);
   // A rare long line should not leave every block with buffers of its size.
-  if (block.text.size() > 8 * kBlockBytes) {
+  if (block.text.size() > 2 * kMappedBlockBytes) {
     block.buffer = std::vector<char>();
     block.output = std::vector<char>();
   }
@@ -148,16 +154,17 @@ bool CpuDedup::add_seekable(const SeekableText& text, Reading reading, const Lin
   using tbb::filter_mode;
   std::atomic<bool> stopped = false;
   std::uint64_t next = 0;
+  const std::size_t step = block_bytes(text.mapping != nullptr);
 
   // Blocks leave in order and no more are in flight than exist, so they can be reused in turn.
   tbb::filter<void, Block*> pipeline(filter_mode::serial_in_order, [&](tbb::flow_control& flow) {
     Block& block = blocks_[next % blocks_.size()];
-    const std::uint64_t begin = next++ * settings_.chunk_bytes;
+    const std::uint64_t begin = next++ * step;
     if (begin >= text.size || stopped) {
       flow.stop();
     } else {
       block.begin = begin;
-      block.end = std::min(begin + settings_.chunk_bytes, text.size);
+      block.end = std::min(begin + step, text.size);
     }
     return &block;
   });
@@ -196,7 +203,7 @@ bool CpuDedup::add(lines::Source& source, Reading reading, const LineSink& sink)
     std::string_view chunk;
     {
       const runtime::StageTimer timer(counters_, "read");
-      chunk = source.next_lines(kBlocksPerStreamChunk * settings_.chunk_bytes, reading.separator);
+      chunk = source.next_lines(kBlocksPerStreamChunk * block_bytes(false), reading.separator);
     }
     if (chunk.empty()) break;
     goes_on = add_seekable(SeekableText::in_memory(source.name(), chunk), reading, sink);

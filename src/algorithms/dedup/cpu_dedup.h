@@ -26,6 +26,7 @@ class CpuDedup {
  private:
   struct Block;
 
+  std::size_t block_bytes(bool mapped) const;
   bool add_seekable(const lines::SeekableText& text, Reading reading, const LineSink& sink);
   void prepare(Block& block, const lines::SeekableText& text, Reading reading) const;
   void hash_lines(Block& block) const;

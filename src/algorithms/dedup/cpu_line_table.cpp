@@ -61,13 +61,11 @@ void CpuLineTable::reserve(std::size_t size) {
   memory_ = std::move(grown);
 }
 
-void CpuLineTable::prefetch_twin(std::uint32_t hash) const {
+const char* CpuLineTable::likely_twin(std::uint32_t hash) const {
   std::size_t slot = home(hash);
   while (slots_[slot].number != 0 && slots_[slot].hash != hash) slot = after(slot);
-  if (slots_[slot].number == 0) return;
-  const auto* twin = reinterpret_cast<const char*>(store_.at(slots_[slot].number));
-  __builtin_prefetch(twin);
-  __builtin_prefetch(twin + 64);
+  return slots_[slot].number != 0 ? reinterpret_cast<char*>(store_.at(slots_[slot].number))
+                                  : nullptr;
 }
 
 StoredLine* CpuLineTable::add_one(std::string_view line, std::uint32_t hash) {
@@ -93,7 +91,14 @@ void CpuLineTable::add(const char* text, std::span<const HashedLine> lines,
     if (i + kSlotLookAhead < lines.size()) {
       __builtin_prefetch(&slots_[home(lines[i + kSlotLookAhead].hash)]);
     }
-    if (i + kTwinLookAhead < lines.size()) prefetch_twin(lines[i + kTwinLookAhead].hash);
+    if (i + kTwinLookAhead < lines.size()) {
+      const HashedLine& later = lines[i + kTwinLookAhead];
+      if (const char* twin = likely_twin(later.hash)) {
+        __builtin_prefetch(twin);
+        __builtin_prefetch(twin + later.size / 2);
+        __builtin_prefetch(twin + later.size + sizeof(StoredLine) - 1);
+      }
+    }
     const HashedLine& line = lines[i];
     stored[line.index] = add_one({text + line.start, line.size}, line.hash);
   }

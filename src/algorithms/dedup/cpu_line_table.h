@@ -70,7 +70,7 @@ class CpuLineTable {
   std::size_t after(std::size_t slot) const { return (slot + 1) & (capacity_ - 1); }
 
   void reserve(std::size_t size);
-  void prefetch_twin(std::uint32_t hash) const;
+  const char* likely_twin(std::uint32_t hash) const;
   StoredLine* add_one(std::string_view line, std::uint32_t hash);
 
   bool counts_;

@@ -13,14 +13,17 @@ using runtime::Access;
 using runtime::Recorder;
 using runtime::Region;
 
-// A batch's step on the CPU. It checks what the kernels check, before it changes anything.
+// What the kernels check before they change anything.
+void check_line_count(std::string_view text, char separator, ResultRegions results) {
+  const std::size_t needed = lines::count_lines(text, separator);
+  if (needed <= results.ends.size / sizeof(u32)) return;
+  *results.count.host<u32>() = static_cast<u32>(needed);
+  throw_error(ErrorKind::Capacity,
+              "split: the output is too small; its count holds the size needed");
+}
+
 void add_in_memory(CpuDedup& cpu, std::string_view text, Reading reading, ResultRegions results) {
   u32& count = *results.count.host<u32>();
-  count = static_cast<u32>(lines::count_lines(text, reading.separator));
-  if (count > results.ends.size / sizeof(u32)) {
-    throw_error(ErrorKind::Capacity,
-                "split: the output is too small; its count holds the size needed");
-  }
   count = 0;
   u32 bytes = 0;
   lines::Source source(text);
@@ -104,7 +107,11 @@ void Engine::record(Batch& batch, const Buffer<char>& text, Count bytes, Reading
     if (gpu_) return gpu_->record(recorder, input, used, reading, outputs);
     recorder.stage("lines");
     recorder.cpu_step([this, input, used, reading, outputs] {
-      add_in_memory(*cpu_, {input.host<char>(), runtime::read_count(used)}, reading, outputs);
+      const std::string_view all(input.host<char>(), runtime::read_count(used));
+      check_line_count(all, reading.separator, outputs);
+      cut_short_ = true;
+      add_in_memory(*cpu_, all, reading, outputs);
+      cut_short_ = false;
     });
   });
   waiting_on_ = &recorder;

@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t kNotFound = std::string_view::npos;
 // Smaller files are read in order; that also suits /proc and /sys, whose sizes are made up.
 constexpr std::uint64_t kSmallestSeekableFile = std::uint64_t{256} << 10;
+// One byte would do, but the kernel copies a misaligned range at two thirds of the speed.
+constexpr std::uint64_t kLookBehind = 64;
 constexpr std::size_t kFirstLookAhead = 1024;
 constexpr std::size_t kSmallestRead = std::size_t{64} << 10;
 constexpr int kPipeBytes = 1 << 20;
@@ -69,13 +71,17 @@ std::string_view SeekableText::view(std::uint64_t begin, std::uint64_t end,
 
 OwnedLines lines_starting_in(const SeekableText& text, std::uint64_t begin, std::uint64_t end,
                              char separator, std::vector<char>& buffer) {
+  if (text.mapping != nullptr) {
+    text.mapping->release_behind(text.file_offset + begin, text.file_offset + end);
+  }
   // The byte before the range says whether a line starts at its very beginning.
-  const std::uint64_t from = begin == 0 ? 0 : begin - 1;
+  const std::uint64_t from = begin - std::min(begin, kLookBehind);
   const std::size_t range_bytes = end - from;
   std::string_view window = text.view(from, std::min(end + kFirstLookAhead, text.size), buffer);
 
   const std::string_view before_starts = window.substr(0, range_bytes - 1);
-  const std::size_t first_start = begin == 0 ? 0 : before_starts.find(separator) + 1;
+  const std::size_t first_start =
+      begin == 0 ? 0 : before_starts.find(separator, begin - from - 1) + 1;
   if (begin != 0 && first_start == 0) return {};
   const std::size_t last_start = before_starts.rfind(separator) + 1;
 
@@ -104,7 +110,7 @@ Source::Source(std::string_view text)
 Source::Source(TextInput::Reader read, std::string name)
     : name_(std::move(name)), read_(std::move(read)) {}
 
-Source::Source(int descriptor, runtime::Descriptor owned, std::string name)
+Source::Source(int descriptor, runtime::Descriptor owned, std::string name, FileAccess access)
     : name_(std::move(name)), owned_(std::move(owned)), descriptor_(descriptor) {
   struct stat status {};
   if (fstat(descriptor, &status) != 0) throw_unreadable(name_, errno);
@@ -116,6 +122,11 @@ Source::Source(int descriptor, runtime::Descriptor owned, std::string name)
                  .file_offset = static_cast<std::uint64_t>(position),
                  .size = static_cast<std::uint64_t>(status.st_size - position)};
     lseek(descriptor, status.st_size, SEEK_SET);
+    if (access == FileAccess::Map && !mapping_.emplace(descriptor, status.st_size).text().empty()) {
+      seekable_->mapping = &*mapping_;
+      seekable_->memory = mapping_->text().data() + position;
+      seekable_->descriptor = -1;
+    }
     return;
   }
 #ifdef F_SETPIPE_SZ

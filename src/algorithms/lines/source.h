@@ -10,6 +10,7 @@
 
 #include "lockstep/lines.h"
 #include "runtime/cpu/descriptor.h"
+#include "runtime/cpu/mapped_file.h"
 
 namespace lockstep::lines {
 
@@ -17,7 +18,8 @@ namespace lockstep::lines {
 struct SeekableText {
   std::string_view name;
   const char* memory = nullptr;
-  int descriptor = -1;
+  const runtime::MappedFile* mapping = nullptr;  // What `memory` points into, if anything.
+  int descriptor = -1;                           // Unless the text is in memory.
   std::uint64_t file_offset = 0;
   std::uint64_t size = 0;
 
@@ -48,7 +50,7 @@ class Source {
   static Source& of(TextInput& input);
 
   explicit Source(std::string_view text);
-  Source(int descriptor, runtime::Descriptor owned, std::string name);
+  Source(int descriptor, runtime::Descriptor owned, std::string name, FileAccess access);
   Source(TextInput::Reader read, std::string name);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
@@ -75,6 +77,7 @@ class Source {
   std::string name_;
   runtime::Descriptor owned_;
   int descriptor_ = -1;
+  std::optional<runtime::MappedFile> mapping_;
   std::optional<SeekableText> seekable_;
   TextInput::Reader read_;
   std::vector<char> buffer_;

@@ -15,15 +15,15 @@ TextInput TextInput::memory(std::string_view text) {
   return TextInput(std::make_unique<Source>(text));
 }
 
-TextInput TextInput::file(const std::string& path) {
+TextInput TextInput::file(const std::string& path, FileAccess access) {
   runtime::Descriptor opened(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const int number = opened.number();
   if (number < 0) lines::throw_unreadable(path, errno);
-  return TextInput(std::make_unique<Source>(number, std::move(opened), path));
+  return TextInput(std::make_unique<Source>(number, std::move(opened), path, access));
 }
 
-TextInput TextInput::descriptor(int descriptor, const std::string& name) {
-  return TextInput(std::make_unique<Source>(descriptor, runtime::Descriptor(), name));
+TextInput TextInput::descriptor(int descriptor, const std::string& name, FileAccess access) {
+  return TextInput(std::make_unique<Source>(descriptor, runtime::Descriptor(), name, access));
 }
 
 TextInput TextInput::reader(Reader read, const std::string& name) {

@@ -27,6 +27,9 @@ using lines::HWY_NAMESPACE::repeat_byte;
 
 constexpr std::size_t kNotFound = std::string_view::npos;
 
+// The hardware does not prefetch across pages, and a mapped list comes straight from memory.
+constexpr std::size_t kPrefetchBytes = 2048;
+
 template <bool kIgnoreCase>
 HWY_INLINE bool equals_at(const char* text, std::string_view substring) {
   if constexpr (!kIgnoreCase) return std::memcmp(text, substring.data(), substring.size()) == 0;
@@ -61,6 +64,7 @@ HWY_INLINE std::size_t find_substring(std::string_view text, std::size_t from, s
   std::size_t at = from;
   for (; at <= last_start && at + last + lanes <= text.size(); at += lanes) {
     const char* here = text.data() + at;
+    __builtin_prefetch(here + kPrefetchBytes);
     const auto possible = hn::And(hn::And(may_equal<kIgnoreCase>(here, first_byte),
                                           may_equal<kIgnoreCase>(here + middle, middle_byte)),
                                   may_equal<kIgnoreCase>(here + last, last_byte));

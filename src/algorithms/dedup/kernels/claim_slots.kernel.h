@@ -52,14 +52,14 @@ FUNCTION void kernel_main(Launch launch, ClaimSlotsArgs args) {
 
   const bool leads = team_lane() == 0u;
   u32 slot = line.hash & args.table.slot_mask;
-  u32 occupant = 0u;
-  for (;; slot = (slot + 1u) & args.table.slot_mask) {
-    occupant = team_sum(leads ? atomic_compare_swap(args.table.slots, slot, 0u, number) : 0u);
-    if (occupant == 0u || are_equal(line, line_numbered(args, entry_count, occupant))) break;
+  for (bool placed = false; !placed;) {
+    const u32 occupant =
+        team_sum(leads ? atomic_compare_swap(args.table.slots, slot, 0u, number) : 0u);
+    placed = occupant == 0u || are_equal(line, line_numbered(args, entry_count, occupant));
+    if (placed && leads && number < occupant) atomic_min(args.table.slots, slot, number);
+    if (!placed) slot = (slot + 1u) & args.table.slot_mask;
   }
-  if (!leads) return;
-  if (number < occupant) atomic_min(args.table.slots, slot, number);
-  store(args.line_slots, index, slot);
+  if (leads) store(args.line_slots, index, slot);
 }
 
 DIALECT_END

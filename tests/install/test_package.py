@@ -1,0 +1,34 @@
+"""The installed package serves a project outside the tree, which runs the README's example."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+BUILD = Path(os.environ["LOCKSTEP_BINARY"]).parents[1]
+README = Path(__file__).parents[2] / "README.md"
+
+
+def run(*command):
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_a_project_builds_against_the_installed_package(tmp_path):
+    prefix = tmp_path / "prefix"
+    run("cmake", "--install", BUILD, "--prefix", prefix)
+    assert run(prefix / "bin/lockstep", "--version").startswith("lockstep ")
+
+    example = re.search(r"```cpp\n(.*?)```", README.read_text(), re.DOTALL)[1]
+    (tmp_path / "main.cpp").write_text(example)
+    (tmp_path / "CMakeLists.txt").write_text(
+        """cmake_minimum_required(VERSION 3.25)
+        project(user CXX)
+        find_package(lockstep REQUIRED)
+        add_executable(user main.cpp)
+        target_link_libraries(user PRIVATE lockstep::lockstep)"""
+    )
+    run("cmake", "-GNinja", "-S", tmp_path, "-B", tmp_path / "out", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "out")
+    assert run(tmp_path / "out/user").split() == re.search(r"// Prints: (.*)", example)[1].split()
