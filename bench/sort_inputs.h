@@ -53,7 +53,7 @@ std::vector<Key> make_keys(Input input, std::size_t count) {
       case Input::Zipf:
         return static_cast<Key>(zipf());
       case Input::ZipfHashed:
-        return static_cast<Key>(zipf() * 0x9E3779B1u);
+        return static_cast<Key>(std::uint64_t{zipf()} * 0x9E3779B1u);
       case Input::Normal:
         return static_cast<Key>(normal(random));
       default:

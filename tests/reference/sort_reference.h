@@ -84,8 +84,8 @@ Indices argsort(const std::vector<T>& keys, const Ordering& ordering) {
   const bool ranged = has_bit_range<T>(ordering);
   Indices indices(keys.size());
   for_each_segment(ordering, keys.size(), [&](std::size_t begin, std::size_t end) {
-    std::iota(indices.begin() + begin, indices.begin() + end, 0);
-    std::stable_sort(indices.begin() + begin, indices.begin() + end, [&](auto left, auto right) {
+    std::iota(indices.data() + begin, indices.data() + end, 0);
+    std::stable_sort(indices.data() + begin, indices.data() + end, [&](auto left, auto right) {
       const T first = keys[begin + (ordering.descending ? right : left)];
       const T second = keys[begin + (ordering.descending ? left : right)];
       return ranged ? field(first) < field(second) : is_less(first, second);
@@ -108,9 +108,9 @@ template <class T>
 std::vector<T> sort(std::vector<T> keys, const Ordering& ordering) {
   if (has_bit_range<T>(ordering)) return reordered(keys, argsort(keys, ordering), ordering);
   for_each_segment(ordering, keys.size(), [&](std::size_t begin, std::size_t end) {
-    std::sort(keys.begin() + begin, keys.begin() + end,
+    std::sort(keys.data() + begin, keys.data() + end,
               [](T first, T second) { return is_less_or_wins_tie(first, second); });
-    if (ordering.descending) std::reverse(keys.begin() + begin, keys.begin() + end);
+    if (ordering.descending) std::reverse(keys.data() + begin, keys.data() + end);
   });
   return keys;
 }

@@ -59,11 +59,11 @@ std::vector<T> keys_of_shape(Shape shape, std::size_t count) {
       case Shape::Uniform:
         return std::bit_cast<T>(bits);
       case Shape::Rising:
-        return static_cast<T>(i / 2);
+        return static_cast<T>(i - i % 2);
       case Shape::Falling:
         return static_cast<T>(count - i);
       case Shape::FallingWithTies:
-        return static_cast<T>((count - i) / 3);
+        return static_cast<T>(count - i + i % 3);
       case Shape::RisingButForTheLast:
         return static_cast<T>((i + 1) % count);
       case Shape::Equal:

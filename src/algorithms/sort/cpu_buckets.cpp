@@ -32,7 +32,7 @@ BucketMap<Word>::BucketMap(std::span<const Word> sorted_sample, std::size_t buck
     : buckets_(buckets) {
   const std::size_t samples = sorted_sample.size();
   const Word median = sorted_sample[samples / 2];
-  if (std::ranges::equal_range(sorted_sample, median).size() > samples * 3 / 4) {
+  if (static_cast<std::size_t>(std::ranges::count(sorted_sample, median)) > samples * 3 / 4) {
     divide_evenly(widened<Word>({median, median}));
     return;
   }
