@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cstring>
 #include <exception>
+#include <mutex>
 
 #include "runtime/errors.h"
 
@@ -24,9 +25,10 @@ constexpr std::size_t kBlockBytes = std::size_t{128} << 10;
 // Threads that fault in pages under one page table would wait for its lock.
 constexpr std::size_t kMappedBlockBytes = std::size_t{2} << 20;
 constexpr std::size_t kBlocksPerStreamChunk = 16;
-constexpr std::size_t kBlocksPerThread = 4;
+// Enough for the others to go on while one thread grows a table or waits for fresh pages.
+constexpr std::size_t kBlocksPerThread = 16;
 constexpr unsigned kMaxTables = 8;
-constexpr unsigned kMaxBusyThreads = 32;
+constexpr unsigned kMaxBusyThreads = 16;
 
 enum Stage { kRead, kFilter, kDedup, kOutput, kStageCount };
 
@@ -156,18 +158,25 @@ bool CpuDedup::add_seekable(const SeekableText& text, Reading reading, const Lin
   std::uint64_t next = 0;
   const std::size_t step = block_bytes(text.mapping != nullptr);
 
-  // Blocks leave in order and no more are in flight than exist, so they can be reused in turn.
-  tbb::filter<void, Block*> pipeline(filter_mode::serial_in_order, [&](tbb::flow_control& flow) {
-    Block& block = blocks_[next % blocks_.size()];
-    const std::uint64_t begin = next++ * step;
-    if (begin >= text.size || stopped) {
+  // The block freed last is taken first: it is the one still in a cache, and the rest stay empty.
+  std::mutex idle_mutex;
+  std::vector<Block*> idle;
+  const std::size_t in_flight = text.mapping != nullptr ? blocks_.size() / 4 : blocks_.size();
+  for (std::size_t i = in_flight; i-- > 0;) idle.push_back(&blocks_[i]);
+
+  const auto start_block = [&](tbb::flow_control& flow) -> Block* {
+    if (next >= text.size || stopped) {
       flow.stop();
-    } else {
-      block.begin = begin;
-      block.end = std::min(begin + step, text.size);
+      return nullptr;
     }
-    return &block;
-  });
+    const std::lock_guard lock(idle_mutex);
+    Block* block = idle.back();
+    idle.pop_back();
+    block->begin = next;
+    block->end = next = std::min(next + step, text.size);
+    return block;
+  };
+  tbb::filter<void, Block*> pipeline(filter_mode::serial_in_order, start_block);
   const auto then = [&](filter_mode mode, auto stage) {
     pipeline &= tbb::filter<Block*, Block*>(mode, [stage](Block* block) {
       stage(*block);
@@ -187,10 +196,12 @@ bool CpuDedup::add_seekable(const SeekableText& text, Reading reading, const Lin
   then(filter_mode::parallel, [&](Block& block) { gather(block); });
   const tbb::filter<Block*, void> last(filter_mode::serial_in_order, [&](Block* block) {
     if (!stopped && !deliver(*block, sink)) stopped = true;
+    const std::lock_guard lock(idle_mutex);
+    idle.push_back(block);
   });
 
   // Isolated, so that a waiting thread takes up none of the caller's own tasks.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_pipeline(blocks_.size(), pipeline & last); });
+  tbb::this_task_arena::isolate([&] { tbb::parallel_pipeline(in_flight, pipeline & last); });
   return !stopped;
 }
 
@@ -211,10 +222,10 @@ bool CpuDedup::add(lines::Source& source, Reading reading, const LineSink& sink)
 
   const char* names[kStageCount] = {"read", reading.filter != nullptr ? "search" : "split", "dedup",
                                     "output"};
-  for (Block& block : blocks_) {
-    for (int stage = 0; stage < kStageCount; ++stage) {
-      counters_.add_time(names[stage], std::exchange(block.stopwatch.seconds[stage], 0));
-    }
+  for (int stage = 0; stage < kStageCount; ++stage) {
+    double seconds = 0;
+    for (Block& block : blocks_) seconds += std::exchange(block.stopwatch.seconds[stage], 0);
+    counters_.add_time(names[stage], seconds);
   }
   return goes_on;
 }
