@@ -52,7 +52,7 @@ void measure(const char* name, std::string_view text, const std::vector<lines::L
   const double seconds = median_seconds({{hash_all}}, 3)[0];
   std::ranges::sort(hashes);
   fmt::print("| {} | {:.1f} | {} |\n", name, 1e9 * seconds / static_cast<double>(spans.size()),
-             std::ranges::unique(hashes).size());
+             hashes.end() - std::unique(hashes.begin(), hashes.end()));
 }
 
 void run(const char* corpus) {

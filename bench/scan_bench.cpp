@@ -43,7 +43,8 @@ bool run_all() {
     flags[i] = items[i] & 1;
   }
   std::vector<std::uint32_t> results(kItems);
-  const auto [first, last] = std::pair(items.begin(), items.end());
+  const auto first = items.begin();
+  const auto last = items.end();
   const auto is_odd = [](std::uint32_t item) { return (item & 1) != 0; };
   const auto parallel = std::execution::par_unseq;
 
