@@ -24,6 +24,13 @@ std::uint64_t parse_number(const Option& option, const std::string& text) {
   return number;
 }
 
+// CLI11 would show the high minimum of a positional list.
+class HelpFormatter final : public CLI::Formatter {
+  std::string make_option_usage(const CLI::Option* option) const override {
+    return option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
+  }
+};
+
 void add_option(CLI::App& app, const Option& option) {
   if (bool* const* flag = std::get_if<bool*>(&option.target)) {
     app.add_flag(option.names, **flag, option.help);
@@ -67,6 +74,7 @@ std::optional<Invocation> parse_command_line(std::span<const Command> commands, 
 
   CLI::App app("Data-parallel algorithms that give the same bits on every device.", "lockstep");
   app.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
+  app.formatter(std::make_shared<HelpFormatter>());
   app.require_subcommand(0, 1);
   for (const Command& command : commands) {
     CLI::App* parser = app.add_subcommand(command.name, command.help);
@@ -90,6 +98,9 @@ std::optional<Invocation> parse_command_line(std::span<const Command> commands, 
     write_output(app.help());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-') {
+      throw mistake(fmt::format("there is no subcommand '{}'", argv[1]));
+    }
     throw mistake(error.what());
   }
   if (invocation.command == nullptr) throw mistake("a subcommand is needed");

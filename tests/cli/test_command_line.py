@@ -24,7 +24,7 @@ def test_devices_explains_a_missing_vulkan_driver(cpu):
     ("args", "words"),
     [
         ([], "a subcommand is needed"),
-        (["frobnicate"], "frobnicate"),
+        (["fnd", "x"], "no subcommand 'fnd'"),
         (["devices", "--jsno"], "lockstep devices --help"),
         (["devices", "--threads", "-1"], "whole number"),
         (["devices", "--threads", "5000"], "limit of 1024"),
@@ -36,5 +36,6 @@ def test_a_mistake_gets_one_line(cpu, args, words):
 
 def test_help_and_version_go_to_standard_output(cpu):
     assert b"devices" in cpu("--help").stdout
+    assert b"[OPTIONS] PATTERN...\n" in cpu("find", "--help").stdout
     assert b"--json" in cpu("devices", "--help").stdout
     assert cpu("--version").stdout.startswith(b"lockstep ")
