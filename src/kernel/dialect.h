@@ -25,6 +25,7 @@ struct DeviceCount {
 const u32 kFailCountTooLarge = 1u;
 const u32 kFailOutputTooSmall = 2u;
 const u32 kFailLoopCutShort = 3u;
+const u32 kFailBadSegments = 4u;
 
 // Never overflows, unlike (value + divisor - 1) / divisor.
 FUNCTION u32 divide_up(u32 value, u32 divisor) {

@@ -19,6 +19,10 @@ FUNCTION u32 count_of(DeviceCount count) {
   return count.source.address == 0ul ? count.bound : min(load(count.source, 0u), count.bound);
 }
 
+FUNCTION bool exceeds_bound(DeviceCount count) {
+  return count.source.address != 0ul && load(count.source, 0u) > count.bound;
+}
+
 // Later steps skip; the rest of this dispatch still runs.
 FUNCTION void fail(Launch launch, u32 reason) {
   atomic_max(launch.control, 0u, ~((launch.step << kStatusStepShift) | reason));

@@ -16,6 +16,10 @@ const u32 kMaxGroupsPerAxis = 65535u;
 // The status is ~(step << 8 | reason), so that the earliest failure is the largest.
 const u32 kStatusStepShift = 8u;
 
+// The size of an entry in the lists of kernel/work_list.h.
+const u32 kTaskWords = 8u;
+const u32 kTaskBytes = 4u * kTaskWords;
+
 struct LaunchHeader {
   U32Ptr control;
   u32 grid;  // The number of workgroups, or kGridOnDevice plus a record's index.

@@ -159,6 +159,10 @@ void Recorder::check_status(u32 status) {
     case kernels::kFailOutputTooSmall:
       throw_error(ErrorKind::Capacity,
                   "{}: the output is too small; its count holds the size needed", failed);
+    case kernels::kFailBadSegments:
+      throw_error(ErrorKind::InvalidArgument,
+                  "{}: the segment offsets must start with 0, never fall, and stay within the keys",
+                  failed);
     case kernels::kFailLoopCutShort:
       throw_error(ErrorKind::Device,
                   "{}: the driver of {} cut a loop short; update it or use another device", failed,

@@ -74,6 +74,8 @@ class Recorder {
 
   // A grid that an earlier kernel of this batch sizes, with `set_grid`.
   Grid grid_on_device(u32 max_groups);
+  // The record of a counter that starts at zero, for `add_to_counter`.
+  u32 counter_on_device() { return ++grid_records_; }
   // Like `Grid::covering`. A count on the device costs one dispatch, which fails the batch if the
   // count is above its bound.
   Grid grid_for(DeviceCount count, u32 items_per_group);

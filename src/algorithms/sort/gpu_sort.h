@@ -23,6 +23,12 @@ struct GpuSort {
   GpuSegments segments;
 };
 
-void record_sort(runtime::Recorder& recorder, const GpuSort& job);
+enum class GpuSortMethod {
+  Hybrid,  // Partitions wherever that leads to leaves, and takes LSD passes elsewhere.
+  Lsd,     // The baseline: LSD passes only.
+};
+
+void record_sort(runtime::Recorder& recorder, const GpuSort& job,
+                 GpuSortMethod method = GpuSortMethod::Hybrid);
 
 }  // namespace lockstep::sorting

@@ -2,3 +2,11 @@ lockstep_add_sources(arguments.cpp sort.cpp
   cpu_buckets.cpp cpu_counting.cpp cpu_sort.cpp cpu_words.cpp cpu_workspace.cpp)
 
 lockstep_add_sources(gpu_sort.cpp)
+lockstep_add_kernels(lockstep sort
+  KERNEL check_segments kernels/check_segments.kernel.h CheckSegmentsArgs
+  KERNEL count_digits kernels/count_digits.kernel.h CountDigitsArgs WIDTHS
+  KERNEL list_segments kernels/list_segments.kernel.h ListSegmentsArgs
+  KERNEL plan_buckets kernels/plan_buckets.kernel.h PlanBucketsArgs
+  KERNEL return_tiles kernels/return_tiles.kernel.h ReturnTilesArgs ITEM_BITS=32
+  KERNEL scatter_tiles kernels/scatter_tiles.kernel.h ScatterTilesArgs WIDTHS
+  KERNEL sort_leaves kernels/sort_leaves.kernel.h SortLeavesArgs WIDTHS)

@@ -1,0 +1,20 @@
+// Starts a sort: each long segment becomes a bucket, and the short ones are packed into leaves.
+#include "algorithms/sort/kernels/hand_out.h"
+
+DIALECT_BEGIN
+
+FUNCTION void kernel_main(Launch launch, ListSegmentsArgs args) {
+  if (exceeds_bound(args.keys)) fail(launch, kFailCountTooLarge);
+  const u32 key_count = count_of(args.keys);
+  const u32 segment = global_lane(launch);
+
+  Run run;
+  run.start = min(segment_start(args.segments, segment), key_count);
+  run.count = min(segment_start(args.segments, segment + 1u), key_count) - run.start;
+  run.place = args.place;
+  run.unsorted = ~0ul >> (64u - args.bit_count);
+  hand_out_bucket(launch, args.lists, run);
+  hand_out_leaves(launch, args.lists, run, true);
+}
+
+DIALECT_END

@@ -1,0 +1,36 @@
+// Copies to the output a tile of a bucket that ran out of digits somewhere else.
+#include "algorithms/sort/kernels/tasks.h"
+#include "algorithms/sort/kernels/tile_keys.h"
+
+DIALECT_BEGIN
+
+// As words, so that it serves every width.
+FUNCTION void copy_tile(BytePtr from, BytePtr to, Tile tile, u32 element_bytes) {
+  const u64 offset = u64(tile.start) * u64(element_bytes);
+  const u32 words = tile.count * element_bytes / 4u;
+  for (u32 done = 0u; done < words; done += kTileKeys) {
+    const TileShape shape = full_shape(min(words - done, kTileKeys));
+    const Items piece = load_keys(from.address + offset, done, shape, 0u);
+    UNROLL
+    for (u32 row = 0u; row < kRows; ++row) {
+      if (holds_key(shape, row)) {
+        store(U32Ptr(to.address + offset), done + index_at(shape, row), piece.of[row]);
+      }
+    }
+  }
+}
+
+FUNCTION void kernel_main(Launch launch, ReturnTilesArgs args) {
+  const SortArrays arrays = args.arrays;
+  const Tile tile = fetch_tile(args.tiles, launch.group);
+  if (tile.place == kInInput) {
+    for (u32 i = tile.start + group_lane(); i < tile.start + tile.count; i += kGroupSize) {
+      store(U32Ptr(arrays.output_values.address), i, i - tile.bucket_start);
+    }
+    return;
+  }
+  if (keeps_keys(arrays)) copy_tile(arrays.spare_keys, arrays.output_keys, tile, args.key_bytes);
+  copy_tile(arrays.spare_values, arrays.output_values, tile, arrays.value_bytes);
+}
+
+DIALECT_END

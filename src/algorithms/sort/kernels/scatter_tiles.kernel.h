@@ -1,0 +1,70 @@
+// Moves a tile's keys and values to their digits' places. The tile is ordered in shared memory
+// first, so that neighbouring lanes write neighbouring addresses.
+#include "algorithms/sort/kernels/tile_exchange.h"
+#include "algorithms/sort/kernels/tile_order.h"
+
+DIALECT_BEGIN
+
+// What to add to a position in the ordered tile, for each digit.
+SHARED_ARRAY(u32, sh_digit_offsets, kDigitValues);
+
+// Where the tile's first key with this lane's digit goes: after the lower digits, the earlier
+// strips, and the strip's earlier tiles.
+FUNCTION u32 first_destination(ConstU32Ptr rows, Tile tile) {
+  const u32 digit = group_lane();
+  u32 destination = load(rows, tile.bucket_row * kDigitValues + digit);
+  if (tile.strip_row != tile.bucket_row) {
+    destination += load(rows, tile.strip_row * kDigitValues + digit);
+  }
+  if (tile.row != tile.strip_row) destination += load(rows, tile.row * kDigitValues + digit);
+  return destination;
+}
+
+FUNCTION u32 destination_of(Digits ordered, TileShape shape, u32 row) {
+  return sh_digit_offsets[digit_in_row(ordered, row)] + index_at(shape, row);
+}
+
+FUNCTION Values values_of(SortArrays arrays, Tile tile, TileShape shape) {
+  if (tile.place != kInInput) {
+    return load_values(values_in(arrays, tile.place), arrays.value_bytes, tile.start, shape);
+  }
+  Values indices = zero_values();
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    indices.low.of[row] = tile.start - tile.bucket_start + index_at(shape, row);
+  }
+  return indices;
+}
+
+FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
+  const SortArrays arrays = args.arrays;
+  const Tile tile = fetch_tile(args.tiles, launch.group);
+  const TileShape shape = full_shape(tile.count);
+  Items keys = load_keys(keys_in(arrays, tile.place), tile.start, shape, Item(0));
+  const u32 destination = first_destination(args.digit_rows, tile);
+
+  const TileOrder order =
+      order_tile(digits_of(ranks_of(keys, args.order), shape, tile.digit), shape, tile.digit.mask);
+  sh_digit_offsets[group_lane()] = destination - order.digit_start;
+  exchange_keys(keys, shape, order.positions);
+
+  const Digits ordered = digits_of(ranks_of(keys, args.order), shape, tile.digit);
+  const ItemPtr keys_to = ItemPtr(keys_in(arrays, next_place(tile.place)));
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    if (holds_key(shape, row)) store(keys_to, destination_of(ordered, shape, row), keys.of[row]);
+  }
+  if (arrays.value_bytes == 0u) return;
+
+  Values values = values_of(arrays, tile, shape);
+  exchange_values(values, arrays.value_bytes, shape, order.positions, own_indices(shape));
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    if (holds_key(shape, row)) {
+      store_value(values_in(arrays, next_place(tile.place)), arrays.value_bytes,
+                  destination_of(ordered, shape, row), values.low.of[row], values.high.of[row]);
+    }
+  }
+}
+
+DIALECT_END

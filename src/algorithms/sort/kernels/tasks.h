@@ -1,0 +1,151 @@
+// The entries of the sort's work lists, and the places where keys lie.
+#ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TASKS_H
+#define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TASKS_H
+
+#include "algorithms/sort/kernels/sort_args.h"
+#include "kernel/work_list.h"
+
+DIALECT_BEGIN
+
+// The bits `mask << shift` of a rank. The mask leaves out those that are known not to vary.
+struct Digit {
+  u32 shift;
+  u32 mask;
+};
+
+// A run of keys that is too long for one workgroup, and the step that it takes in this round.
+struct Bucket {
+  u32 start;
+  u32 count;
+  u32 first_strip;
+  u32 first_row;  // It has one row of digit counts for each tile.
+  u32 place;
+  Digit digit;
+  bool partitions;  // The digit is the highest unsorted one, and each value becomes a bucket.
+  u64 differing;      // The bits in which its ranks differ, once they have been counted.
+  u32 sorted_bits;  // How many low bits are in order already.
+};
+
+const u32 kDifferingWord = 6u;
+
+FUNCTION void store_bucket(U32Ptr list, u32 index, Bucket bucket) {
+  const u32 digit = bucket.digit.mask | bucket.digit.shift << 8 | (bucket.partitions ? 1u << 16 : 0u);
+  store_task(list, index, u32x4(bucket.start, bucket.count, bucket.first_strip, bucket.first_row),
+             u32x4(bucket.place | bucket.sorted_bits << 8, digit, 0u, 0u));
+}
+
+FUNCTION Bucket fetch_bucket(U32Ptr list, u32 index) {
+  const Task task = fetch_task(list, index);
+  Bucket bucket;
+  bucket.start = task.front.x;
+  bucket.count = task.front.y;
+  bucket.first_strip = task.front.z;
+  bucket.first_row = task.front.w;
+  bucket.place = task.back.x & 0xFFu;
+  bucket.sorted_bits = task.back.x >> 8;
+  bucket.digit.mask = task.back.y & 0xFFu;
+  bucket.digit.shift = (task.back.y >> 8) & 0xFFu;
+  bucket.partitions = (task.back.y >> 16) != 0u;
+  bucket.differing = u64(task.back.w) << 32 | u64(task.back.z);
+  return bucket;
+}
+
+// One tile of a bucket, to be moved out of its place.
+struct Tile {
+  u32 start;
+  u32 count;
+  u32 bucket_start;
+  u32 place;
+  Digit digit;
+  u32 bucket_row;
+  u32 strip_row;
+  u32 row;
+};
+
+FUNCTION void store_tile(U32Ptr list, u32 index, Tile tile) {
+  store_task(
+      list, index, u32x4(tile.start, tile.count, tile.bucket_start, tile.place),
+      u32x4(tile.digit.mask | tile.digit.shift << 8, tile.bucket_row, tile.strip_row, tile.row));
+}
+
+FUNCTION Tile fetch_tile(U32Ptr list, u32 index) {
+  const Task task = fetch_task(list, index);
+  Tile tile;
+  tile.start = task.front.x;
+  tile.count = task.front.y;
+  tile.bucket_start = task.front.z;
+  tile.place = task.front.w;
+  tile.digit.mask = task.back.x & 0xFFu;
+  tile.digit.shift = task.back.x >> 8;
+  tile.bucket_row = task.back.y;
+  tile.strip_row = task.back.z;
+  tile.row = task.back.w;
+  return tile;
+}
+
+// Neighbouring buckets or segments that one workgroup finishes in shared memory.
+struct Leaf {
+  u32 start;
+  u32 count;
+  u32 place;
+  u32 first_segment;
+  u32 segment_count;  // One for buckets, since their keys keep them apart.
+};
+
+FUNCTION void store_leaf(U32Ptr list, u32 index, Leaf leaf) {
+  store_task(list, index, u32x4(leaf.start, leaf.count, leaf.place, leaf.first_segment),
+             u32x4(leaf.segment_count, 0u, 0u, 0u));
+}
+
+FUNCTION Leaf fetch_leaf(U32Ptr list, u32 index) {
+  const Task task = fetch_task(list, index);
+  Leaf leaf;
+  leaf.start = task.front.x;
+  leaf.count = task.front.y;
+  leaf.place = task.front.z;
+  leaf.first_segment = task.front.w;
+  leaf.segment_count = task.back.x;
+  return leaf;
+}
+
+FUNCTION u32 next_place(u32 place) { return place == kInSpare ? kInOutput : kInSpare; }
+
+FUNCTION u64 keys_in(SortArrays arrays, u32 place) {
+  if (place == kInInput) return arrays.input_keys.address;
+  return place == kInSpare ? arrays.spare_keys.address : arrays.output_keys.address;
+}
+
+FUNCTION u64 values_in(SortArrays arrays, u32 place) {
+  return place == kInSpare ? arrays.spare_values.address : arrays.output_values.address;
+}
+
+FUNCTION bool keeps_keys(SortArrays arrays) { return arrays.input_keys.address == 0ul; }
+
+// Past the last segment it gives that segment's end.
+FUNCTION u32 segment_start(SegmentLayout segments, u32 segment) {
+  const u32 clamped = min(segment, segments.count);
+  return segments.offsets.address != 0ul ? load(segments.offsets, clamped)
+                                         : clamped * segments.row_length;
+}
+
+// The two searches need a bit that is set.
+FUNCTION u32 lowest_bit_wide(u64 bits) {
+  return u32(bits) != 0u ? lowest_bit(u32(bits)) : 32u + lowest_bit(u32(bits >> 32));
+}
+
+FUNCTION u32 highest_bit_wide(u64 bits) {
+  return u32(bits >> 32) != 0u ? 32u + highest_bit(u32(bits >> 32)) : highest_bit(u32(bits));
+}
+
+FUNCTION Digit digit_at(u64 bits, u32 shift) {
+  Digit digit;
+  digit.shift = shift;
+  digit.mask = u32(bits >> shift) & (kDigitValues - 1u);
+  return digit;
+}
+
+FUNCTION u64 bits_of(Digit digit) { return u64(digit.mask) << digit.shift; }
+
+DIALECT_END
+
+#endif

@@ -1,0 +1,150 @@
+// Orders a tile by one digit, stably, with ballots to find each key's equals in its wave.
+#ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_ORDER_H
+#define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_ORDER_H
+
+#include "algorithms/sort/kernels/tasks.h"
+#include "algorithms/sort/kernels/tile_keys.h"
+#include "kernel/group_sum.h"
+
+DIALECT_BEGIN
+
+struct Digits {
+  u32 of_pack[kRows / kRowsPerPack];
+};
+
+FUNCTION u32 shift_in_pack(u32 row) { return row % kRowsPerPack * kDigitBits; }
+
+FUNCTION u32 digit_in_row(Digits digits, u32 row) {
+  return (digits.of_pack[row / kRowsPerPack] >> shift_in_pack(row)) & (kDigitValues - 1u);
+}
+
+// Padding gets the highest digit, and so stays at the end.
+FUNCTION Digits digits_of(Items ranks, TileShape shape, Digit digit) {
+  Digits digits;
+  UNROLL
+  for (u32 pack = 0u; pack < kRows / kRowsPerPack; ++pack) digits.of_pack[pack] = 0u;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    const u32 bits = index_at(shape, row) < shape.count ? u32(ranks.of[row] >> digit.shift) : ~0u;
+    digits.of_pack[row / kRowsPerPack] |= (bits & digit.mask) << shift_in_pack(row);
+  }
+  return digits;
+}
+
+// For each row, the lanes of the wave that hold the same digit as this one. In halves, so that a
+// wave of 32 pays nothing for the upper one.
+struct Peers {
+  Words low;
+  Words high;
+};
+
+FUNCTION Peers find_peers(Digits digits, TileShape shape, u32 mask) {
+  Peers peers;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    peers.low.of[row] = ~0u >> (32u - min(wave_size(), 32u));
+    peers.high.of[row] = wave_size() > 32u ? ~0u : 0u;
+  }
+  for (u32 bits = mask; bits != 0u; bits &= bits - 1u) {
+    const u32 bit = bits & ~(bits - 1u);
+    UNROLL
+    for (u32 pack = 0u; pack < kRows / kRowsPerPack; ++pack) {
+      if (pack < shape.packs) {
+        UNROLL
+        for (u32 i = 0u; i < kRowsPerPack; ++i) {
+          const bool is_set = (digits.of_pack[pack] & (bit << shift_in_pack(i))) != 0u;
+          const u64 ballot = wave_ballot(is_set);
+          const u32 flip = is_set ? 0u : ~0u;
+          peers.low.of[pack * kRowsPerPack + i] &= u32(ballot) ^ flip;
+          if (wave_size() > 32u) peers.high.of[pack * kRowsPerPack + i] &= u32(ballot >> 32) ^ flip;
+        }
+      }
+    }
+  }
+  return peers;
+}
+
+// Each team has its own counters. It is one wave, or narrow waves that take turns, since counters
+// for each of those would not fit in shared memory.
+const u32 kMaxTeams = 8u;
+SHARED_ARRAY(u32, sh_team_counts, kMaxTeams* kDigitValues);
+
+FUNCTION u32 team_count() { return min(waves_per_group(), kMaxTeams); }
+FUNCTION u32 waves_per_team() { return waves_per_group() / team_count(); }
+
+FUNCTION u32 team_counter(u32 digit) {
+  return wave_index() / waves_per_team() * kDigitValues + digit;
+}
+
+// How many of the team's earlier keys have this digit. Only the first of the peers adds, and the
+// shuffle waits for it, so the rows are counted in order.
+FUNCTION u32 count_in_team(u32 digit, u32 low_peers, u32 high_peers) {
+  const u64 peers = u64(high_peers) << 32 | u64(low_peers);
+  const u32 leader = wave_size() > 32u ? lowest_bit_wide(peers) : lowest_bit(low_peers);
+  u32 earlier = 0u;
+  if (wave_lane() == leader) {
+    earlier = shared_atomic_add(sh_team_counts[team_counter(digit)], count_votes(peers));
+  }
+  return wave_shuffle(earlier, leader) + count_votes_before(peers);
+}
+
+// Turns the counts into the position of each team's first key with each digit.
+FUNCTION u32 scan_team_counts() {
+  u32 counts[kMaxTeams];
+  u32 total = 0u;
+  UNROLL
+  for (u32 team = 0u; team < kMaxTeams; ++team) {
+    counts[team] = 0u;
+    if (team < team_count()) counts[team] = sh_team_counts[team * kDigitValues + group_lane()];
+    total += counts[team];
+  }
+  const u32 digit_start = group_sum(total).before;
+  u32 position = digit_start;
+  UNROLL
+  for (u32 team = 0u; team < kMaxTeams; ++team) {
+    if (team < team_count()) sh_team_counts[team * kDigitValues + group_lane()] = position;
+    position += counts[team];
+  }
+  return digit_start;
+}
+
+struct TileOrder {
+  Words positions;
+  u32 digit_start;  // The position of the first key whose digit is `group_lane()`.
+};
+
+// Every lane must call it. It holds barriers, and another must come between two calls.
+FUNCTION TileOrder order_tile(Digits digits, TileShape shape, u32 mask) {
+  UNROLL
+  for (u32 team = 0u; team < kMaxTeams; ++team) {
+    if (team < team_count()) sh_team_counts[team * kDigitValues + group_lane()] = 0u;
+  }
+  const Peers peers = find_peers(digits, shape, mask);
+  group_barrier();
+
+  TileOrder order;
+  order.positions = peers.low;  // Each position replaces the peers that it came from.
+  for (u32 turn = 0u; turn < waves_per_team(); ++turn) {
+    if (wave_index() % waves_per_team() == turn) {
+      UNROLL
+      for (u32 row = 0u; row < kRows; ++row) {
+        if (is_in_use(shape, row)) {
+          order.positions.of[row] =
+              count_in_team(digit_in_row(digits, row), order.positions.of[row], peers.high.of[row]);
+        }
+      }
+    }
+    group_barrier();
+  }
+  order.digit_start = scan_team_counts();
+  group_barrier();
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    order.positions.of[row] += sh_team_counts[team_counter(digit_in_row(digits, row))];
+  }
+  return order;
+}
+
+DIALECT_END
+
+#endif

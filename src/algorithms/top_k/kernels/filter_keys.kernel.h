@@ -1,0 +1,100 @@
+// Moves one strip's winners and ties, each in the order of their indices.
+#include "algorithms/sort/kernels/tile_keys.h"
+#include "algorithms/top_k/kernels/row_state.h"
+#include "kernel/group_sum.h"
+
+DIALECT_BEGIN
+
+// Where one class of keys goes. Those from `end` on are dropped.
+struct Outlet {
+  u64 keys;
+  u64 indices;
+  u32 next;
+  u32 end;
+};
+
+// Winners take the lower half of a word and ties the upper, for their rows and for their counts.
+const u32 kTieShift = 16u;
+const u32 kWinnerMask = (1u << kTieShift) - 1u;
+
+FUNCTION u32 classify_rows(Items ranks, TileShape shape, u32 shift, Item chosen) {
+  u32 rows = 0u;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    const Item value = ranks.of[row] >> shift;
+    if (holds_key(shape, row) && value <= chosen) {
+      rows |= (value == chosen ? 1u << kTieShift : 1u) << row;
+    }
+  }
+  return rows;
+}
+
+// `indices` is null where a key's index is its position, counted from `first_index`.
+FUNCTION void emit(Outlet outlet, u32 before_wave, u32 rows, Items keys, TileShape shape,
+                   ConstU32Ptr indices, u32 first_index) {
+  u32 next = outlet.next + before_wave;
+  if (wave_ballot(rows != 0u) == 0ul || next >= outlet.end) return;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    const bool chosen = ((rows >> row) & 1u) != 0u;
+    const u64 ballot = wave_ballot(chosen);
+    const u32 slot = next + count_votes_before(ballot);
+    if (chosen && slot < outlet.end) {
+      const u32 index = first_index + index_at(shape, row);
+      store(ItemPtr(outlet.keys), slot, keys.of[row]);
+      store(U32Ptr(outlet.indices), slot, indices.address != 0ul ? load(indices, index) : index);
+    }
+    next += count_votes(ballot);
+  }
+}
+
+// `first` counts from `start`, where the row's part of the arrays begins.
+FUNCTION Outlet outlet_of(BytePtr keys, U32Ptr indices, u32 start, u32 first, u32 end) {
+  Outlet outlet;
+  outlet.keys = item_address(keys.address, start);
+  outlet.indices = indices.address + u64(start) * 4ul;
+  outlet.next = first;
+  outlet.end = end;
+  return outlet;
+}
+
+FUNCTION void kernel_main(Launch launch, FilterKeysArgs args) {
+  const Selection selection = args.selection;
+  const u32 row = launch.group / selection.strips;
+  const u32 strip = launch.group % selection.strips;
+  const RowState state = fetch_state(selection.states, row);
+  const Source source = source_of(selection, row, state.candidates_before);
+  if (state.action == kMoveNothing || state.action == kRowDone || strip >= source.strips) return;
+
+  const U32Ptr tally = tally_at(selection.strip_tallies.address, launch.group);
+  const u32 wanted = min(selection.k, count_of(selection.row_length));
+  const u32 ties_before = load(tally, kTiesBeforeWord);
+  Outlet winners = outlet_of(args.top_keys, args.top_indices, row * selection.k,
+                             state.taken_before + load(tally, kWinnersBeforeWord), wanted);
+  Outlet ties = winners;
+  ties.next = state.taken + ties_before;
+  if (state.action == kSetTiesAside) {
+    ties = outlet_of(selection.candidate_keys, selection.candidate_indices,
+                     row * selection.candidate_capacity, ties_before, state.candidates);
+  }
+  const ConstU32Ptr indices = ConstU32Ptr(
+      state.candidates_before == 0u ? 0ul : selection.candidate_indices.address + u64(source.start) * 4ul);
+
+  const u32 start = strip * source.strip_length;
+  const u32 end = start + min(source.count - start, source.strip_length);
+  for (u32 tile_start = start; tile_start < end; tile_start += kTileKeys) {
+    const TileShape shape = full_shape(min(end - tile_start, kTileKeys));
+    const Items keys = load_keys(source.array, source.start + tile_start, shape, Item(0));
+    const u32 rows = classify_rows(ranks_of(keys, selection.order), shape, selection.shift,
+                                   Item(state.threshold >> selection.shift));
+    const GroupSum sum =
+        group_sum(popcount(rows & kWinnerMask) | popcount(rows >> kTieShift) << kTieShift);
+    const u32 before_wave = wave_shuffle(sum.before, 0u);
+    emit(winners, before_wave & kWinnerMask, rows & kWinnerMask, keys, shape, indices, tile_start);
+    emit(ties, before_wave >> kTieShift, rows >> kTieShift, keys, shape, indices, tile_start);
+    winners.next += sum.total & kWinnerMask;
+    ties.next += sum.total >> kTieShift;
+  }
+}
+
+DIALECT_END
