@@ -10,13 +10,7 @@ FUNCTION void copy_tile(BytePtr from, BytePtr to, Tile tile, u32 element_bytes) 
   const u32 words = tile.count * element_bytes / 4u;
   for (u32 done = 0u; done < words; done += kTileKeys) {
     const TileShape shape = full_shape(min(words - done, kTileKeys));
-    const Items piece = load_keys(from.address + offset, done, shape, 0u);
-    UNROLL
-    for (u32 row = 0u; row < kRows; ++row) {
-      if (holds_key(shape, row)) {
-        store(U32Ptr(to.address + offset), done + index_at(shape, row), piece.of[row]);
-      }
-    }
+    store_keys(to.address + offset, done, shape, load_keys(from.address + offset, done, shape, 0u));
   }
 }
 

@@ -20,8 +20,13 @@ FUNCTION u32 first_destination(ConstU32Ptr rows, Tile tile) {
   return destination;
 }
 
-FUNCTION u32 destination_of(Digits ordered, TileShape shape, u32 row) {
-  return sh_digit_offsets[digit_in_row(ordered, row)] + index_at(shape, row);
+FUNCTION Words destinations_of(Digits ordered, TileShape shape) {
+  Words destinations;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    destinations.of[row] = sh_digit_offsets[digit_in_row(ordered, row)] + index_at(shape, row);
+  }
+  return destinations;
 }
 
 FUNCTION Values values_of(SortArrays arrays, Tile tile, TileShape shape) {
@@ -49,22 +54,19 @@ FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
   exchange_keys(keys, shape, order.positions);
 
   const Digits ordered = digits_of(ranks_of(keys, args.order), shape, tile.digit);
+  const Words destinations = destinations_of(ordered, shape);
   const ItemPtr keys_to = ItemPtr(keys_in(arrays, next_place(tile.place)));
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
-    if (holds_key(shape, row)) store(keys_to, destination_of(ordered, shape, row), keys.of[row]);
+    if (holds_key(shape, row)) store(keys_to, destinations.of[row], keys.of[row]);
   }
   if (arrays.value_bytes == 0u) return;
 
   Values values = values_of(arrays, tile, shape);
   exchange_values(values, arrays.value_bytes, shape, order.positions, own_indices(shape));
-  UNROLL
-  for (u32 row = 0u; row < kRows; ++row) {
-    if (holds_key(shape, row)) {
-      store_value(values_in(arrays, next_place(tile.place)), arrays.value_bytes,
-                  destination_of(ordered, shape, row), values.low.of[row], values.high.of[row]);
-    }
-  }
+  // Looked up again, since holding them through the exchange would cost a register for each row.
+  store_values(values_in(arrays, next_place(tile.place)), arrays.value_bytes,
+               destinations_of(ordered, shape), shape, values);
 }
 
 DIALECT_END

@@ -103,14 +103,9 @@ FUNCTION void store_leaf_values(SortArrays arrays, Leaf leaf, TileShape shape, W
     values = load_values(values_in(arrays, leaf.place), arrays.value_bytes, leaf.start, shape);
     exchange_values(values, arrays.value_bytes, shape, own_indices(shape), origins);
   }
-  const u64 to = arrays.output_values.address + u64(leaf.start) * u64(arrays.value_bytes);
-  UNROLL
-  for (u32 row = 0u; row < kRows; ++row) {
-    if (holds_key(shape, row)) {
-      store_value(to, arrays.value_bytes, index_at(shape, row), values.low.of[row],
-                  values.high.of[row]);
-    }
-  }
+  const u64 own_offset = u64(leaf.start + shape.first_index) * u64(arrays.value_bytes);
+  store_values(arrays.output_values.address + own_offset, arrays.value_bytes, row_offsets(), shape,
+               values);
 }
 
 FUNCTION void sort_leaf(SortLeavesArgs args, Leaf leaf) {
@@ -131,13 +126,7 @@ FUNCTION void sort_leaf(SortLeavesArgs args, Leaf leaf) {
     if (needs_tags) exchange_words(tags, shape, positions, own_indices(shape));
   }
 
-  if (keeps_keys(arrays)) {
-    const ItemPtr to = ItemPtr(item_address(arrays.output_keys.address, leaf.start));
-    UNROLL
-    for (u32 row = 0u; row < kRows; ++row) {
-      if (holds_key(shape, row)) store(to, index_at(shape, row), keys.of[row]);
-    }
-  }
+  if (keeps_keys(arrays)) store_keys(arrays.output_keys.address, leaf.start, shape, keys);
   if (arrays.value_bytes != 0u) store_leaf_values(arrays, leaf, shape, tags);
 }
 

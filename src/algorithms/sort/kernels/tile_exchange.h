@@ -8,6 +8,13 @@ DIALECT_BEGIN
 
 SHARED_ARRAY(Item, sh_exchange, kTileKeys);
 
+FUNCTION Words row_offsets() {
+  Words offsets;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) offsets.of[row] = row * wave_size();
+  return offsets;
+}
+
 FUNCTION Words own_indices(TileShape shape) {
   Words indices;
   UNROLL
@@ -59,20 +66,20 @@ FUNCTION Values zero_values() {
 }
 
 FUNCTION Values load_values(u64 array, u32 value_bytes, u32 start, TileShape shape) {
-  const u64 from = array + u64(start) * u64(value_bytes);
+  const u64 from = array + u64(start + shape.first_index) * u64(value_bytes);
   Values values = zero_values();
   if (value_bytes == 8u) {
     UNROLL
     for (u32 row = 0u; row < kRows; ++row) {
       u64 value = 0ul;
-      if (holds_key(shape, row)) value = load(ConstU64Ptr(from), index_at(shape, row));
+      if (holds_key(shape, row)) value = load(ConstU64Ptr(from), row * wave_size());
       values.low.of[row] = u32(value);
       values.high.of[row] = u32(value >> 32);
     }
   } else {
     UNROLL
     for (u32 row = 0u; row < kRows; ++row) {
-      if (holds_key(shape, row)) values.low.of[row] = load(ConstU32Ptr(from), index_at(shape, row));
+      if (holds_key(shape, row)) values.low.of[row] = load(ConstU32Ptr(from), row * wave_size());
     }
   }
   return values;
@@ -84,11 +91,19 @@ FUNCTION void exchange_values(INOUT(Values) values, u32 value_bytes, TileShape s
   if (value_bytes == 8u) exchange_words(values.high, shape, to, from);
 }
 
-FUNCTION void store_value(u64 array, u32 value_bytes, u32 index, u32 low, u32 high) {
+FUNCTION void store_values(u64 array, u32 value_bytes, Words indices, TileShape shape,
+                           Values values) {
   if (value_bytes == 8u) {
-    store(U64Ptr(array), index, u64(high) << 32 | u64(low));
+    UNROLL
+    for (u32 row = 0u; row < kRows; ++row) {
+      const u64 value = u64(values.high.of[row]) << 32 | u64(values.low.of[row]);
+      if (holds_key(shape, row)) store(U64Ptr(array), indices.of[row], value);
+    }
   } else {
-    store(U32Ptr(array), index, low);
+    UNROLL
+    for (u32 row = 0u; row < kRows; ++row) {
+      if (holds_key(shape, row)) store(U32Ptr(array), indices.of[row], values.low.of[row]);
+    }
   }
 }
 

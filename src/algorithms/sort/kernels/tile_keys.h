@@ -33,6 +33,7 @@ struct TileShape {
   u32 count;
   u32 packs;
   u32 first_index;  // Of this lane's first row.
+  u32 rows_held;    // In which this lane has a key.
 };
 
 FUNCTION TileShape shape_in_packs(u32 count, u32 packs) {
@@ -40,6 +41,8 @@ FUNCTION TileShape shape_in_packs(u32 count, u32 packs) {
   shape.count = count;
   shape.packs = packs;
   shape.first_index = wave_index() * packs * kRowsPerPack * wave_size() + wave_lane();
+  const u32 from_here = count - min(count, shape.first_index);
+  shape.rows_held = min((from_here + wave_size() - 1u) / wave_size(), packs * kRowsPerPack);
   return shape;
 }
 
@@ -54,22 +57,28 @@ FUNCTION u32 index_at(TileShape shape, u32 row) { return shape.first_index + row
 // The same for every lane.
 FUNCTION bool is_in_use(TileShape shape, u32 row) { return row / kRowsPerPack < shape.packs; }
 
-FUNCTION bool holds_key(TileShape shape, u32 row) {
-  return is_in_use(shape, row) && index_at(shape, row) < shape.count;
-}
+FUNCTION bool holds_key(TileShape shape, u32 row) { return row < shape.rows_held; }
 
 FUNCTION u64 item_address(u64 array, u32 index) { return array + u64(index) * u64(ITEM_BITS / 8); }
 
-// Padding gets `filler`.
+// Padding gets `filler`. With the lane in the pointer, each row is a constant offset.
 FUNCTION Items load_keys(u64 array, u32 start, TileShape shape, Item filler) {
-  const ConstItemPtr from = ConstItemPtr(item_address(array, start));
+  const ConstItemPtr from = ConstItemPtr(item_address(array, start + shape.first_index));
   Items keys;
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
     keys.of[row] = filler;
-    if (holds_key(shape, row)) keys.of[row] = load(from, index_at(shape, row));
+    if (holds_key(shape, row)) keys.of[row] = load(from, row * wave_size());
   }
   return keys;
+}
+
+FUNCTION void store_keys(u64 array, u32 start, TileShape shape, Items keys) {
+  const ItemPtr to = ItemPtr(item_address(array, start + shape.first_index));
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    if (holds_key(shape, row)) store(to, row * wave_size(), keys.of[row]);
+  }
 }
 
 // One load for the wave, all of which must call it.

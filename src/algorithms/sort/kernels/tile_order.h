@@ -25,7 +25,7 @@ FUNCTION Digits digits_of(Items ranks, TileShape shape, Digit digit) {
   for (u32 pack = 0u; pack < kRows / kRowsPerPack; ++pack) digits.of_pack[pack] = 0u;
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
-    const u32 bits = index_at(shape, row) < shape.count ? u32(ranks.of[row] >> digit.shift) : ~0u;
+    const u32 bits = holds_key(shape, row) ? u32(ranks.of[row] >> digit.shift) : ~0u;
     digits.of_pack[row / kRowsPerPack] |= (bits & digit.mask) << shift_in_pack(row);
   }
   return digits;
