@@ -25,6 +25,8 @@ add_library(test_support OBJECT
   support/test_main.cpp
   ${simulated_kernels})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR})
+target_compile_definitions(test_support PRIVATE
+  LOCKSTEP_SHADER_CACHE="${CMAKE_CURRENT_BINARY_DIR}/shader-cache")
 target_link_libraries(test_support PUBLIC
   lockstep lockstep_internals Boost::context GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
 

@@ -15,6 +15,12 @@ namespace runtime {
 struct BufferStorage;
 }
 
+/// A place in the caller's VkBuffer. docs/interop.md lists the usage flags that it needs.
+struct VulkanBuffer {
+  void* buffer = nullptr;
+  std::size_t offset = 0;  ///< In bytes; a multiple of 16.
+};
+
 namespace detail {
 
 /// The part of `Buffer` that does not depend on the element type.
@@ -34,6 +40,7 @@ class RawBuffer {
  protected:
   RawBuffer(const Device& device, std::size_t size, std::size_t element_bytes);
   RawBuffer(const Device& device, void* memory, std::size_t size, std::size_t element_bytes);
+  RawBuffer(const Device& device, VulkanBuffer memory, std::size_t size, std::size_t element_bytes);
   ~RawBuffer() = default;
 
   void write_elements(const void* from, std::size_t first, std::size_t count);
@@ -67,6 +74,11 @@ class Buffer : public detail::RawBuffer {
     return Buffer(device, memory, size);
   }
 
+  /// Likewise, on a device from `adopt_vulkan`.
+  static Buffer wrap_vulkan(const Device& device, VulkanBuffer memory, std::size_t size) {
+    return Buffer(device, memory, size);
+  }
+
   void write(std::span<const T> from, std::size_t first = 0) {
     write_elements(from.data(), first, from.size());
   }
@@ -83,6 +95,8 @@ class Buffer : public detail::RawBuffer {
 
  private:
   Buffer(const Device& device, T* memory, std::size_t size)
+      : RawBuffer(device, memory, size, sizeof(T)) {}
+  Buffer(const Device& device, VulkanBuffer memory, std::size_t size)
       : RawBuffer(device, memory, size, sizeof(T)) {}
 };
 

@@ -5,6 +5,7 @@
 #include "lockstep/dedup.h"
 #include "lockstep/device.h"
 #include "lockstep/error.h"
+#include "lockstep/interop.h"
 #include "lockstep/find.h"
 #include "lockstep/lines.h"
 #include "lockstep/scan.h"

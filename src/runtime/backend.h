@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "kernel/launch_header.h"
+#include "lockstep/buffer.h"
 #include "lockstep/device.h"
 #include "runtime/kernel_code.h"
 
@@ -107,6 +108,14 @@ struct TimestampCommand {};
 using Command =
     std::variant<CopyCommand, ClearCommand, LaunchCommand, HostCommand, TimestampCommand>;
 
+// Where the caller wants commands put, to run with its own.
+struct CallersQueue {
+  enum class Kind { VulkanCommandBuffer, CudaStream };
+
+  Kind kind;
+  void* handle;
+};
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -124,6 +133,11 @@ class Backend {
   // One submit and one wait; each command sees all that earlier ones wrote. Returns each
   // timestamp in seconds from some origin, or nothing if the device keeps no time.
   virtual std::vector<double> execute(std::span<const Command> commands) = 0;
+
+  // For interoperation. Both refuse unless the back end overrides them.
+  virtual std::unique_ptr<Memory> wrap_vulkan(VulkanBuffer buffer, std::size_t bytes);
+  // Like `execute`, but it neither submits nor waits, and it takes no timestamps.
+  virtual void record(CallersQueue queue, std::span<const Command> commands);
 };
 
 // A device that a driver reports. `open` is empty when `info.problem` says why it cannot be used.

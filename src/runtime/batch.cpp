@@ -33,8 +33,10 @@ Region Access::use(Recorder& recorder, const detail::RawBuffer& buffer, const ch
     throw_error(ErrorKind::InvalidArgument, "the buffer of {} holds {} elements, but needs {}",
                 role, buffer.size(), min_size);
   }
+  const Region region{storage->memory.get(), 0, buffer.size() * storage->element_bytes};
+  check_apart(region, recorder.borrowed_scratch(), "the scratch and the other buffers");
   recorder.keep_alive(storage);
-  return {storage->memory.get(), 0, buffer.size() * storage->element_bytes};
+  return region;
 }
 
 DeviceCount Access::count(Recorder& recorder, const Count& count, std::size_t capacity) {

@@ -64,6 +64,12 @@ RawBuffer::RawBuffer(const Device& device, void* memory, std::size_t size,
   storage_->memory = storage_->context->wrap(memory, size * element_bytes);
 }
 
+RawBuffer::RawBuffer(const Device& device, VulkanBuffer memory, std::size_t size,
+                     std::size_t element_bytes)
+    : storage_(empty_storage(device, size, element_bytes)), size_(size) {
+  storage_->memory = storage_->context->wrap_vulkan(memory, size * element_bytes);
+}
+
 void RawBuffer::write_elements(const void* from, std::size_t first, std::size_t count) {
   const Region region = elements(storage_.get(), size_, first, count);
   if (count == 0) return;

@@ -34,6 +34,10 @@ std::unique_ptr<Memory> Context::wrap(void* memory, std::size_t bytes) {
   return backend_->wrap(memory, bytes);
 }
 
+std::unique_ptr<Memory> Context::wrap_vulkan(VulkanBuffer buffer, std::size_t bytes) {
+  return backend_->wrap_vulkan(buffer, bytes);
+}
+
 Scratch Context::scratch(std::size_t bytes, Placement placement) {
   std::unique_ptr<Memory> memory = pool_.take(bytes, placement);
   if (!memory) memory = allocate(ScratchPool::block_size(bytes), placement);
@@ -49,19 +53,34 @@ std::vector<double> Context::execute(std::span<const Command> commands) {
   }
 
   const std::lock_guard lock(queue_mutex_);
-  std::uint64_t dispatches = 0;
-  {
-    const StageTimer timer(*counters_, "compile");
-    for (const Command& command : commands) {
-      if (const auto* launch = std::get_if<LaunchCommand>(&command)) {
-        backend_->compile(*launch->kernel);
-        ++dispatches;
-      }
-    }
-  }
-  counters_->dispatches += dispatches;
+  counters_->dispatches += compile_launches(commands);
   ++counters_->submits;
   return backend_->execute(commands);
+}
+
+void Context::compile(std::span<const Command> commands) {
+  const std::lock_guard lock(queue_mutex_);
+  compile_launches(commands);
+}
+
+void Context::record(CallersQueue queue, std::span<const Command> commands) {
+  const std::lock_guard lock(queue_mutex_);
+  const std::uint64_t launches = compile_launches(commands);
+  backend_->record(queue, commands);
+  counters_->dispatches += launches;
+  counters_->latest_on_gpu = true;
+}
+
+std::uint64_t Context::compile_launches(std::span<const Command> commands) {
+  const StageTimer timer(*counters_, "compile");
+  std::uint64_t launches = 0;
+  for (const Command& command : commands) {
+    if (const auto* launch = std::get_if<LaunchCommand>(&command)) {
+      backend_->compile(*launch->kernel);
+      ++launches;
+    }
+  }
+  return launches;
 }
 
 }  // namespace lockstep::runtime

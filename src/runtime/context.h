@@ -43,11 +43,18 @@ class Context {
 
   std::unique_ptr<Memory> allocate(std::size_t bytes, Placement placement = Placement::Device);
   std::unique_ptr<Memory> wrap(void* memory, std::size_t bytes);
+  std::unique_ptr<Memory> wrap_vulkan(VulkanBuffer buffer, std::size_t bytes);
   Scratch scratch(std::size_t bytes, Placement placement = Placement::Device);
 
   std::vector<double> execute(std::span<const Command> commands);
+  // These two are for GPUs.
+  void compile(std::span<const Command> commands);
+  void record(CallersQueue queue, std::span<const Command> commands);
 
  private:
+  // Needs the queue's lock. Returns the number of launches.
+  std::uint64_t compile_launches(std::span<const Command> commands);
+
   DeviceInfo info_;
   bool is_cpu_;
   std::shared_ptr<Counters> counters_;

@@ -10,6 +10,8 @@ namespace lockstep::runtime {
 namespace {
 
 constexpr std::size_t kControlRecordBytes = kernels::kControlRecordWords * sizeof(u32);
+// Whole cache lines, so that a wave's loads straddle none.
+constexpr std::size_t kBorrowedAlignment = 256;
 constexpr u32 kMaxSteps = (u32{1} << (32 - kernels::kStatusStepShift)) - 1;
 
 template <class T>
@@ -35,6 +37,12 @@ void Recorder::stage(const char* name) {
 }
 
 Region Recorder::scratch(std::size_t bytes, Placement placement) {
+  if (placement == Placement::Host) require_host();
+  if (is_for_caller()) {
+    const std::size_t start = borrowed_bytes_;
+    borrowed_bytes_ += round_up(bytes, kBorrowedAlignment);
+    return borrowed_.slice(start, bytes);
+  }
   return scratch_.emplace_back(context_->scratch(bytes, placement)).region();
 }
 
@@ -117,6 +125,7 @@ void Recorder::cpu_step(std::function<void()> step) {
 }
 
 void Recorder::on_finish(std::function<void(Outcome)> callback) {
+  require_host();
   listeners_.push_back({steps(), std::move(callback)});
 }
 
@@ -136,7 +145,7 @@ void Recorder::record_whole(const std::function<void()>& record) {
   }
 }
 
-// Only now is the block's size known. Returns where the status can be read after the wait.
+// Only now is the block's size known. Returns its status word.
 Region Recorder::attach_control_block() {
   const Region control = scratch((1 + grid_records_) * kControlRecordBytes);
   for (Command& command : commands_) {
@@ -149,13 +158,16 @@ Region Recorder::attach_control_block() {
     }
   }
   commands_.emplace(commands_.begin(), ClearCommand{control});
-  return read_back(control.slice(0, sizeof(u32)));
+  return control.slice(0, sizeof(u32));
 }
 
 void Recorder::check_status(u32 status) {
   if (status == 0) return;
   finished_steps_ = ~status >> kernels::kStatusStepShift;
-  const char* failed = step_stages_.at(finished_steps_);
+  throw_failure(status, step_stages_.at(finished_steps_), context_->info().name);
+}
+
+void throw_failure(u32 status, std::string_view failed, std::string_view device) {
   switch (~status & ((1u << kernels::kStatusStepShift) - 1)) {
     case kernels::kFailCountTooLarge:
       throw_error(ErrorKind::Capacity, "{}: the count on the device is more than its buffer holds",
@@ -170,18 +182,38 @@ void Recorder::check_status(u32 status) {
     case kernels::kFailLoopCutShort:
       throw_error(ErrorKind::Device,
                   "{}: the driver of {} cut a loop short; update it or use another device", failed,
-                  context_->info().name);
+                  device);
     default:
       throw_error(ErrorKind::Device, "{}: {} reported the unknown status {:#x}", failed,
-                  context_->info().name, status);
+                  device, status);
   }
 }
 
+void Recorder::borrow_scratch(Region memory) {
+  borrowed_ = memory;
+  borrowed_bytes_ = kBorrowedAlignment;
+}
+
+void Recorder::require_host() const {
+  if (!is_for_caller()) return;
+  throw_error(ErrorKind::InvalidArgument,
+              "a step that needs the host cannot be recorded for the caller; pass all its inputs "
+              "in Buffers, or run it in a Batch of its own");
+}
+
+std::span<const Command> Recorder::finish_for_caller() {
+  std::erase_if(commands_,
+                [](const Command& c) { return std::holds_alternative<TimestampCommand>(c); });
+  copy(attach_control_block(), borrowed_);
+  return commands_;
+}
+
 void Recorder::run() {
+  require_host();
   if (commands_.empty()) return reset(Outcome::Done);
   bool submitted = false;
   try {
-    const Region status = !on_cpu() && steps() != 0 ? attach_control_block() : Region{};
+    const Region status = !on_cpu() && steps() != 0 ? read_back(attach_control_block()) : Region{};
     commands_.emplace_back(TimestampCommand{});
     submitted = true;
     const std::vector<double> times = context_->execute(commands_);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -23,6 +24,9 @@ inline DeviceCount count_at(Region source, std::size_t bound) {
 
 // For CPU steps: the count's value now. It throws if that is above the bound.
 std::size_t read_count(DeviceCount count);
+
+// Throws the error that a batch's nonzero status stands for. `failed` names the step.
+[[noreturn]] void throw_failure(u32 status, std::string_view failed, std::string_view device);
 
 struct Grid {
   u32 max_groups = 0;
@@ -100,6 +104,14 @@ class Recorder {
   // Submits, waits, and leaves the recorder empty, also when it throws.
   void run();
 
+  // For commands that the caller will run. All scratch is then cut from `memory`, after the status,
+  // and steps that need the host are refused. Compare `borrowed_bytes` with its size at the end.
+  void borrow_scratch(Region memory);
+  Region borrowed_scratch() const { return borrowed_; }
+  std::size_t borrowed_bytes() const { return borrowed_bytes_; }
+  // Takes the place of `run`.
+  std::span<const Command> finish_for_caller();
+
  private:
   struct Download {
     Region staged;
@@ -112,6 +124,8 @@ class Recorder {
 
   u32 steps() const { return static_cast<u32>(step_stages_.size()); }
   void launch_bytes(const KernelCode& kernel, Grid grid, std::span<const std::byte> args);
+  bool is_for_caller() const { return borrowed_.memory != nullptr; }
+  void require_host() const;
   Region attach_control_block();
   void check_status(u32 status);
   void reset(Outcome of_unfinished_steps) noexcept;
@@ -124,6 +138,8 @@ class Recorder {
   std::vector<std::shared_ptr<const void>> owners_;
   std::vector<Download> downloads_;
   std::vector<Listener> listeners_;
+  Region borrowed_;
+  std::size_t borrowed_bytes_ = 0;
   u32 grid_records_ = 0;
   u32 finished_steps_ = 0;
 };

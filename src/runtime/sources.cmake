@@ -1,10 +1,12 @@
 set(sources
+  backend.cpp
   batch.cpp
   buffer.cpp
   context.cpp
   counters.cpp
   device.cpp
   device_chooser.cpp
+  interop.cpp
   known_answer.cpp
   recorder.cpp
   scratch_pool.cpp

@@ -23,7 +23,9 @@ u32 wanted_wave_size() {
 // The driver and the loader read these when they start.
 void configure_lavapipe() {
   setenv("LP_NATIVE_VECTOR_WIDTH", std::to_string(32 * wanted_wave_size()).c_str(), 1);
-  setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+  // A cache for each width, since Mesa would hand one width's machine code to another.
+  const std::string cache = LOCKSTEP_SHADER_CACHE "-" + std::to_string(wanted_wave_size());
+  setenv("MESA_SHADER_CACHE_DIR", cache.c_str(), 1);
   setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", 1);
   setenv("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT", 1);
 }

@@ -131,7 +131,7 @@ class CudaBackend final : public Backend {
     const Current current(context_);
     std::size_t timestamps = 0;
     try {
-      for (const Command& command : commands) enqueue(command, timestamps);
+      for (const Command& command : commands) enqueue(command, stream_, timestamps);
     } catch (const Error&) {
       api_.cuStreamSynchronize(stream_);  // Queued work still uses memory that the caller frees.
       throw;
@@ -147,26 +147,35 @@ class CudaBackend final : public Backend {
     return seconds;
   }
 
+  void record(CallersQueue queue, std::span<const Command> commands) override {
+    if (queue.kind != CallersQueue::Kind::CudaStream) return Backend::record(queue, commands);
+    const Current current(context_);
+    std::size_t timestamps = 0;
+    for (const Command& command : commands) {
+      enqueue(command, static_cast<CUstream>(queue.handle), timestamps);
+    }
+  }
+
  private:
   // A stream runs its work in order, so no barriers are needed.
-  void enqueue(const Command& command, std::size_t& timestamps) {
+  void enqueue(const Command& command, CUstream stream, std::size_t& timestamps) {
     const Overloaded enqueue_one{
         [&](const CopyCommand& copy) {
           return api_.cuMemcpyAsync(copy.to.address(), copy.from.address(), copy.from.size,
-                                    stream_);
+                                    stream);
         },
         [&](const ClearCommand& clear) {
           return api_.cuMemsetD32Async(clear.region.address(), 0, clear.region.size / sizeof(u32),
-                                       stream_);
+                                       stream);
         },
         [&](const LaunchCommand& launch) {
           void* parameters[] = {const_cast<kernels::LaunchHeader*>(&launch.header),
                                 const_cast<std::byte*>(launch.args.data())};
           return api_.cuLaunchKernel(functions_.at(launch.kernel), launch.max_groups, 1, 1,
-                                     kernels::kGroupSize, 1, 1, 0, stream_, parameters, nullptr);
+                                     kernels::kGroupSize, 1, 1, 0, stream, parameters, nullptr);
         },
         [&](const HostCommand&) { return CUDA_ERROR_NOT_SUPPORTED; },
-        [&](const TimestampCommand&) { return api_.cuEventRecord(event(timestamps++), stream_); }};
+        [&](const TimestampCommand&) { return api_.cuEventRecord(event(timestamps++), stream); }};
     api_.check(std::visit(enqueue_one, command), "submit work");
   }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernel/dialect.h"
+#include "runtime/errors.h"
 
 namespace lockstep::runtime::vulkan {
 namespace {
@@ -91,10 +92,14 @@ std::string inspect_limits(Adapter& adapter) {
   return {};
 }
 
-std::string inspect_queues(Adapter& adapter) {
-  const auto families = enumerate<VkQueueFamilyProperties>([&](uint32_t* count, auto list) {
+std::vector<VkQueueFamilyProperties> queue_families(const Adapter& adapter) {
+  return enumerate<VkQueueFamilyProperties>([&](uint32_t* count, auto list) {
     adapter.instance->vkGetPhysicalDeviceQueueFamilyProperties(adapter.handle, count, list);
   });
+}
+
+std::string inspect_queues(Adapter& adapter) {
+  const auto families = queue_families(adapter);
   for (uint32_t family = 0; family < families.size(); ++family) {
     if ((families[family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) continue;
     adapter.queue_family = family;
@@ -133,8 +138,36 @@ Adapter inspect_adapter(std::shared_ptr<const Instance> instance, VkPhysicalDevi
   return adapter;
 }
 
+Adapter inspect_callers_adapter(const VulkanHandles& handles) {
+  if (!handles.instance || !handles.physical_device || !handles.device || !handles.queue) {
+    throw_error(ErrorKind::InvalidArgument,
+                "the instance, the physical device, the device and the queue must all be given");
+  }
+  Adapter adapter = inspect_adapter(
+      std::make_shared<const Instance>(
+          static_cast<VkInstance>(handles.instance),
+          reinterpret_cast<PFN_vkGetInstanceProcAddr>(handles.get_instance_proc_addr)),
+      static_cast<VkPhysicalDevice>(handles.physical_device));
+
+  const auto families = queue_families(adapter);
+  const uint32_t family = handles.queue_family;
+  if (family >= families.size() || (families[family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) {
+    throw_error(ErrorKind::InvalidArgument, "queue family {} does not support compute", family);
+  }
+  adapter.queue_family = family;
+  adapter.timestamp_bits = families[family].timestampValidBits;
+  if (!handles.subgroup_size_control) adapter.has_size_control = adapter.can_pin_wave_size = false;
+  adapter.callers_device = static_cast<VkDevice>(handles.device);
+  adapter.callers_queue = static_cast<VkQueue>(handles.queue);
+  return adapter;
+}
+
 LogicalDevice::LogicalDevice(Adapter physical)
-    : adapter(std::move(physical)), api(*adapter.instance) {
+    : adapter(std::move(physical)),
+      api(*adapter.instance),
+      handle(adapter.callers_device),
+      queue(adapter.callers_queue) {
+  if (is_adopted()) return;
   Features features(adapter.has_size_control);
   for (const auto& feature : features.required()) *feature.second = VK_TRUE;
   features.size_control.subgroupSizeControl = VK_TRUE;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "lockstep/device.h"
+#include "lockstep/interop.h"
 #include "runtime/vulkan/vulkan_api.h"
 
 namespace lockstep::runtime::vulkan {
@@ -21,9 +22,12 @@ struct Adapter {
   bool has_size_control = false;
   bool can_pin_wave_size = false;
   bool is_portability_subset = false;
+  VkDevice callers_device = VK_NULL_HANDLE;  // Null unless the device was adopted.
+  VkQueue callers_queue = VK_NULL_HANDLE;
 };
 
 Adapter inspect_adapter(std::shared_ptr<const Instance> instance, VkPhysicalDevice handle);
+Adapter inspect_callers_adapter(const VulkanHandles& handles);
 
 // A logical device with the features that kernels use, and one queue.
 class LogicalDevice {
@@ -31,7 +35,11 @@ class LogicalDevice {
   explicit LogicalDevice(Adapter physical);
   LogicalDevice(const LogicalDevice&) = delete;
   LogicalDevice& operator=(const LogicalDevice&) = delete;
-  ~LogicalDevice() { api.vkDestroyDevice(handle, nullptr); }
+  ~LogicalDevice() {
+    if (!is_adopted()) api.vkDestroyDevice(handle, nullptr);
+  }
+
+  bool is_adopted() const { return adapter.callers_device != VK_NULL_HANDLE; }
 
   const Adapter adapter;
   const Instance& api;

@@ -7,6 +7,14 @@
 #include "runtime/shared_library.h"
 
 namespace lockstep::runtime::vulkan {
+namespace {
+
+SharedLibrary system_loader() {
+  return {{"libvulkan.so.1", "libvulkan.1.dylib"},
+          "install the Vulkan loader (libvulkan1) and your GPU's driver"};
+}
+
+}  // namespace
 
 void check(VkResult result, const char* action) {
   switch (result) {
@@ -33,8 +41,7 @@ bool has_extension(const std::vector<VkExtensionProperties>& extensions, const c
 }
 
 Instance::Instance() {
-  const SharedLibrary loader({"libvulkan.so.1", "libvulkan.1.dylib"},
-                             "install the Vulkan loader (libvulkan1) and your GPU's driver");
+  const SharedLibrary loader = system_loader();
   PFN_vkGetInstanceProcAddr find_function = nullptr;
   PFN_vkCreateInstance create_instance = nullptr;
   PFN_vkEnumerateInstanceExtensionProperties list_extensions = nullptr;
@@ -59,18 +66,32 @@ Instance::Instance() {
   }
   check(create_instance(&create, nullptr, &handle), "start");
 
+  if (!load_functions(find_function)) {
+    vkDestroyInstance(handle, nullptr);
+    throw_error(ErrorKind::Device, "the Vulkan loader is older than 1.2; update it");
+  }
+}
+
+Instance::Instance(VkInstance callers, PFN_vkGetInstanceProcAddr find_function)
+    : handle(callers), owned_(false) {
+  if (find_function == nullptr) system_loader().find("vkGetInstanceProcAddr", find_function);
+  if (!load_functions(find_function)) {
+    throw_error(ErrorKind::Device, "the instance is older than Vulkan 1.2; raise its apiVersion");
+  }
+}
+
+Instance::~Instance() {
+  if (owned_) vkDestroyInstance(handle, nullptr);
+}
+
+bool Instance::load_functions(PFN_vkGetInstanceProcAddr find_function) {
   bool complete = true;
 #define LOCKSTEP_LOAD(name)                                                \
   this->name = reinterpret_cast<PFN_##name>(find_function(handle, #name)); \
   complete = complete && this->name != nullptr;
   LOCKSTEP_VULKAN_FUNCTIONS(LOCKSTEP_LOAD)
 #undef LOCKSTEP_LOAD
-  if (!complete) {
-    vkDestroyInstance(handle, nullptr);
-    throw_error(ErrorKind::Device, "the Vulkan loader is older than 1.2; update it");
-  }
+  return complete;
 }
-
-Instance::~Instance() { vkDestroyInstance(handle, nullptr); }
 
 }  // namespace lockstep::runtime::vulkan

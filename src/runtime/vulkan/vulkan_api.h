@@ -56,6 +56,8 @@ bool has_extension(const std::vector<VkExtensionProperties>& extensions, const c
 class Instance {
  public:
   Instance();
+  // The caller's, which it goes on owning. A null `find_function` means the system loader's.
+  Instance(VkInstance callers, PFN_vkGetInstanceProcAddr find_function);
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
   ~Instance();
@@ -65,6 +67,12 @@ class Instance {
 #define LOCKSTEP_DECLARE(name) PFN_##name name = nullptr;
   LOCKSTEP_VULKAN_FUNCTIONS(LOCKSTEP_DECLARE)
 #undef LOCKSTEP_DECLARE
+
+ private:
+  // Returns whether it found them all.
+  bool load_functions(PFN_vkGetInstanceProcAddr find_function);
+
+  bool owned_ = true;
 };
 
 }  // namespace lockstep::runtime::vulkan

@@ -43,7 +43,12 @@ class VulkanBackend final : public Backend {
 
   std::unique_ptr<Memory> wrap(void* /*memory*/, std::size_t /*bytes*/) override {
     throw_error(ErrorKind::InvalidArgument,
-                "Vulkan memory has no pointer to wrap; copy the data into a Buffer");
+                "Vulkan memory has no pointer to wrap; use wrap_vulkan, or copy it into a Buffer");
+  }
+
+  std::unique_ptr<Memory> wrap_vulkan(VulkanBuffer buffer, std::size_t bytes) override {
+    if (!device_.is_adopted()) return Backend::wrap_vulkan(buffer, bytes);
+    return std::make_unique<BorrowedMemory>(device_, buffer, bytes);
   }
 
   void compile(const KernelCode& kernel) override { encoder_.compile(kernel); }
@@ -58,8 +63,10 @@ class VulkanBackend final : public Backend {
     begin.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
     check(api_.vkBeginCommandBuffer(command_buffer_, &begin), "record commands");
     if (timestamps != 0) api_.vkCmdResetQueryPool(command_buffer_, queries_, 0, timestamps);
+    if (device_.is_adopted()) encoder_.encode_full_barrier(command_buffer_);
     encoder_.encode(command_buffer_, commands,
                     timestamps != 0 ? VkQueryPool{queries_} : VK_NULL_HANDLE);
+    if (device_.is_adopted()) encoder_.encode_full_barrier(command_buffer_);
     check(api_.vkEndCommandBuffer(command_buffer_), "record commands");
 
     auto submit = typed<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
@@ -68,6 +75,17 @@ class VulkanBackend final : public Backend {
     check(api_.vkQueueSubmit(device_.queue, 1, &submit, VK_NULL_HANDLE), "submit work");
     check(api_.vkQueueWaitIdle(device_.queue), "finish work");
     return read_timestamps(timestamps);
+  }
+
+  void record(CallersQueue queue, std::span<const Command> commands) override {
+    if (queue.kind != CallersQueue::Kind::VulkanCommandBuffer || !device_.is_adopted()) {
+      return Backend::record(queue, commands);
+    }
+    const auto target = static_cast<VkCommandBuffer>(queue.handle);
+    if (target == nullptr) throw_error(ErrorKind::InvalidArgument, "the VkCommandBuffer is null");
+    encoder_.encode_full_barrier(target);
+    encoder_.encode(target, commands, VK_NULL_HANDLE);
+    encoder_.encode_full_barrier(target);
   }
 
  private:
@@ -113,18 +131,26 @@ std::vector<Adapter> list_adapters() {
   return adapters;
 }
 
+Candidate candidate_for(const Adapter& adapter, std::string name) {
+  Candidate candidate{adapter.info, {}};
+  candidate.info.name = std::move(name);
+  if (adapter.info.problem.empty()) {
+    candidate.open = [adapter] { return std::make_unique<VulkanBackend>(adapter); };
+  }
+  return candidate;
+}
+
 }  // namespace
 }  // namespace vulkan
+
+Candidate adopt_vulkan_device(const VulkanHandles& handles) {
+  return vulkan::candidate_for(vulkan::inspect_callers_adapter(handles), "vulkan:adopted");
+}
 
 std::vector<Candidate> list_vulkan_devices() {
   std::vector<Candidate> candidates;
   for (const vulkan::Adapter& adapter : vulkan::list_adapters()) {
-    Candidate candidate{adapter.info, {}};
-    candidate.info.name = fmt::format("vulkan:{}", candidates.size());
-    if (adapter.info.problem.empty()) {
-      candidate.open = [adapter] { return std::make_unique<vulkan::VulkanBackend>(adapter); };
-    }
-    candidates.push_back(std::move(candidate));
+    candidates.push_back(vulkan::candidate_for(adapter, fmt::format("vulkan:{}", candidates.size())));
   }
   if (candidates.empty()) {
     throw_error(ErrorKind::Device, "no Vulkan driver found a device; install the one for your GPU");

@@ -72,12 +72,14 @@ void Encoder::encode(VkCommandBuffer target, std::span<const Command> commands,
   uint32_t next_query = 0;
   const Overloaded encode_one{
       [&](const CopyCommand& copy) {
-        const VkBufferCopy range{copy.from.offset, copy.to.offset, copy.from.size};
-        api.vkCmdCopyBuffer(target, buffer_of(copy.from), buffer_of(copy.to), 1, &range);
+        const BufferPlace from = place_of(copy.from);
+        const BufferPlace to = place_of(copy.to);
+        const VkBufferCopy range{from.offset, to.offset, copy.from.size};
+        api.vkCmdCopyBuffer(target, from.buffer, to.buffer, 1, &range);
       },
       [&](const ClearCommand& clear) {
-        api.vkCmdFillBuffer(target, buffer_of(clear.region), clear.region.offset, clear.region.size,
-                            0);
+        const BufferPlace start = place_of(clear.region);
+        api.vkCmdFillBuffer(target, start.buffer, start.offset, clear.region.size, 0);
       },
       [&](const LaunchCommand& launch) { encode_launch(target, launch); },
       [&](const HostCommand&) { throw_error(ErrorKind::Device, "Vulkan cannot run a CPU step"); },
@@ -92,6 +94,15 @@ void Encoder::encode(VkCommandBuffer target, std::span<const Command> commands,
   }
 }
 
+void Encoder::encode_full_barrier(VkCommandBuffer target) const {
+  auto barrier = typed<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
+  barrier.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
+  barrier.dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
+  device_.api.vkCmdPipelineBarrier(target, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                   VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1, &barrier, 0, nullptr, 0,
+                                   nullptr);
+}
+
 void Encoder::encode_launch(VkCommandBuffer target, const LaunchCommand& launch) const {
   const Instance& api = device_.api;
   api.vkCmdBindPipeline(target, VK_PIPELINE_BIND_POINT_COMPUTE, pipelines_.at(launch.kernel));
@@ -100,7 +111,8 @@ void Encoder::encode_launch(VkCommandBuffer target, const LaunchCommand& launch)
   api.vkCmdPushConstants(target, layout_, VK_SHADER_STAGE_COMPUTE_BIT, kHeaderBytes, kMaxArgsBytes,
                          launch.args.data());
   if (launch.indirect_grid.memory != nullptr) {
-    api.vkCmdDispatchIndirect(target, buffer_of(launch.indirect_grid), launch.indirect_grid.offset);
+    const BufferPlace grid = place_of(launch.indirect_grid);
+    api.vkCmdDispatchIndirect(target, grid.buffer, grid.offset);
   } else {
     api.vkCmdDispatch(target, kernels::folded_width(launch.max_groups),
                       kernels::folded_height(launch.max_groups), 1);

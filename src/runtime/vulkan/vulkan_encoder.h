@@ -21,6 +21,9 @@ class Encoder {
   // Their kernels must be compiled. Timestamps go to `queries` in order, unless it is null.
   void encode(VkCommandBuffer target, std::span<const Command> commands, VkQueryPool queries) const;
 
+  // Orders Lockstep's commands with the caller's, whatever stages those use.
+  void encode_full_barrier(VkCommandBuffer target) const;
+
  private:
   void encode_launch(VkCommandBuffer target, const LaunchCommand& launch) const;
   void encode_barrier(VkCommandBuffer target) const;

@@ -31,7 +31,7 @@ uint32_t choose_memory_type(const Adapter& adapter, const VkMemoryRequirements& 
 }  // namespace
 
 VulkanMemory::VulkanMemory(const LogicalDevice& device, std::size_t bytes, Placement placement)
-    : Memory(bytes),
+    : BufferMemory(bytes),
       allocation_(device, device.api.vkFreeMemory),
       buffer_(device, device.api.vkDestroyBuffer) {
   const Instance& api = device.api;
@@ -64,9 +64,32 @@ VulkanMemory::VulkanMemory(const LogicalDevice& device, std::size_t bytes, Place
     check(api.vkMapMemory(device.handle, allocation_, 0, VK_WHOLE_SIZE, 0, &mapped),
           "map a buffer");
   }
-  auto address = typed<VkBufferDeviceAddressInfo>(VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO);
-  address.buffer = buffer_;
-  locate(api.vkGetBufferDeviceAddress(device.handle, &address), mapped);
+  locate_in(device, {buffer_, 0}, mapped);
+}
+
+BorrowedMemory::BorrowedMemory(const LogicalDevice& device, VulkanBuffer memory, std::size_t bytes)
+    : BufferMemory(bytes) {
+  const auto buffer = static_cast<VkBuffer>(memory.buffer);
+  if (buffer == VK_NULL_HANDLE) throw_error(ErrorKind::InvalidArgument, "the VkBuffer is null");
+  // Vulkan does not tell a buffer's size, but this bounds it.
+  VkMemoryRequirements needs;
+  device.api.vkGetBufferMemoryRequirements(device.handle, buffer, &needs);
+  if (memory.offset > needs.size || bytes > needs.size - memory.offset) {
+    throw_error(ErrorKind::InvalidArgument, "{} bytes from offset {} do not fit in the VkBuffer",
+                bytes, memory.offset);
+  }
+  locate_in(device, {buffer, memory.offset}, nullptr);
+  if (address() % kMemoryGranule != 0) {
+    throw_error(ErrorKind::InvalidArgument, "wrapped Vulkan memory must be aligned to {} bytes",
+                kMemoryGranule);
+  }
+}
+
+void BufferMemory::locate_in(const LogicalDevice& device, BufferPlace start, void* mapped) {
+  auto info = typed<VkBufferDeviceAddressInfo>(VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO);
+  info.buffer = start.buffer;
+  locate(device.api.vkGetBufferDeviceAddress(device.handle, &info) + start.offset, mapped);
+  start_ = start;
 }
 
 }  // namespace lockstep::runtime::vulkan

@@ -76,16 +76,20 @@ FUNCTION u32 team_counter(u32 digit) {
   return wave_index() / waves_per_team() * kDigitValues + digit;
 }
 
-// How many of the team's earlier keys have this digit. Only the first of the peers adds, and the
-// shuffle waits for it, so the rows are counted in order.
+const u32 kCounterShift = 16u;
+
+// How many of the team's earlier keys have this digit, and above that, to save a register, the
+// counter. Only the last of the peers adds, and the shuffle waits for it, so rows count in order.
 FUNCTION u32 count_in_team(u32 digit, u32 low_peers, u32 high_peers) {
   const u64 peers = u64(high_peers) << 32 | u64(low_peers);
-  const u32 leader = wave_size() > 32u ? lowest_bit_wide(peers) : lowest_bit(low_peers);
+  const u32 leader = wave_size() > 32u ? highest_bit_wide(peers) : highest_bit(low_peers);
+  const u32 peers_before = count_votes_before(peers);
   u32 earlier = 0u;
   if (wave_lane() == leader) {
-    earlier = shared_atomic_add(sh_team_counts[team_counter(digit)], count_votes(peers));
+    const u32 counter = team_counter(digit);
+    earlier = counter << kCounterShift | shared_atomic_add(sh_team_counts[counter], peers_before + 1u);
   }
-  return wave_shuffle(earlier, leader) + count_votes_before(peers);
+  return wave_shuffle(earlier, leader) + peers_before;
 }
 
 // Turns the counts into the position of each team's first key with each digit.
@@ -140,7 +144,10 @@ FUNCTION TileOrder order_tile(Digits digits, TileShape shape, u32 mask) {
   group_barrier();
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
-    order.positions.of[row] += sh_team_counts[team_counter(digit_in_row(digits, row))];
+    const u32 counted = order.positions.of[row];
+    if (is_in_use(shape, row)) {
+      order.positions.of[row] = sh_team_counts[counted >> kCounterShift] + counted % (1u << kCounterShift);
+    }
   }
   return order;
 }

@@ -1,0 +1,18 @@
+#include "runtime/backend.h"
+
+#include "runtime/errors.h"
+
+namespace lockstep::runtime {
+
+std::unique_ptr<Memory> Backend::wrap_vulkan(VulkanBuffer /*buffer*/, std::size_t /*bytes*/) {
+  throw_error(ErrorKind::InvalidArgument, "a VkBuffer needs a device from adopt_vulkan");
+}
+
+void Backend::record(CallersQueue queue, std::span<const Command> /*commands*/) {
+  throw Error(ErrorKind::InvalidArgument,
+              queue.kind == CallersQueue::Kind::CudaStream
+                  ? "a CUDA stream needs a CUDA device"
+                  : "a VkCommandBuffer needs a device from adopt_vulkan");
+}
+
+}  // namespace lockstep::runtime
