@@ -40,6 +40,7 @@ include(cmake/install.cmake)
 
 if(LOCKSTEP_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
 if(LOCKSTEP_BUILD_BENCHMARKS)

@@ -16,3 +16,22 @@ if(TARGET hwy::hwy_contrib)
   lockstep_add_benchmark(sort_bench sort_bench.cpp)
   target_link_libraries(sort_bench PRIVATE hwy::hwy_contrib)
 endif()
+
+if(TARGET simulator)
+  lockstep_add_benchmark(gpu_traffic_bench gpu_traffic_bench.cpp)
+  target_link_libraries(gpu_traffic_bench PRIVATE simulator)
+endif()
+
+if(LOCKSTEP_HAS_CUDA AND TARGET CUDA::cudart_static)
+  # CUB tunes itself for the architecture that it is compiled for, so each gets its own code.
+  list(TRANSFORM LOCKSTEP_CUDA_ARCHITECTURES REPLACE ".+"
+       "-gencode=arch=compute_\\0,code=[sm_\\0,compute_\\0]" OUTPUT_VARIABLE targets)
+  add_custom_command(
+    OUTPUT cuda_peers.o
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -O3 ${targets} -Xcompiler=-fPIC
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/cuda_peers.cu -o cuda_peers.o
+    DEPENDS cuda_peers.cu cuda_peers.h
+    VERBATIM)
+  lockstep_add_benchmark(gpu_sort_bench gpu_sort_bench.cpp ${CMAKE_CURRENT_BINARY_DIR}/cuda_peers.o)
+  target_link_libraries(gpu_sort_bench PRIVATE CUDA::cudart_static)
+endif()

@@ -14,15 +14,22 @@ struct Contender {
   std::function<void()> prepare = [] {};  // Before each run, untimed.
 };
 
+inline double seconds_on_host(const std::function<void()>& run) {
+  const double start = runtime::seconds_now();
+  run();
+  return runtime::seconds_now() - start;
+}
+
 // The first round warms up and does not count.
-inline std::vector<double> median_seconds(const std::vector<Contender>& contenders, int rounds) {
+inline std::vector<double> median_seconds(
+    const std::vector<Contender>& contenders, int rounds,
+    double (*time)(const std::function<void()>&) = seconds_on_host) {
   std::vector<std::vector<double>> times(contenders.size());
   for (int round = 0; round <= rounds; ++round) {
     for (std::size_t i = 0; i < contenders.size(); ++i) {
       contenders[i].prepare();
-      const double start = runtime::seconds_now();
-      contenders[i].run();
-      if (round != 0) times[i].push_back(runtime::seconds_now() - start);
+      const double seconds = time(contenders[i].run);
+      if (round != 0) times[i].push_back(seconds);
     }
   }
   std::vector<double> medians;

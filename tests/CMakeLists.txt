@@ -16,23 +16,25 @@ list(TRANSFORM simulated_kernels APPEND .sim.cpp)
 set_source_files_properties(${simulated_kernels} PROPERTIES COMPILE_OPTIONS
                             "${LOCKSTEP_WARNINGS};-fno-sanitize=all")
 
-add_library(test_support OBJECT
+add_library(simulator OBJECT
   simulator/global_memory.cpp
   simulator/scheduler.cpp
   simulator/simulator_backend.cpp
+  ${simulated_kernels})
+target_include_directories(simulator PUBLIC . ${PROJECT_SOURCE_DIR})
+target_link_libraries(simulator PUBLIC lockstep lockstep_internals Boost::context)
+
+add_library(test_support OBJECT
   support/faulty_gpu.cpp
   support/test_device.cpp
-  support/test_main.cpp
-  ${simulated_kernels})
-target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR})
-target_compile_definitions(test_support PRIVATE
-  LOCKSTEP_SHADER_CACHE="${CMAKE_CURRENT_BINARY_DIR}/shader-cache")
-target_link_libraries(test_support PUBLIC
-  lockstep lockstep_internals Boost::context GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
+  support/test_main.cpp)
+set(shader_cache ${CMAKE_CURRENT_BINARY_DIR}/shader-cache)
+target_compile_definitions(test_support PRIVATE LOCKSTEP_SHADER_CACHE="${shader_cache}")
+target_link_libraries(test_support PUBLIC simulator GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
 
 function(lockstep_add_test_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE test_support test_kernels)
+  target_link_libraries(${name} PRIVATE simulator test_support test_kernels)
   # Tests spend their time in the library, and this halves their build.
   target_compile_options(${name} PRIVATE -O1 -Wall -Wextra)
 endfunction()
@@ -41,6 +43,7 @@ endfunction()
 lockstep_add_test_program(device_tests
   devices/batch_test.cpp
   devices/dialect_test.cpp
+  devices/gpu_sort_test.cpp
   devices/scan_test.cpp
   devices/sort_batch_test.cpp
   devices/sort_test.cpp
@@ -70,7 +73,8 @@ endforeach()
 lockstep_add_test_program(runtime_tests
   runtime/fallback_test.cpp
   runtime/memory_test.cpp
-  runtime/simulator_test.cpp)
+  runtime/simulator_test.cpp
+  runtime/sort_costs_test.cpp)
 if(LOCKSTEP_HAS_CUDA)
   target_sources(runtime_tests PRIVATE runtime/cuda_host_test.cpp runtime/fake_cuda.cpp)
   target_compile_definitions(runtime_tests PRIVATE
@@ -78,6 +82,20 @@ if(LOCKSTEP_HAS_CUDA)
   set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
 gtest_discover_tests(runtime_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60)
+
+lockstep_add_test_program(interop_tests runtime/vulkan_interop_test.cpp)
+target_link_libraries(interop_tests PRIVATE example_renderer)
+gtest_discover_tests(interop_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60
+  PROPERTIES ENVIRONMENT LOCKSTEP_TEST_DEVICE=lavapipe:8
+             FAIL_REGULAR_EXPRESSION "${validation_complaint}")
+
+add_test(NAME examples.depth_sort COMMAND depth_sort)
+set(example_environment
+  LP_NATIVE_VECTOR_WIDTH=256 MESA_SHADER_CACHE_DIR=${shader_cache}-8
+  VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+  VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+set_tests_properties(examples.depth_sort PROPERTIES ENVIRONMENT "${example_environment}"
+  FAIL_REGULAR_EXPRESSION "${validation_complaint}")
 
 lockstep_add_test_program(validation_probe runtime/validation_probe.cpp)
 add_test(NAME runtime.ValidationLayer.CanFail COMMAND validation_probe)

@@ -66,8 +66,10 @@ bool render_frames() {
                               .queue = renderer.queue,
                               .queue_family = renderer.queue_family,
                               .subgroup_size_control = renderer.has_subgroup_size_control});
-  const auto depths = lockstep::Buffer<float>::wrap_vulkan(device, {depth_buffer.handle}, kParticles);
-  auto order = lockstep::Buffer<std::uint32_t>::wrap_vulkan(device, {index_buffer.handle}, kParticles);
+  const auto depths =
+      lockstep::Buffer<float>::wrap_vulkan(device, {depth_buffer.handle}, kParticles);
+  auto order =
+      lockstep::Buffer<std::uint32_t>::wrap_vulkan(device, {index_buffer.handle}, kParticles);
   const auto depth_sort = [&](lockstep::Batch& batch) {
     lockstep::argsort(batch, depths, order, {.descending = true});
   };

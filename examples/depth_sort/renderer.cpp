@@ -31,7 +31,8 @@ std::vector<Element> list(Function function, Arguments... arguments) {
 }
 
 bool contains(const std::vector<VkExtensionProperties>& extensions, std::string_view name) {
-  return std::ranges::any_of(extensions, [&](const auto& one) { return one.extensionName == name; });
+  return std::ranges::any_of(extensions,
+                             [&](const auto& one) { return one.extensionName == name; });
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ struct VulkanHandles {
   void* device = nullptr;           ///< VkDevice
   void* queue = nullptr;            ///< VkQueue
   std::uint32_t queue_family = 0;   ///< Of `queue`; it must support compute.
-  /// Whether subgroupSizeControl and computeFullSubgroups are enabled. Enable them where they exist.
+  /// Whether subgroupSizeControl and computeFullSubgroups are enabled. Enable them where they
+  /// exist.
   bool subgroup_size_control = false;
   /// PFN_vkGetInstanceProcAddr, if the instance did not come from the system's loader.
   void (*get_instance_proc_addr)() = nullptr;

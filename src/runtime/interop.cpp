@@ -52,8 +52,8 @@ void record(const Device& device, CallersQueue queue, const Buffer<std::byte>& s
 }  // namespace
 
 Device adopt_vulkan(const VulkanHandles& handles, const DeviceOptions& options) {
-  const runtime::Driver only{"vulkan",
-                             [handles] { return std::vector{runtime::adopt_vulkan_device(handles)}; }};
+  const runtime::Driver only{
+      "vulkan", [handles] { return std::vector{runtime::adopt_vulkan_device(handles)}; }};
   return Access::device(
       std::make_shared<runtime::DeviceChooser>(only.name, options, std::vector{only}));
 }

@@ -184,8 +184,8 @@ void throw_failure(u32 status, std::string_view failed, std::string_view device)
                   "{}: the driver of {} cut a loop short; update it or use another device", failed,
                   device);
     default:
-      throw_error(ErrorKind::Device, "{}: {} reported the unknown status {:#x}", failed,
-                  device, status);
+      throw_error(ErrorKind::Device, "{}: {} reported the unknown status {:#x}", failed, device,
+                  status);
   }
 }
 

@@ -32,6 +32,24 @@ TEST_F(Dialect, RunsEachOfMoreThan65535WorkgroupsOnce) {
   }
 }
 
+TEST_F(Dialect, ManyLanesExtendAGridPast65535Workgroups) {
+  constexpr u32 kGroups = 65'537;
+  std::vector<u32> shares(2 * kGroupSize, 128);
+  ++shares[300];
+  std::vector<u32> runs(kGroups + 8);
+  runtime::Recorder recorder(runtime::Access::chooser(test_device()).resident());
+  const runtime::Grid grid = recorder.grid_on_device(kGroups + 5);
+  const runtime::Region from = recorder.upload(std::as_bytes(std::span(shares)));
+  const runtime::Region to = recorder.zeroed_scratch(runs.size() * sizeof(u32));
+  recorder.launch(kernels::extend_grid_by, {2}, {.from = from, .to = {}, .parameter = grid.record});
+  recorder.launch(kernels::count_groups, grid, {.from = {}, .to = to, .parameter = 0});
+  recorder.download(to, std::as_writable_bytes(std::span(runs)));
+  recorder.run();
+  std::vector<u32> expected(kGroups, 1);
+  expected.resize(runs.size());
+  EXPECT_TRUE(same_elements(runs, expected));
+}
+
 TEST_F(Dialect, RoundsEveryFloatOperation) {
   std::vector<u32> inputs = random_values<u32>(3 * kGroupSize);
   for (u32& bits : inputs) bits = 0x3F800000 | (bits & 0x807FFFFF);

@@ -51,6 +51,32 @@ TEST_F(CudaHost, WrapsTheCallersDevicePointer) {
                      [&] { Buffer<int>::wrap(device, pointer + 1, 3); }));
 }
 
+TEST_F(CudaHost, QueuesASortOnTheCallersStreamAndDoesNotWait) {
+  const Device device = open();
+  std::vector<u32> expected = random_values<u32>(9000);
+  Buffer<u32> keys(device, expected);
+  const auto operations = [&](Batch& batch) { sort(batch, keys); };
+  Buffer<std::byte> scratch(device, scratch_bytes(device, operations));
+  const int objects = fake_cuda_state().live_objects;
+  const auto stream = reinterpret_cast<CUstream>(&expected);
+
+  enqueue_cuda(device, stream, scratch, operations);
+  EXPECT_GT(fake_cuda_state().queued_work, 0u);
+  EXPECT_EQ(fake_cuda_state().busy_stream, stream);
+  EXPECT_EQ(fake_cuda_state().live_objects, objects);
+  EXPECT_EQ(fake_cuda_state().context_depth, 0);
+
+  const auto api = fake_cuda_api();
+  api->cuCtxPushCurrent(nullptr);
+  api->cuStreamSynchronize(stream);
+  api->cuCtxPopCurrent(nullptr);
+  check_recorded(scratch);
+  std::ranges::sort(expected);
+  EXPECT_TRUE(same_elements(keys.read(), expected));
+  EXPECT_TRUE(throws(Error::Kind::InvalidArgument, "adopt_vulkan",
+                     [&] { record_vulkan(device, stream, scratch, operations); }));
+}
+
 TEST_F(CudaHost, ReportsEachFailingCallAndLeaksNothing) {
   for (const std::string call :
        {"cuStreamCreate", "cuMemAlloc", "cuMemHostAlloc", "cuMemHostGetDevicePointer",

@@ -43,8 +43,10 @@ CUresult destroy() {
   return enter("destroy");
 }
 
-CUresult enqueue(const char* call, std::function<void()> work) {
+CUresult enqueue(const char* call, CUstream stream, std::function<void()> work) {
   if (const CUresult result = enter(call)) return result;
+  EXPECT_TRUE(stream_work.empty() || stream == state.busy_stream) << "two streams would race";
+  state.busy_stream = stream;
   stream_work.push_back(std::move(work));
   state.queued_work = stream_work.size();
   return CUDA_SUCCESS;
@@ -117,23 +119,23 @@ void fill_memory_calls(runtime::cuda::Api& api) {
   };
   api.cuMemFree = [](CUdeviceptr pointer) { return release(pointer, false); };
   api.cuMemFreeHost = [](void* host) { return release(reinterpret_cast<u64>(host), true); };
-  api.cuMemcpyAsync = [](CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream) {
+  api.cuMemcpyAsync = [](CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
     simulator::check_range(to, bytes);
     simulator::check_range(from, bytes);
-    return enqueue("cuMemcpyAsync", [=] {
+    return enqueue("cuMemcpyAsync", stream, [=] {
       std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), bytes);
     });
   };
-  api.cuMemsetD32Async = [](CUdeviceptr to, unsigned value, std::size_t words, CUstream) {
+  api.cuMemsetD32Async = [](CUdeviceptr to, unsigned value, std::size_t words, CUstream stream) {
     simulator::check_range(to, 4 * words);
-    return enqueue("cuMemsetD32Async",
+    return enqueue("cuMemsetD32Async", stream,
                    [=] { std::fill_n(reinterpret_cast<u32*>(to), words, value); });
   };
 }
 
 CUresult launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                 unsigned block_x, unsigned block_y, unsigned block_z, unsigned /*shared_bytes*/,
-                CUstream /*stream*/, void** parameters, void** extra) {
+                CUstream stream, void** parameters, void** extra) {
   if (grid_x == 0 || grid_y * grid_z * block_y * block_z != 1 || block_x != kernels::kGroupSize ||
       extra != nullptr) {
     return CUDA_ERROR_INVALID_VALUE;
@@ -143,7 +145,7 @@ CUresult launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned 
   std::memcpy(args.data(), parameters[1], args.size());
   const std::string& entry = *reinterpret_cast<const std::string*>(function);
   const std::string kernel = entry.substr(0, entry.rfind("_entry"));
-  return enqueue("cuLaunchKernel",
+  return enqueue("cuLaunchKernel", stream,
                  [=] { simulator::run_dispatch(kernel, grid_x, header, args.data(), 32, 1); });
 }
 
@@ -161,14 +163,17 @@ void fill_execution_calls(runtime::cuda::Api& api) {
   api.cuLaunchKernel = launch;
   api.cuStreamCreate = [](CUstream* stream, unsigned) { return create("cuStreamCreate", stream); };
   api.cuStreamDestroy = [](CUstream) { return destroy(); };
-  api.cuStreamSynchronize = [](CUstream) {
+  api.cuStreamSynchronize = [](CUstream stream) {
+    EXPECT_TRUE(stream_work.empty() || stream == state.busy_stream) << "the wrong stream";
     for (const auto& work : std::exchange(stream_work, {})) work();
     state.queued_work = 0;
     return enter("cuStreamSynchronize");
   };
   api.cuEventCreate = [](CUevent* event, unsigned) { return create("cuEventCreate", event); };
   api.cuEventDestroy = [](CUevent) { return destroy(); };
-  api.cuEventRecord = [](CUevent, CUstream) { return enqueue("cuEventRecord", [] {}); };
+  api.cuEventRecord = [](CUevent, CUstream stream) {
+    return enqueue("cuEventRecord", stream, [] {});
+  };
   api.cuEventElapsedTime = [](float* milliseconds, CUevent, CUevent) {
     *milliseconds = 1;
     return stream_work.empty() ? enter("cuEventElapsedTime") : CUDA_ERROR_NOT_READY;

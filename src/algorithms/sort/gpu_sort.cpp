@@ -120,7 +120,8 @@ class SortRecording {
     const u32 last = bounds_.rounds() - 1;  // Its bounds are the highest.
     arrays_.spare_keys = recorder_.scratch(keys * job_.shape.key_bytes);
     if (is_argsort()) arrays_.output_keys = recorder_.scratch(keys * job_.shape.key_bytes);
-    if (arrays_.value_bytes != 0) arrays_.spare_values = recorder_.scratch(keys * arrays_.value_bytes);
+    if (arrays_.value_bytes != 0)
+      arrays_.spare_values = recorder_.scratch(keys * arrays_.value_bytes);
 
     for (Region& list : bucket_lists_) list = task_list(bounds_.buckets(last));
     lists_.strip_buckets = recorder_.scratch(bounds_.strips(last) * sizeof(u32));

@@ -105,13 +105,13 @@ void record_by_selecting(Recorder& recorder, const GpuTopK& job, Rows rows) {
       job.top_count.memory != nullptr ? job.top_count : recorder.scratch(sizeof(u32));
   record_selection(recorder, job, rows, result_count);
   const std::size_t results = rows.count * job.k;
-  sorting::record_sort(
-      recorder, {.shape = {job.key_bytes, sizeof(u32), Payload::Values, job.order},
-                 .keys = job.top_keys,
-                 .values = job.top_indices,
-                 .count = rows.count == 1 ? runtime::count_at(result_count, results)
-                                          : runtime::known_count(results),
-                 .segments = {.offsets = {}, .row_length = rows.count == 1 ? 0 : job.k}});
+  sorting::record_sort(recorder,
+                       {.shape = {job.key_bytes, sizeof(u32), Payload::Values, job.order},
+                        .keys = job.top_keys,
+                        .values = job.top_indices,
+                        .count = rows.count == 1 ? runtime::count_at(result_count, results)
+                                                 : runtime::known_count(results),
+                        .segments = {.offsets = {}, .row_length = rows.count == 1 ? 0 : job.k}});
 }
 
 }  // namespace

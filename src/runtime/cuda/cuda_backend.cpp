@@ -161,8 +161,7 @@ class CudaBackend final : public Backend {
   void enqueue(const Command& command, CUstream stream, std::size_t& timestamps) {
     const Overloaded enqueue_one{
         [&](const CopyCommand& copy) {
-          return api_.cuMemcpyAsync(copy.to.address(), copy.from.address(), copy.from.size,
-                                    stream);
+          return api_.cuMemcpyAsync(copy.to.address(), copy.from.address(), copy.from.size, stream);
         },
         [&](const ClearCommand& clear) {
           return api_.cuMemsetD32Async(clear.region.address(), 0, clear.region.size / sizeof(u32),

@@ -150,7 +150,8 @@ Candidate adopt_vulkan_device(const VulkanHandles& handles) {
 std::vector<Candidate> list_vulkan_devices() {
   std::vector<Candidate> candidates;
   for (const vulkan::Adapter& adapter : vulkan::list_adapters()) {
-    candidates.push_back(vulkan::candidate_for(adapter, fmt::format("vulkan:{}", candidates.size())));
+    candidates.push_back(
+        vulkan::candidate_for(adapter, fmt::format("vulkan:{}", candidates.size())));
   }
   if (candidates.empty()) {
     throw_error(ErrorKind::Device, "no Vulkan driver found a device; install the one for your GPU");

@@ -99,8 +99,8 @@ void Encoder::encode_full_barrier(VkCommandBuffer target) const {
   barrier.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
   barrier.dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
   device_.api.vkCmdPipelineBarrier(target, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                                   VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1, &barrier, 0, nullptr, 0,
-                                   nullptr);
+                                   VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1, &barrier, 0, nullptr,
+                                   0, nullptr);
 }
 
 void Encoder::encode_launch(VkCommandBuffer target, const LaunchCommand& launch) const {

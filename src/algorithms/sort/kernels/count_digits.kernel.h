@@ -2,8 +2,8 @@
 //
 // The row of each tile gets the counts of the strip's earlier tiles. The first tile has none, so
 // its row gets the strip's totals instead.
-#include "algorithms/sort/kernels/tasks.h"
 #include "algorithms/sort/kernels/differing_bits.h"
+#include "algorithms/sort/kernels/tasks.h"
 
 DIALECT_BEGIN
 

@@ -37,7 +37,8 @@ FUNCTION void list_tiles(Launch launch, U32Ptr list, u32 grid, Bucket bucket, u3
   const u32 per_wave = divide_up(tiles, waves_per_group());
   const u32 first = min(wave_index() * per_wave, tiles);
   const u32 end = min(first + per_wave, tiles);
-  const u32 first_entry = extend_grid(launch, grid, wave_lane() == wave_size() - 1u ? end - first : 0u);
+  const u32 first_entry =
+      extend_grid(launch, grid, wave_lane() == wave_size() - 1u ? end - first : 0u);
 
   for (u32 index = first + wave_lane(); index < end; index += wave_size()) {
     Tile tile;

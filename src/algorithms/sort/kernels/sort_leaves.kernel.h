@@ -52,7 +52,8 @@ FUNCTION LeafPlan plan_leaf(Leaf leaf, Item differing) {
   plan.key_bits = differing;
   plan.settle_shift = 0u;
   plan.segment_bits = (1u << highest_bit(2u * leaf.segment_count - 1u)) - 1u;
-  if (u32(ITEM_BITS) > kMostBitsWithoutSettling && differing != Item(0) && leaf.segment_count == 1u) {
+  if (u32(ITEM_BITS) > kMostBitsWithoutSettling && differing != Item(0) &&
+      leaf.segment_count == 1u) {
     const u32 end_bit = highest_bit_wide(u64(differing)) + 1u;
     if (end_bit - lowest_bit_wide(u64(differing)) > kMostBitsWithoutSettling) {
       plan.settle_shift = end_bit - kLeadingBits;

@@ -22,14 +22,15 @@ struct Bucket {
   u32 place;
   Digit digit;
   bool partitions;  // The digit is the highest unsorted one, and each value becomes a bucket.
-  u64 differing;      // The bits in which its ranks differ, once they have been counted.
+  u64 differing;    // The bits in which its ranks differ, once they have been counted.
   u32 sorted_bits;  // How many low bits are in order already.
 };
 
 const u32 kDifferingWord = 6u;
 
 FUNCTION void store_bucket(U32Ptr list, u32 index, Bucket bucket) {
-  const u32 digit = bucket.digit.mask | bucket.digit.shift << 8 | (bucket.partitions ? 1u << 16 : 0u);
+  const u32 digit =
+      bucket.digit.mask | bucket.digit.shift << 8 | (bucket.partitions ? 1u << 16 : 0u);
   store_task(list, index, u32x4(bucket.start, bucket.count, bucket.first_strip, bucket.first_row),
              u32x4(bucket.place | bucket.sorted_bits << 8, digit, 0u, 0u));
 }

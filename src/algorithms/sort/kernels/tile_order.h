@@ -87,7 +87,8 @@ FUNCTION u32 count_in_team(u32 digit, u32 low_peers, u32 high_peers) {
   u32 earlier = 0u;
   if (wave_lane() == leader) {
     const u32 counter = team_counter(digit);
-    earlier = counter << kCounterShift | shared_atomic_add(sh_team_counts[counter], peers_before + 1u);
+    earlier =
+        counter << kCounterShift | shared_atomic_add(sh_team_counts[counter], peers_before + 1u);
   }
   return wave_shuffle(earlier, leader) + peers_before;
 }
@@ -146,7 +147,8 @@ FUNCTION TileOrder order_tile(Digits digits, TileShape shape, u32 mask) {
   for (u32 row = 0u; row < kRows; ++row) {
     const u32 counted = order.positions.of[row];
     if (is_in_use(shape, row)) {
-      order.positions.of[row] = sh_team_counts[counted >> kCounterShift] + counted % (1u << kCounterShift);
+      order.positions.of[row] =
+          sh_team_counts[counted >> kCounterShift] + counted % (1u << kCounterShift);
     }
   }
   return order;

@@ -3,8 +3,8 @@
 #ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_SETTLE_H
 #define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_SETTLE_H
 
-#include "algorithms/sort/kernels/tile_exchange.h"
 #include "algorithms/sort/kernels/differing_bits.h"
+#include "algorithms/sort/kernels/tile_exchange.h"
 
 DIALECT_BEGIN
 

@@ -77,8 +77,10 @@ FUNCTION void kernel_main(Launch launch, FilterKeysArgs args) {
     ties = outlet_of(selection.candidate_keys, selection.candidate_indices,
                      row * selection.candidate_capacity, ties_before, state.candidates);
   }
-  const ConstU32Ptr indices = ConstU32Ptr(
-      state.candidates_before == 0u ? 0ul : selection.candidate_indices.address + u64(source.start) * 4ul);
+  const ConstU32Ptr indices =
+      ConstU32Ptr(state.candidates_before == 0u
+                      ? 0ul
+                      : selection.candidate_indices.address + u64(source.start) * 4ul);
 
   const u32 start = strip * source.strip_length;
   const u32 end = start + min(source.count - start, source.strip_length);

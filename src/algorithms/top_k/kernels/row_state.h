@@ -14,8 +14,8 @@ const u32 kFillWithTies = 2u;  // Winners go to the output, and the first ties f
 const u32 kRowDone = 3u;
 
 struct RowState {
-  u64 threshold;  // The lowest rank of the chosen bin.
-  u32 taken;      // Winners in the output once the filter has run.
+  u64 threshold;   // The lowest rank of the chosen bin.
+  u32 taken;       // Winners in the output once the filter has run.
   u32 candidates;  // Likewise; zero while rounds read the row itself.
   u32 action;
   u32 taken_before;

@@ -1,0 +1,37 @@
+// What gpu_sort_bench needs nvcc for. All of it is queued on the default stream.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace lockstep::bench {
+
+struct CubSort {
+  std::size_t key_bytes;
+  void* keys;
+  void* spare_keys;
+  std::uint32_t* values;  // Null for keys alone. Only 32-bit keys may have them.
+  std::uint32_t* spare_values;
+  int count;
+};
+
+// CUB's DeviceRadixSort in its leanest form, which may leave the result in either array; `job` then
+// says which. With a null `scratch` it only sets `scratch_bytes`.
+cudaError_t cub_sort(CubSort& job, void* scratch, std::size_t& scratch_bytes);
+
+inline constexpr std::uint32_t kProbeTileWords = 4096;
+
+enum class Probe {
+  Copy,
+  CopyByWorkCounter,  // Workgroups take their tiles from `counter`, which must be zero.
+  DirectScatter,      // To 256 bins, each lane to the bin of its own word.
+  ReorderedScatter,   // To the same places, through shared memory.
+};
+
+// Moves whole tiles of words with no ranking, to time the memory system alone.
+cudaError_t run_probe(Probe probe, const std::uint32_t* from, std::uint32_t* to,
+                      std::uint32_t tiles, std::uint32_t* counter);
+
+}  // namespace lockstep::bench

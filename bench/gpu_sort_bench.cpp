@@ -1,0 +1,256 @@
+// The GPU sort beside CUB's DeviceRadixSort, and the four measurements that its design rests on.
+// It needs an NVIDIA GPU. Everything runs on the default stream and is timed by CUDA events.
+#include <fmt/core.h>
+
+#include <numeric>
+#include <random>
+
+#include "algorithms/sort/gpu_sort.h"
+#include "cuda_peers.h"
+#include "lockstep/lockstep.h"
+#include "runtime/access.h"
+#include "side_by_side.h"
+
+namespace lockstep::bench {
+namespace {
+
+using sorting::GpuSortMethod;
+
+constexpr int kRounds = 21;
+constexpr std::size_t kLargeCount = std::size_t{16} << 20;
+
+void check(cudaError_t result) {
+  if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
+}
+
+template <class T>
+class CudaArray {
+ public:
+  explicit CudaArray(std::size_t size) {
+    check(cudaMalloc(&memory_, std::max<std::size_t>(size, 1) * sizeof(T)));
+  }
+  explicit CudaArray(const std::vector<T>& contents) : CudaArray(contents.size()) {
+    check(cudaMemcpy(memory_, contents.data(), contents.size() * sizeof(T), cudaMemcpyDefault));
+  }
+  CudaArray(const CudaArray&) = delete;
+  CudaArray& operator=(const CudaArray&) = delete;
+  ~CudaArray() { cudaFree(memory_); }
+
+  T* get() const { return static_cast<T*>(memory_); }
+
+ private:
+  void* memory_ = nullptr;
+};
+
+template <class T>
+std::vector<T> download(const void* from, std::size_t count) {
+  std::vector<T> contents(count);
+  if (count != 0) check(cudaMemcpy(contents.data(), from, count * sizeof(T), cudaMemcpyDefault));
+  return contents;
+}
+
+double seconds_on_gpu(const std::function<void()>& run) {
+  cudaEvent_t start = nullptr;
+  cudaEvent_t end = nullptr;
+  check(cudaEventCreate(&start));
+  check(cudaEventCreate(&end));
+  check(cudaEventRecord(start));
+  run();
+  check(cudaEventRecord(end));
+  check(cudaEventSynchronize(end));
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start, end));
+  check(cudaEventDestroy(start));
+  check(cudaEventDestroy(end));
+  return static_cast<double>(milliseconds) * 1e-3;
+}
+
+// One input, and the arrays in which each contender sorts a fresh copy of it.
+template <class Key>
+class Contest {
+ public:
+  Contest(Device device, const std::vector<Key>& keys, bool with_values)
+      : device_(std::move(device)),
+        count_(keys.size()),
+        value_count_(with_values ? count_ : 0),
+        original_(keys),
+        numbers_(counting(value_count_)),
+        keys_(count_),
+        values_(value_count_),
+        spare_keys_(count_),
+        spare_values_(value_count_) {}
+
+  Contender lockstep(GpuSortMethod method, u32 begin_bit = 0) {
+    const auto operations = [=, this](Batch& batch) { record(batch, method, begin_bit); };
+    auto scratch = std::make_shared<Buffer<std::byte>>(device_, scratch_bytes(device_, operations));
+    return {[=, this] { enqueue_cuda(device_, nullptr, *scratch, operations); },
+            [this] { restore(); }};
+  }
+
+  Contender cub() {
+    restore();
+    std::size_t bytes = 0;
+    check(cub_sort(result_, nullptr, bytes));
+    auto scratch = std::make_shared<CudaArray<std::byte>>(bytes);
+    return {[=, this]() mutable { check(cub_sort(result_, scratch->get(), bytes)); },
+            [this] { restore(); }};
+  }
+
+  std::pair<std::vector<Key>, std::vector<u32>> result_of(const Contender& contender) const {
+    contender.prepare();
+    contender.run();
+    return {download<Key>(result_.keys, count_), download<u32>(result_.values, value_count_)};
+  }
+
+ private:
+  static std::vector<u32> counting(std::size_t count) {
+    std::vector<u32> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return numbers;
+  }
+
+  void restore() {
+    check(cudaMemcpy(keys_.get(), original_.get(), count_ * sizeof(Key), cudaMemcpyDefault));
+    check(cudaMemcpy(values_.get(), numbers_.get(), value_count_ * sizeof(u32), cudaMemcpyDefault));
+    result_ = {sizeof(Key),         keys_.get(),
+               spare_keys_.get(),   value_count_ != 0 ? values_.get() : nullptr,
+               spare_values_.get(), static_cast<int>(count_)};
+  }
+
+  void record(Batch& batch, GpuSortMethod method, u32 begin_bit) const {
+    runtime::Recorder& recorder = runtime::Access::recorder(batch);
+    const auto keys = Buffer<Key>::wrap(device_, keys_.get(), count_);
+    const auto values = Buffer<u32>::wrap(device_, values_.get(), value_count_);
+    const bool pairs = value_count_ != 0;
+    sorting::record_sort(
+        recorder,
+        {.shape = {sizeof(Key),
+                   pairs ? sizeof(u32) : 0,
+                   pairs ? sorting::Payload::Values : sorting::Payload::None,
+                   {kernels::kUnsignedKeys, 0, begin_bit, u32{8 * sizeof(Key)} - begin_bit}},
+         .keys = runtime::Access::use(recorder, keys, "keys"),
+         .values = runtime::Access::use(recorder, values, "values"),
+         .count = runtime::known_count(count_),
+         .segments = {}},
+        method);
+  }
+
+  Device device_;
+  std::size_t count_;
+  std::size_t value_count_;
+  CudaArray<Key> original_;
+  CudaArray<u32> numbers_;
+  CudaArray<Key> keys_;
+  CudaArray<u32> values_;
+  CudaArray<Key> spare_keys_;
+  CudaArray<u32> spare_values_;
+  CubSort result_{};  // Where the latest contender left its keys and values.
+};
+
+enum class Spread { Uniform, FewBitsSet, Below65536, MostlyOneValue };
+
+template <class Key>
+std::vector<Key> make_keys(std::size_t count, Spread spread) {
+  std::mt19937_64 random(1);
+  std::vector<Key> keys(count);
+  for (Key& key : keys) {
+    u64 bits = random();
+    for (int i = 0; i < 2 && spread == Spread::FewBitsSet; ++i) bits &= random();
+    if (spread == Spread::Below65536) bits %= 65536;
+    if (spread == Spread::MostlyOneValue && random() % 10 != 0) bits = 12345;
+    key = static_cast<Key>(bits);
+  }
+  return keys;
+}
+
+template <class Key>
+bool compare(const Device& device, const char* name, std::size_t count, Spread spread,
+             bool with_values = false) {
+  Contest<Key> contest(device, make_keys<Key>(count, spread), with_values);
+  const std::vector contenders = {contest.lockstep(GpuSortMethod::Hybrid),
+                                  contest.lockstep(GpuSortMethod::Lsd), contest.cub()};
+  const auto expected = contest.result_of(contenders[2]);
+  const bool agree =
+      contest.result_of(contenders[0]) == expected && contest.result_of(contenders[1]) == expected;
+  const std::vector<double> seconds = median_seconds(contenders, kRounds, seconds_on_gpu);
+  const auto rate = [&](int i) { return static_cast<double>(count) / seconds[i] * 1e-9; };
+  fmt::print("| {} | {} | {:.2f} | {:.2f} | {:.2f} | {:.2f}x{} |\n", name, count, rate(0), rate(1),
+             rate(2), seconds[2] / seconds[0], agree ? "" : ", RESULTS DIFFER");
+  return agree;
+}
+
+bool compare_with_cub(const Device& device) {
+  fmt::print(
+      "| Keys | Count | Hybrid, Gkeys/s | Plain LSD | CUB | Hybrid over CUB (target 1x) |\n"
+      "|---|---|---|---|---|---|\n");
+  bool agree = true;
+  for (const std::size_t count :
+       {kLargeCount / 256, kLargeCount / 16, kLargeCount, 8 * kLargeCount}) {
+    agree &= compare<u32>(device, "u32", count, Spread::Uniform);
+    agree &= compare<u32>(device, "u32 pairs", count, Spread::Uniform, true);
+    agree &= compare<u64>(device, "u64", count, Spread::Uniform);
+  }
+  agree &= compare<u32>(device, "u32, one bit in 8 set", kLargeCount, Spread::FewBitsSet);
+  agree &= compare<u32>(device, "u32 below 65,536", kLargeCount, Spread::Below65536);
+  agree &= compare<u32>(device, "u32, 90% one value", kLargeCount, Spread::MostlyOneValue);
+  return agree;
+}
+
+// Small sets are moved many times in a row, so that they stay in the cache.
+void measure_working_set(const Device& device, std::size_t words) {
+  const auto tiles = static_cast<u32>(words / kProbeTileWords);
+  const std::size_t repeats = kLargeCount / words;
+  const CudaArray<u32> from(words);
+  const CudaArray<u32> to(words);
+  const CudaArray<u32> counters(repeats);
+  std::vector<Contender> contenders;
+  for (const Probe probe :
+       {Probe::Copy, Probe::DirectScatter, Probe::ReorderedScatter, Probe::CopyByWorkCounter}) {
+    const auto run = [&, probe] {
+      for (std::size_t i = 0; i < repeats; ++i) {
+        check(run_probe(probe, from.get(), to.get(), tiles, counters.get() + i));
+      }
+    };
+    contenders.push_back(
+        {run, [&] { check(cudaMemset(counters.get(), 0, repeats * sizeof(u32))); }});
+  }
+  // Two rounds, since one alone would be followed by a copy back.
+  Contest<u32> contest(device, make_keys<u32>(words, Spread::Uniform), false);
+  contenders.push_back(contest.lockstep(GpuSortMethod::Lsd, 16));
+
+  const std::vector<double> seconds = median_seconds(contenders, kRounds, seconds_on_gpu);
+  const auto bandwidth = [&](int i, std::size_t moves) {
+    return static_cast<double>(2 * sizeof(u32) * words * moves) / seconds[i] * 1e-9;
+  };
+  const auto extra_per_tile = [&](int i) {
+    return (seconds[i] - seconds[0]) / static_cast<double>(tiles * repeats) * 1e9;
+  };
+  fmt::print("| {} | {:.0f} | {:.0f} | {:.0f} | {:.1f} | {:.1f} | {:.0f} |\n", words,
+             bandwidth(0, repeats), bandwidth(1, repeats), bandwidth(2, repeats), extra_per_tile(2),
+             extra_per_tile(3), bandwidth(4, 2));
+}
+
+void measure_design(const Device& device) {
+  fmt::print(
+      "\n| Working set, u32 | Copy, GB/s | Direct scatter | Reordered scatter | Reorder, ns a tile "
+      "over a copy | Work counter, likewise | A whole partition, GB/s |\n"
+      "|---|---|---|---|---|---|---|\n");
+  for (std::size_t words = kLargeCount; words >= kLargeCount / 256; words /= 4) {
+    measure_working_set(device, words);
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::bench
+
+int main() {
+  try {
+    const auto device = lockstep::Device::open("cuda");
+    const bool agree = lockstep::bench::compare_with_cub(device);
+    lockstep::bench::measure_design(device);
+    return agree ? 0 : 1;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "gpu_sort_bench: {}\n", error.what());
+    return 2;
+  }
+}
