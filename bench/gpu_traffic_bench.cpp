@@ -1,6 +1,8 @@
 // Global memory traffic of the GPU's sort and top-k, counted in the simulator. It needs no GPU.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <functional>
 #include <random>
 #include <string>
 

@@ -8,5 +8,5 @@ lockstep_add_kernels(lockstep sort
   KERNEL list_segments kernels/list_segments.kernel.h ListSegmentsArgs
   KERNEL plan_buckets kernels/plan_buckets.kernel.h PlanBucketsArgs
   KERNEL return_tiles kernels/return_tiles.kernel.h ReturnTilesArgs ITEM_BITS=32
-  KERNEL scatter_tiles kernels/scatter_tiles.kernel.h ScatterTilesArgs WIDTHS
-  KERNEL sort_leaves kernels/sort_leaves.kernel.h SortLeavesArgs WIDTHS)
+  KERNEL scatter_tiles kernels/scatter_tiles.kernel.h ScatterTilesArgs WIDTHS RESIDENT_GROUPS=3
+  KERNEL sort_leaves kernels/sort_leaves.kernel.h SortLeavesArgs WIDTHS RESIDENT_GROUPS=3)

@@ -10,10 +10,16 @@
 #define shared_atomic_max(cell, value) atomicMax(&(cell), value)
 #define shared_atomic_or(cell, value) atomicOr(&(cell), value)
 
-#define KERNEL_ENTRY(name, Args)                           \
-  extern "C" __global__ void __launch_bounds__(kGroupSize) \
-      name##_entry(LaunchHeader header, Args args) {       \
-    run_kernel(header, args);                              \
+// A kernel that sets RESIDENT_GROUPS gets few enough registers for so many to share a processor.
+#ifdef RESIDENT_GROUPS
+#define LOCKSTEP_LAUNCH_BOUNDS __launch_bounds__(kGroupSize, RESIDENT_GROUPS)
+#else
+#define LOCKSTEP_LAUNCH_BOUNDS __launch_bounds__(kGroupSize)
+#endif
+
+#define KERNEL_ENTRY(name, Args)                                                                   \
+  extern "C" __global__ void LOCKSTEP_LAUNCH_BOUNDS name##_entry(LaunchHeader header, Args args) { \
+    run_kernel(header, args);                                                                      \
   }
 
 namespace lockstep::kernels {

@@ -29,6 +29,29 @@ FUNCTION Words destinations_of(Digits ordered, TileShape shape) {
   return destinations;
 }
 
+// Two to a register while the values are loaded, which is when registers are scarcest.
+struct PackedPositions {
+  u32 of_pair[kRows / 2u];
+};
+
+FUNCTION PackedPositions pack_positions(Words positions) {
+  PackedPositions packed;
+  UNROLL
+  for (u32 pair = 0u; pair < kRows / 2u; ++pair) {
+    packed.of_pair[pair] = positions.of[2u * pair] + (positions.of[2u * pair + 1u] << 16);
+  }
+  return packed;
+}
+
+FUNCTION Words unpack_positions(PackedPositions packed) {
+  Words positions;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    positions.of[row] = (packed.of_pair[row / 2u] >> (row % 2u * 16u)) & 0xFFFFu;
+  }
+  return positions;
+}
+
 FUNCTION Values values_of(SortArrays arrays, Tile tile, TileShape shape) {
   if (tile.place != kInInput) {
     return load_values(values_in(arrays, tile.place), arrays.value_bytes, tile.start, shape);
@@ -49,12 +72,12 @@ FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
   const u32 destination = first_destination(args.digit_rows, tile);
 
   const TileOrder order =
-      order_tile(digits_of(ranks_of(keys, args.order), shape, tile.digit), shape, tile.digit.mask);
+      order_tile(digits_of(keys, args.order, shape, tile.digit), shape, tile.digit.mask);
   sh_digit_offsets[group_lane()] = destination - order.digit_start;
   exchange_keys(keys, shape, order.positions);
+  const PackedPositions positions = pack_positions(order.positions);
 
-  const Digits ordered = digits_of(ranks_of(keys, args.order), shape, tile.digit);
-  const Words destinations = destinations_of(ordered, shape);
+  const Words destinations = destinations_of(digits_of(keys, args.order, shape, tile.digit), shape);
   const ItemPtr keys_to = ItemPtr(keys_in(arrays, next_place(tile.place)));
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
@@ -63,10 +86,10 @@ FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
   if (arrays.value_bytes == 0u) return;
 
   Values values = values_of(arrays, tile, shape);
-  exchange_values(values, arrays.value_bytes, shape, order.positions, own_indices(shape));
-  // Looked up again, since holding them through the exchange would cost a register for each row.
-  store_values(values_in(arrays, next_place(tile.place)), arrays.value_bytes,
-               destinations_of(ordered, shape), shape, values);
+  exchange_values(values, arrays.value_bytes, shape, unpack_positions(positions),
+                  own_indices(shape));
+  store_values(values_in(arrays, next_place(tile.place)), arrays.value_bytes, destinations, shape,
+               values);
 }
 
 DIALECT_END

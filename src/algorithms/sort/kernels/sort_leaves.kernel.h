@@ -66,27 +66,30 @@ FUNCTION LeafPlan plan_leaf(Leaf leaf, Item differing) {
 // Takes the next pass off the plan, and gives each key's position after it.
 FUNCTION Words next_pass(INOUT(LeafPlan) plan, Items keys, Words tags, TileShape shape,
                          KeyOrder order, Item differing) {
-  Items sorted_by = ranks_of(keys, order);
   if (u32(ITEM_BITS) > kMostBitsWithoutSettling && plan.key_bits == Item(0) &&
       plan.settle_shift != 0u) {
-    const Settled settled = settle_tile(sorted_by, shape, plan.settle_shift);
+    const Settled settled = settle_tile(ranks_of(keys, order), shape, plan.settle_shift);
     plan.settle_shift = 0u;
     if (settled.succeeded) return settled.positions;
     plan.key_bits = differing;
   }
 
   Digit digit;
+  Digits digits;
   if (plan.key_bits != Item(0)) {
     digit = digit_at(u64(plan.key_bits), lowest_bit_wide(u64(plan.key_bits)));
     plan.key_bits &= ~Item(bits_of(digit));
+    digits = digits_of(keys, order, shape, digit);
   } else {
     digit.shift = kTagSegmentShift;
     digit.mask = plan.segment_bits;
     plan.segment_bits = 0u;
+    Items items;
     UNROLL
-    for (u32 row = 0u; row < kRows; ++row) sorted_by.of[row] = Item(tags.of[row]);
+    for (u32 row = 0u; row < kRows; ++row) items.of[row] = Item(tags.of[row]);
+    digits = pack_digits(items, shape, digit, 0u);
   }
-  return order_tile(digits_of(sorted_by, shape, digit), shape, digit.mask).positions;
+  return order_tile(digits, shape, digit.mask).positions;
 }
 
 FUNCTION void store_leaf_values(SortArrays arrays, Leaf leaf, TileShape shape, Words tags) {

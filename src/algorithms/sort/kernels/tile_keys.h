@@ -19,6 +19,7 @@ const u32 kTileKeys = kTileBytes / u32(ITEM_BITS / 8);
 const u32 kRows = kTileKeys / kGroupSize;
 // Rows come in packs, so that their digits share a register and a short tile can skip some.
 const u32 kRowsPerPack = 4u;
+const u32 kPacks = kRows / kRowsPerPack;
 
 struct Items {
   Item of[kRows];
@@ -46,7 +47,7 @@ FUNCTION TileShape shape_in_packs(u32 count, u32 packs) {
   return shape;
 }
 
-FUNCTION TileShape full_shape(u32 count) { return shape_in_packs(count, kRows / kRowsPerPack); }
+FUNCTION TileShape full_shape(u32 count) { return shape_in_packs(count, kPacks); }
 
 FUNCTION TileShape tight_shape(u32 count) {
   return shape_in_packs(count, divide_up(count, kRowsPerPack * kGroupSize));

@@ -2,34 +2,10 @@
 #ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_ORDER_H
 #define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_ORDER_H
 
-#include "algorithms/sort/kernels/tasks.h"
-#include "algorithms/sort/kernels/tile_keys.h"
+#include "algorithms/sort/kernels/tile_digits.h"
 #include "kernel/group_sum.h"
 
 DIALECT_BEGIN
-
-struct Digits {
-  u32 of_pack[kRows / kRowsPerPack];
-};
-
-FUNCTION u32 shift_in_pack(u32 row) { return row % kRowsPerPack * kDigitBits; }
-
-FUNCTION u32 digit_in_row(Digits digits, u32 row) {
-  return (digits.of_pack[row / kRowsPerPack] >> shift_in_pack(row)) & (kDigitValues - 1u);
-}
-
-// Padding gets the highest digit, and so stays at the end.
-FUNCTION Digits digits_of(Items ranks, TileShape shape, Digit digit) {
-  Digits digits;
-  UNROLL
-  for (u32 pack = 0u; pack < kRows / kRowsPerPack; ++pack) digits.of_pack[pack] = 0u;
-  UNROLL
-  for (u32 row = 0u; row < kRows; ++row) {
-    const u32 bits = holds_key(shape, row) ? u32(ranks.of[row] >> digit.shift) : ~0u;
-    digits.of_pack[row / kRowsPerPack] |= (bits & digit.mask) << shift_in_pack(row);
-  }
-  return digits;
-}
 
 // For each row, the lanes of the wave that hold the same digit as this one. In halves, so that a
 // wave of 32 pays nothing for the upper one.
@@ -48,7 +24,7 @@ FUNCTION Peers find_peers(Digits digits, TileShape shape, u32 mask) {
   for (u32 bits = mask; bits != 0u; bits &= bits - 1u) {
     const u32 bit = bits & ~(bits - 1u);
     UNROLL
-    for (u32 pack = 0u; pack < kRows / kRowsPerPack; ++pack) {
+    for (u32 pack = 0u; pack < kPacks; ++pack) {
       if (pack < shape.packs) {
         UNROLL
         for (u32 i = 0u; i < kRowsPerPack; ++i) {
