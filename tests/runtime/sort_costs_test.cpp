@@ -13,6 +13,7 @@ constexpr std::uint64_t kMaxDispatches = 24;
 struct Cost {
   double bytes_per_key;
   double sector_bytes_per_byte;
+  double busiest_group_share;
 };
 
 template <class Work>
@@ -22,7 +23,8 @@ Cost cost_of(std::size_t keys, Work work) {
   work(device);
   const simulator::Traffic traffic = std::exchange(simulator::traffic(), {});
   const auto bytes = static_cast<double>(traffic.bytes_read + traffic.bytes_written);
-  return {bytes / static_cast<double>(keys), 32 * static_cast<double>(traffic.sectors) / bytes};
+  return {bytes / static_cast<double>(keys), 32 * static_cast<double>(traffic.sectors) / bytes,
+          static_cast<double>(traffic.busiest_group_bytes) / bytes};
 }
 
 template <class Key>
@@ -67,6 +69,13 @@ TEST(SortCosts, SkipsDigitsThatDoNotVary) {
   auto keys = random_values<u64>(20'000);
   for (u64& key : keys) key &= 0xFF0'0000;
   EXPECT_LT(cost_of_sorting(keys).bytes_per_key, 8 + 24 + 16 + 4);
+}
+
+TEST(SortCosts, SpreadsABucketThatHoldsMostKeys) {
+  const auto keys = keys_of_shape<u32>(Shape::MostlyOneValue, 200'000);
+  const double share = cost_of_sorting(keys).busiest_group_share;
+  EXPECT_GT(share, 0);
+  EXPECT_LT(share, 0.02);
 }
 
 TEST(SortCosts, TopKReadsUniformKeysTwice) {

@@ -71,7 +71,13 @@ class Dispatch {
     std::vector<u32> order(groups);
     std::iota(order.begin(), order.end(), 0);
     std::shuffle(order.begin(), order.end(), random_);
-    for (const u32 group : order) run_group(group);
+    Traffic& totals = traffic();
+    for (const u32 group : order) {
+      const u64 before = totals.bytes_read + totals.bytes_written;
+      run_group(group);
+      totals.busiest_group_bytes =
+          std::max(totals.busiest_group_bytes, totals.bytes_read + totals.bytes_written - before);
+    }
     // Far cheaper than letting each fiber's destructor unwind it.
     over_ = true;
     for (Lane& lane : lanes_) lane.fiber = std::move(lane.fiber).resume();

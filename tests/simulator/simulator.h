@@ -18,6 +18,7 @@ struct KernelFault : std::logic_error {
 struct Traffic {
   u64 bytes_read = 0;
   u64 bytes_written = 0;
+  u64 busiest_group_bytes = 0;  // Read and written by one workgroup of one dispatch.
   // Distinct 32-byte sectors in each wave-wide access, summed. Counted only while asked for,
   // because that is several times slower.
   u64 sectors = 0;
