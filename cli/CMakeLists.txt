@@ -14,6 +14,7 @@ add_executable(lockstep_cli
   output.cpp
   quoting.cpp
   sort_command.cpp
+  text_input.cpp
   uniq_command.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")

@@ -42,7 +42,9 @@ endfunction()
 # One suite, run on every device.
 lockstep_add_test_program(device_tests
   devices/batch_test.cpp
+  devices/dedup_test.cpp
   devices/dialect_test.cpp
+  devices/find_test.cpp
   devices/gpu_sort_test.cpp
   devices/scan_test.cpp
   devices/sort_batch_test.cpp
@@ -71,10 +73,12 @@ foreach(level baseline sse4 avx2)
 endforeach()
 
 lockstep_add_test_program(runtime_tests
+  runtime/dedup_memory_test.cpp
   runtime/fallback_test.cpp
   runtime/memory_test.cpp
   runtime/simulator_test.cpp
-  runtime/sort_costs_test.cpp)
+  runtime/sort_costs_test.cpp
+  runtime/sort_memory_test.cpp)
 if(LOCKSTEP_HAS_CUDA)
   target_sources(runtime_tests PRIVATE runtime/cuda_host_test.cpp runtime/fake_cuda.cpp)
   target_compile_definitions(runtime_tests PRIVATE
