@@ -54,9 +54,18 @@ lockstep_add_test_program(device_tests
 set(validation_complaint "Validation (Error|Warning)")
 foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
   string(REPLACE ":" "-" prefix ${device})
-  gtest_discover_tests(device_tests TEST_PREFIX ${prefix}. DISCOVERY_TIMEOUT 60
-    PROPERTIES ENVIRONMENT LOCKSTEP_TEST_DEVICE=${device}
-               FAIL_REGULAR_EXPRESSION "${validation_complaint}")
+  set(properties ENVIRONMENT LOCKSTEP_TEST_DEVICE=${device}
+                 FAIL_REGULAR_EXPRESSION "${validation_complaint}")
+  set(one_by_one "*")
+  if(device MATCHES lavapipe)
+    # These share a process, since each new one spends a second on building the sort's kernels.
+    set(sort_suites "Sort*:TopK*")
+    add_test(NAME ${prefix}.sort_and_top_k COMMAND device_tests --gtest_filter=${sort_suites})
+    set_tests_properties(${prefix}.sort_and_top_k PROPERTIES ${properties} SKIP_RETURN_CODE 77)
+    set(one_by_one "-${sort_suites}")
+  endif()
+  gtest_discover_tests(device_tests TEST_PREFIX ${prefix}. TEST_FILTER ${one_by_one}
+                       DISCOVERY_TIMEOUT 60 PROPERTIES ${properties})
 endforeach()
 
 foreach(gpu cuda vulkan)

@@ -61,6 +61,14 @@ FUNCTION void store_task(U32Ptr list, u32 index, u32x4 front, u32x4 back) {
 
 SHARED_ARRAY(u32, sh_task, kTaskWords);
 
+// The entry that was fetched last. A kernel that is short of registers may read it again.
+FUNCTION Task fetched_task() {
+  Task task;
+  task.front = u32x4(sh_task[0], sh_task[1], sh_task[2], sh_task[3]);
+  task.back = u32x4(sh_task[4], sh_task[5], sh_task[6], sh_task[7]);
+  return task;
+}
+
 // Reads an entry once for the whole workgroup. It holds a barrier, and another must come between
 // two calls.
 FUNCTION Task fetch_task(U32Ptr list, u32 index) {
@@ -68,10 +76,7 @@ FUNCTION Task fetch_task(U32Ptr list, u32 index) {
     sh_task[group_lane()] = load(list, index * kTaskWords + group_lane());
   }
   group_barrier();
-  Task task;
-  task.front = u32x4(sh_task[0], sh_task[1], sh_task[2], sh_task[3]);
-  task.back = u32x4(sh_task[4], sh_task[5], sh_task[6], sh_task[7]);
-  return task;
+  return fetched_task();
 }
 
 DIALECT_END

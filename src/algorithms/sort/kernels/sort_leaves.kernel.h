@@ -1,5 +1,6 @@
 // Takes leaves from a counter, and sorts each in shared memory with LSD passes over the bits that
 // vary in it. A leaf of several segments gets one more pass, by segment.
+#include "algorithms/sort/kernels/differing_bits.h"
 #include "algorithms/sort/kernels/tile_order.h"
 #include "algorithms/sort/kernels/tile_settle.h"
 
@@ -130,18 +131,18 @@ FUNCTION void sort_leaf(SortLeavesArgs args, Leaf leaf) {
     if (needs_tags) exchange_words(tags, shape, positions, own_indices(shape));
   }
 
+  leaf = leaf_of(fetched_task());  // So that it takes no registers during the passes.
   if (keeps_keys(arrays)) store_keys(arrays.output_keys.address, leaf.start, shape, keys);
   if (arrays.value_bytes != 0u) store_leaf_values(arrays, leaf, shape, tags);
 }
 
 FUNCTION void kernel_main(Launch launch, SortLeavesArgs args) {
-  const u32 leaves = read_counter(launch, args.leaf_counter);
   for (u32 turn = 0u; turn < kMaxLeavesPerGroup; ++turn) {
     if (group_lane() == 0u) sh_leaf_index[0] = add_to_counter(launch, args.work_counter, 1u);
     group_barrier();
     const u32 index = sh_leaf_index[0];
-    if (index >= leaves) break;
-    sort_leaf(args, fetch_leaf(args.leaves, index));
+    if (index >= read_counter(launch, args.leaf_counter)) break;
+    sort_leaf(args, leaf_of(fetch_task(args.leaves, index)));
   }
 }
 

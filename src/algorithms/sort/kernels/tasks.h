@@ -98,8 +98,7 @@ FUNCTION void store_leaf(U32Ptr list, u32 index, Leaf leaf) {
              u32x4(leaf.segment_count, 0u, 0u, 0u));
 }
 
-FUNCTION Leaf fetch_leaf(U32Ptr list, u32 index) {
-  const Task task = fetch_task(list, index);
+FUNCTION Leaf leaf_of(Task task) {
   Leaf leaf;
   leaf.start = task.front.x;
   leaf.count = task.front.y;
