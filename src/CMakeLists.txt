@@ -26,6 +26,8 @@ endfunction()
 # Included rather than added, since CMake ties a generated file to the directory of its target.
 include(runtime/sources.cmake)
 include(algorithms/scan/sources.cmake)
+include(algorithms/sort/sources.cmake)
+include(algorithms/top_k/sources.cmake)
 include(algorithms/lines/sources.cmake)
 include(algorithms/dedup/sources.cmake)
 include(apps/find/sources.cmake)

@@ -16,21 +16,25 @@ list(TRANSFORM simulated_kernels APPEND .sim.cpp)
 set_source_files_properties(${simulated_kernels} PROPERTIES COMPILE_OPTIONS
                             "${LOCKSTEP_WARNINGS};-fno-sanitize=all")
 
-add_library(test_support OBJECT
+add_library(simulator OBJECT
   simulator/global_memory.cpp
   simulator/scheduler.cpp
   simulator/simulator_backend.cpp
+  ${simulated_kernels})
+target_include_directories(simulator PUBLIC . ${PROJECT_SOURCE_DIR})
+target_link_libraries(simulator PUBLIC lockstep lockstep_internals Boost::context)
+
+add_library(test_support OBJECT
   support/faulty_gpu.cpp
   support/test_device.cpp
-  support/test_main.cpp
-  ${simulated_kernels})
-target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC
-  lockstep lockstep_internals Boost::context GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
+  support/test_main.cpp)
+set(shader_cache ${CMAKE_CURRENT_BINARY_DIR}/shader-cache)
+target_compile_definitions(test_support PRIVATE LOCKSTEP_SHADER_CACHE="${shader_cache}")
+target_link_libraries(test_support PUBLIC simulator GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
 
 function(lockstep_add_test_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE test_support test_kernels)
+  target_link_libraries(${name} PRIVATE simulator test_support test_kernels)
   # Tests spend their time in the library, and this halves their build.
   target_compile_options(${name} PRIVATE -O1 -Wall -Wextra)
 endfunction()
@@ -41,14 +45,27 @@ lockstep_add_test_program(device_tests
   devices/dedup_test.cpp
   devices/dialect_test.cpp
   devices/find_test.cpp
-  devices/scan_test.cpp)
+  devices/gpu_sort_test.cpp
+  devices/scan_test.cpp
+  devices/sort_batch_test.cpp
+  devices/sort_test.cpp
+  devices/top_k_test.cpp)
 
 set(validation_complaint "Validation (Error|Warning)")
 foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
   string(REPLACE ":" "-" prefix ${device})
-  gtest_discover_tests(device_tests TEST_PREFIX ${prefix}. DISCOVERY_TIMEOUT 60
-    PROPERTIES ENVIRONMENT LOCKSTEP_TEST_DEVICE=${device}
-               FAIL_REGULAR_EXPRESSION "${validation_complaint}")
+  set(properties ENVIRONMENT LOCKSTEP_TEST_DEVICE=${device}
+                 FAIL_REGULAR_EXPRESSION "${validation_complaint}")
+  set(one_by_one "*")
+  if(device MATCHES lavapipe)
+    # These share a process, since each new one spends a second on building the sort's kernels.
+    set(sort_suites "Sort*:TopK*")
+    add_test(NAME ${prefix}.sort_and_top_k COMMAND device_tests --gtest_filter=${sort_suites})
+    set_tests_properties(${prefix}.sort_and_top_k PROPERTIES ${properties} SKIP_RETURN_CODE 77)
+    set(one_by_one "-${sort_suites}")
+  endif()
+  gtest_discover_tests(device_tests TEST_PREFIX ${prefix}. TEST_FILTER ${one_by_one}
+                       DISCOVERY_TIMEOUT 60 PROPERTIES ${properties})
 endforeach()
 
 foreach(gpu cuda vulkan)
@@ -68,7 +85,9 @@ lockstep_add_test_program(runtime_tests
   runtime/dedup_memory_test.cpp
   runtime/fallback_test.cpp
   runtime/memory_test.cpp
-  runtime/simulator_test.cpp)
+  runtime/simulator_test.cpp
+  runtime/sort_costs_test.cpp
+  runtime/sort_memory_test.cpp)
 if(LOCKSTEP_HAS_CUDA)
   target_sources(runtime_tests PRIVATE runtime/cuda_host_test.cpp runtime/fake_cuda.cpp)
   target_compile_definitions(runtime_tests PRIVATE
@@ -76,6 +95,20 @@ if(LOCKSTEP_HAS_CUDA)
   set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
 gtest_discover_tests(runtime_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60)
+
+lockstep_add_test_program(interop_tests runtime/vulkan_interop_test.cpp)
+target_link_libraries(interop_tests PRIVATE example_renderer)
+gtest_discover_tests(interop_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60
+  PROPERTIES ENVIRONMENT LOCKSTEP_TEST_DEVICE=lavapipe:8
+             FAIL_REGULAR_EXPRESSION "${validation_complaint}")
+
+add_test(NAME examples.depth_sort COMMAND depth_sort)
+set(example_environment
+  LP_NATIVE_VECTOR_WIDTH=256 MESA_SHADER_CACHE_DIR=${shader_cache}-8
+  VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+  VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+set_tests_properties(examples.depth_sort PROPERTIES ENVIRONMENT "${example_environment}"
+  FAIL_REGULAR_EXPRESSION "${validation_complaint}")
 
 lockstep_add_test_program(validation_probe runtime/validation_probe.cpp)
 add_test(NAME runtime.ValidationLayer.CanFail COMMAND validation_probe)

@@ -1,0 +1,95 @@
+// Moves a tile's keys and values to their digits' places. The tile is ordered in shared memory
+// first, so that neighbouring lanes write neighbouring addresses.
+#include "algorithms/sort/kernels/tile_exchange.h"
+#include "algorithms/sort/kernels/tile_order.h"
+
+DIALECT_BEGIN
+
+// What to add to a position in the ordered tile, for each digit.
+SHARED_ARRAY(u32, sh_digit_offsets, kDigitValues);
+
+// Where the tile's first key with this lane's digit goes: after the lower digits, the earlier
+// strips, and the strip's earlier tiles.
+FUNCTION u32 first_destination(ConstU32Ptr rows, Tile tile) {
+  const u32 digit = group_lane();
+  u32 destination = load(rows, tile.bucket_row * kDigitValues + digit);
+  if (tile.strip_row != tile.bucket_row) {
+    destination += load(rows, tile.strip_row * kDigitValues + digit);
+  }
+  if (tile.row != tile.strip_row) destination += load(rows, tile.row * kDigitValues + digit);
+  return destination;
+}
+
+FUNCTION Words destinations_of(Digits ordered, TileShape shape) {
+  Words destinations;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    destinations.of[row] = sh_digit_offsets[digit_in_row(ordered, row)] + index_at(shape, row);
+  }
+  return destinations;
+}
+
+// Two to a register while the values are loaded, which is when registers are scarcest.
+struct PackedPositions {
+  u32 of_pair[kRows / 2u];
+};
+
+FUNCTION PackedPositions pack_positions(Words positions) {
+  PackedPositions packed;
+  UNROLL
+  for (u32 pair = 0u; pair < kRows / 2u; ++pair) {
+    packed.of_pair[pair] = positions.of[2u * pair] + (positions.of[2u * pair + 1u] << 16);
+  }
+  return packed;
+}
+
+FUNCTION Words unpack_positions(PackedPositions packed) {
+  Words positions;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    positions.of[row] = (packed.of_pair[row / 2u] >> (row % 2u * 16u)) & 0xFFFFu;
+  }
+  return positions;
+}
+
+FUNCTION Values values_of(SortArrays arrays, Tile tile, TileShape shape) {
+  if (tile.place != kInInput) {
+    return load_values(values_in(arrays, tile.place), arrays.value_bytes, tile.start, shape);
+  }
+  Values indices = zero_values();
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    indices.low.of[row] = tile.start - tile.bucket_start + index_at(shape, row);
+  }
+  return indices;
+}
+
+FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
+  const SortArrays arrays = args.arrays;
+  const Tile tile = fetch_tile(args.tiles, launch.group);
+  const TileShape shape = full_shape(tile.count);
+  Items keys = load_keys(keys_in(arrays, tile.place), tile.start, shape, Item(0));
+  const u32 destination = first_destination(args.digit_rows, tile);
+
+  const TileOrder order =
+      order_tile(digits_of(keys, args.order, shape, tile.digit), shape, tile.digit.mask);
+  sh_digit_offsets[group_lane()] = destination - order.digit_start;
+  exchange_keys(keys, shape, order.positions);
+  const PackedPositions positions = pack_positions(order.positions);
+
+  const Words destinations = destinations_of(digits_of(keys, args.order, shape, tile.digit), shape);
+  const ItemPtr keys_to = ItemPtr(keys_in(arrays, next_place(tile.place)));
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    if (holds_key(shape, row)) store(keys_to, destinations.of[row], keys.of[row]);
+  }
+  if (arrays.value_bytes == 0u) return;
+
+  Values values = values_of(arrays, tile, shape);
+  exchange_values(values, arrays.value_bytes, shape, unpack_positions(positions),
+                  own_indices(shape));
+  store_values(values_in(arrays, next_place(tile.place)), arrays.value_bytes, destinations, shape,
+               values);
+}
+
+DIALECT_END
