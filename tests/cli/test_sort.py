@@ -202,7 +202,9 @@ def test_a_failed_write_leaves_the_old_output(cpu, tmp_path):
 
     output = tmp_path / "out.npy"
     output.write_bytes(b"old")
-    assert "too large" in cpu.error("sort", "-", "-o", output, stdin=GOOD, preexec_fn=limit_file_size)
+    assert "too large" in cpu.error(
+        "sort", "-", "-o", output, stdin=GOOD, preexec_fn=limit_file_size
+    )
     assert output.read_bytes() == b"old"
     assert os.listdir(tmp_path) == ["out.npy"]
 
@@ -221,7 +223,9 @@ def test_a_signal_leaves_no_file(cpu, tmp_path):
 
 def test_a_terminal_gets_progress_but_no_binary(cpu, tmp_path):
     ours, terminal = pty.openpty()
-    refused = subprocess.run(cpu.command("sort", "-"), input=GOOD, stdout=terminal, stderr=subprocess.PIPE, env=cpu.env)
+    refused = subprocess.run(
+        cpu.command("sort", "-"), input=GOOD, stdout=terminal, stderr=subprocess.PIPE, env=cpu.env
+    )
     assert refused.returncode == 2 and b"name a file with -o" in refused.stderr
 
     command = cpu.command("sort", "-", "--type", "u32", "-o", tmp_path / "out")
