@@ -16,8 +16,10 @@ namespace lockstep::scanning::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using kernels::ScanRule;
 
+constexpr std::size_t kMaxLanes = 16;
+
 template <class T>
-using Tag = hn::CappedTag<T, 16>;
+using Tag = hn::CappedTag<T, kMaxLanes>;
 
 template <bool kMax, class Value>
 HWY_INLINE Value combine(Value a, Value b) {
@@ -48,8 +50,10 @@ T reduce_with(std::span<const T> items, T flip, T running) {
   for (; i + hn::Lanes(d) <= items.size(); i += hn::Lanes(d)) {
     totals = combine<kMax>(totals, hn::Xor(hn::LoadU(d, &items[i]), hn::Set(d, flip)));
   }
-  const T total = hn::GetLane(kMax ? hn::MaxOfLanes(d, totals) : hn::SumOfLanes(d, totals));
-  running = combine<kMax>(running, total);
+  // Not SumOfLanes: with GCC and AVX-512 it adds as signed, so wrapping around is undefined.
+  T lane_totals[kMaxLanes] = {};
+  hn::StoreU(totals, d, lane_totals);
+  for (const T total : lane_totals) running = combine<kMax>(running, total);
   for (; i < items.size(); ++i) running = combine<kMax, T>(running, items[i] ^ flip);
   return running;
 }
