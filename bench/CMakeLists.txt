@@ -11,6 +11,18 @@ endfunction()
 lockstep_add_benchmark(line_hash_bench line_hash_bench.cpp)
 lockstep_add_benchmark(scan_bench scan_bench.cpp)
 
+lockstep_add_benchmark(hash_bench hash_bench.cpp)
+# bench/run unpacks a Boost there that is new enough to have the flat map.
+if(EXISTS ${PROJECT_BINARY_DIR}/bench-data/boost)
+  target_include_directories(hash_bench SYSTEM PRIVATE
+                             ${PROJECT_BINARY_DIR}/bench-data/boost/usr/include)
+endif()
+find_package(absl QUIET)
+if(absl_FOUND)
+  target_compile_definitions(hash_bench PRIVATE HAS_ABSEIL_MAP)
+  target_link_libraries(hash_bench PRIVATE absl::flat_hash_map)
+endif()
+
 # The peer, vqsort, is in a part of Highway that some installations leave out.
 if(TARGET hwy::hwy_contrib)
   lockstep_add_benchmark(sort_bench sort_bench.cpp)

@@ -46,6 +46,9 @@ lockstep_add_test_program(device_tests
   devices/dialect_test.cpp
   devices/find_test.cpp
   devices/gpu_sort_test.cpp
+  devices/hash_batch_test.cpp
+  devices/hash_map_test.cpp
+  devices/hash_multimap_test.cpp
   devices/scan_test.cpp
   devices/sort_batch_test.cpp
   devices/sort_test.cpp
@@ -59,9 +62,9 @@ foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
   set(one_by_one "*")
   if(device MATCHES lavapipe)
     # These share a process, since each new one spends a second on building the sort's kernels.
-    set(sort_suites "Sort*:TopK*")
-    add_test(NAME ${prefix}.sort_and_top_k COMMAND device_tests --gtest_filter=${sort_suites})
-    set_tests_properties(${prefix}.sort_and_top_k PROPERTIES ${properties} SKIP_RETURN_CODE 77)
+    set(sort_suites "Sort*:TopK*:Hash*")
+    add_test(NAME ${prefix}.sort_top_k_and_hash COMMAND device_tests --gtest_filter=${sort_suites})
+    set_tests_properties(${prefix}.sort_top_k_and_hash PROPERTIES ${properties} SKIP_RETURN_CODE 77)
     set(one_by_one "-${sort_suites}")
   endif()
   gtest_discover_tests(device_tests TEST_PREFIX ${prefix}. TEST_FILTER ${one_by_one}
@@ -84,6 +87,7 @@ endforeach()
 lockstep_add_test_program(runtime_tests
   runtime/dedup_memory_test.cpp
   runtime/fallback_test.cpp
+  runtime/hash_costs_test.cpp
   runtime/memory_test.cpp
   runtime/simulator_test.cpp
   runtime/sort_costs_test.cpp
@@ -109,6 +113,10 @@ set(example_environment
   VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
 set_tests_properties(examples.depth_sort PROPERTIES ENVIRONMENT "${example_environment}"
   FAIL_REGULAR_EXPRESSION "${validation_complaint}")
+
+add_test(NAME examples.openmp_tables COMMAND openmp_tables)
+set_tests_properties(examples.openmp_tables PROPERTIES ENVIRONMENT OMP_NUM_THREADS=8)
+add_subdirectory(views)
 
 lockstep_add_test_program(validation_probe runtime/validation_probe.cpp)
 add_test(NAME runtime.ValidationLayer.CanFail COMMAND validation_probe)

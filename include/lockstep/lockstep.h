@@ -6,6 +6,8 @@
 #include "lockstep/device.h"
 #include "lockstep/error.h"
 #include "lockstep/find.h"
+#include "lockstep/hash_map.h"
+#include "lockstep/hash_multimap.h"
 #include "lockstep/interop.h"
 #include "lockstep/lines.h"
 #include "lockstep/scan.h"

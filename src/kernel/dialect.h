@@ -26,6 +26,7 @@ const u32 kFailCountTooLarge = 1u;
 const u32 kFailOutputTooSmall = 2u;
 const u32 kFailLoopCutShort = 3u;
 const u32 kFailBadSegments = 4u;
+const u32 kFailTableFull = 5u;
 
 // Never overflows, unlike (value + divisor - 1) / divisor.
 FUNCTION u32 divide_up(u32 value, u32 divisor) {

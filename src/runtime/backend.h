@@ -134,6 +134,9 @@ class Backend {
   // timestamp in seconds from some origin, or nothing if the device keeps no time.
   virtual std::vector<double> execute(std::span<const Command> commands) = 0;
 
+  // How many threads a host command may use.
+  virtual unsigned host_threads() const { return 1; }
+
   // For interoperation. Both refuse unless the back end overrides them.
   virtual std::unique_ptr<Memory> wrap_vulkan(VulkanBuffer buffer, std::size_t bytes);
   // Like `execute`, but it neither submits nor waits, and it takes no timestamps.

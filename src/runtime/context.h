@@ -31,12 +31,13 @@ class Scratch {
 };
 
 // One open back end with its scratch pool. Any thread may use it.
-class Context {
+class Context : public std::enable_shared_from_this<Context> {
  public:
   Context(DeviceInfo info, std::unique_ptr<Backend> backend, std::shared_ptr<Counters> counters);
 
   const DeviceInfo& info() const { return info_; }
   bool is_cpu() const { return is_cpu_; }
+  unsigned host_threads() const { return backend_->host_threads(); }
   Counters& counters() const { return *counters_; }
   // Lets a fresh context keep its known-answer check out of the user's figures.
   void count_into(std::shared_ptr<Counters> counters) { counters_ = std::move(counters); }

@@ -179,6 +179,9 @@ void throw_failure(u32 status, std::string_view failed, std::string_view device)
       throw_error(ErrorKind::InvalidArgument,
                   "{}: the segment offsets must start with 0, never fall, and stay within the keys",
                   failed);
+    case kernels::kFailTableFull:
+      throw_error(ErrorKind::Capacity,
+                  "{}: the new entries would pass the table's capacity, so none was added", failed);
     case kernels::kFailLoopCutShort:
       throw_error(ErrorKind::Device,
                   "{}: the driver of {} cut a loop short; update it or use another device", failed,

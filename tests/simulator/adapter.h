@@ -58,6 +58,9 @@ inline u32 atomic_min(U32Ptr p, u32 i, u32 v, Site site = {}) {
 inline u32 atomic_max(U32Ptr p, u32 i, u32 v, Site site = {}) {
   return update_atomically(p, i, site, [v](u32 old) { return v > old ? v : old; });
 }
+inline u32 atomic_and(U32Ptr p, u32 i, u32 v, Site site = {}) {
+  return update_atomically(p, i, site, [v](u32 old) { return old & v; });
+}
 inline u32 atomic_or(U32Ptr p, u32 i, u32 v, Site site = {}) {
   return update_atomically(p, i, site, [v](u32 old) { return old | v; });
 }

@@ -50,6 +50,7 @@ FUNCTION void store(Ptr<T> p, u32 i, Loaded<T> value) {
 FUNCTION u32 atomic_add(U32Ptr p, u32 i, u32 v) { return atomicAdd(global_cell(p, i), v); }
 FUNCTION u32 atomic_min(U32Ptr p, u32 i, u32 v) { return atomicMin(global_cell(p, i), v); }
 FUNCTION u32 atomic_max(U32Ptr p, u32 i, u32 v) { return atomicMax(global_cell(p, i), v); }
+FUNCTION u32 atomic_and(U32Ptr p, u32 i, u32 v) { return atomicAnd(global_cell(p, i), v); }
 FUNCTION u32 atomic_or(U32Ptr p, u32 i, u32 v) { return atomicOr(global_cell(p, i), v); }
 FUNCTION u32 atomic_compare_swap(U32Ptr p, u32 i, u32 expected, u32 desired) {
   return atomicCAS(global_cell(p, i), expected, desired);

@@ -61,6 +61,7 @@ LOCKSTEP_POINTERS(U32x4, uvec4, uvec4, 16)
 LOCKSTEP_ATOMIC(atomic_add, atomicAdd)
 LOCKSTEP_ATOMIC(atomic_min, atomicMin)
 LOCKSTEP_ATOMIC(atomic_max, atomicMax)
+LOCKSTEP_ATOMIC(atomic_and, atomicAnd)
 LOCKSTEP_ATOMIC(atomic_or, atomicOr)
 
 layout(local_size_x = 256) in;

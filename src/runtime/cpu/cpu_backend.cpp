@@ -58,6 +58,8 @@ class CpuBackend final : public Backend {
     return times;
   }
 
+  unsigned host_threads() const override { return threads_->size(); }
+
  private:
   std::shared_ptr<ThreadPool> threads_;
 };

@@ -31,13 +31,20 @@ void* map_on_huge_page_boundary(std::size_t bytes) {
   std::byte* start = static_cast<std::byte*>(mapping) + lead;
   if (lead != 0) munmap(mapping, lead);
   munmap(start + bytes, kHugePage - lead);
-#ifdef MADV_HUGEPAGE
-  madvise(start, bytes, MADV_HUGEPAGE);
-#endif
+  ask_for_huge_pages(start, bytes);
   return start;
 }
 
 }  // namespace
+
+void ask_for_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  const auto address = reinterpret_cast<std::uintptr_t>(memory);
+  const std::uintptr_t first = round_up(address, kHugePage);
+  const std::uintptr_t end = (address + bytes) / kHugePage * kHugePage;
+  if (first < end) madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+#endif
+}
 
 HostPages::HostPages(std::size_t bytes) : size_(bytes) {
   if (bytes == 0) return;

@@ -34,4 +34,7 @@ class HostPages {
   std::size_t size_ = 0;
 };
 
+// A hint for the whole huge pages within memory that has not been touched yet.
+void ask_for_huge_pages(void* memory, std::size_t bytes);
+
 }  // namespace lockstep::runtime

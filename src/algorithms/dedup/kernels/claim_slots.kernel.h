@@ -1,5 +1,4 @@
-// Finds each line's slot. Equal lines meet in one slot and leave their lowest number there, so the
-// first occurrence wins whoever arrives first. The table always has an empty slot.
+// Finds each line's slot, in which the first occurrence wins.
 #include "algorithms/dedup/kernels/line_team.h"
 
 DIALECT_BEGIN
@@ -42,24 +41,35 @@ FUNCTION bool are_equal(Line a, Line b) {
   return team_sum(difference != 0ul ? 1u : 0u) == 0u;
 }
 
+struct Claimant {
+  ClaimSlotsArgs args;
+  Line line;
+  u32 entry_count;
+};
+
+FUNCTION bool is_twin(Claimant claimant, u32 number) {
+  return are_equal(claimant.line, line_numbered(claimant.args, claimant.entry_count, number));
+}
+
+DIALECT_END
+
+#include "algorithms/hash/kernels/claim_slot.h"
+
+DIALECT_BEGIN
+
 FUNCTION void kernel_main(Launch launch, ClaimSlotsArgs args) {
   const u32 index = team_line(launch, args.chunk, args.long_lines);
   if (index == kNoLine) return;
-  const u32 entry_count = load(args.table.entry_count, 0u);
-  const u32 number = entry_count + 1u + index;
-  const Line line = line_numbered(args, entry_count, number);
-  if (is_left_for_a_workgroup(line.size)) return;
+  Claimant claimant;
+  claimant.args = args;
+  claimant.entry_count = load(args.table.entry_count, 0u);
+  const u32 number = claimant.entry_count + 1u + index;
+  claimant.line = line_numbered(args, claimant.entry_count, number);
+  if (is_left_for_a_workgroup(claimant.line.size)) return;
 
-  const bool leads = team_lane() == 0u;
-  u32 slot = line.hash & args.table.slot_mask;
-  for (bool placed = false; !placed;) {
-    const u32 occupant =
-        team_sum(leads ? atomic_compare_swap(args.table.slots, slot, 0u, number) : 0u);
-    placed = occupant == 0u || are_equal(line, line_numbered(args, entry_count, occupant));
-    if (placed && leads && number < occupant) atomic_min(args.table.slots, slot, number);
-    if (!placed) slot = (slot + 1u) & args.table.slot_mask;
-  }
-  if (leads) store(args.line_slots, index, slot);
+  const u32 slot =
+      claim_slot(args.table.slots, args.table.slot_mask, claimant, claimant.line.hash, number);
+  if (team_lane() == 0u) store(args.line_slots, index, slot);
 }
 
 DIALECT_END

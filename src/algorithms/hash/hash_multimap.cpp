@@ -1,0 +1,184 @@
+// The entry points of HashMultimap, and the join that stands on it.
+#include "lockstep/hash_multimap.h"
+
+#include <cstring>
+
+#include "algorithms/hash/call.h"
+#include "algorithms/hash/gpu_chains.h"
+#include "algorithms/scan/gpu_scan.h"
+#include "runtime/errors.h"
+#include "runtime/host_call.h"
+
+namespace lockstep::detail {
+namespace {
+
+using hashing::Call;
+using hashing::Items;
+using hashing::Matcher;
+using hashing::Matches;
+using hashing::Use;
+using runtime::Recorder;
+using runtime::Region;
+
+hashing::Multimap& as_multimap(hashing::Table& table) {
+  return static_cast<hashing::Multimap&>(table);
+}
+
+// With absent `offsets` or `total`, scratch takes their place.
+Matches matches_for(Call& call, Items items, Region offsets, Region total) {
+  const std::size_t key_count = items.count.bound;
+  return {.key_count = key_count,
+          .places = call.scratch(key_count * Matches::kPlaceBytes),
+          .offsets = offsets.size != 0 ? offsets : call.scratch((key_count + 1) * sizeof(u32)),
+          .total = total.size != 0 ? total : call.scratch(sizeof(u32))};
+}
+
+void check_result_limit(const Call& call, u32 total) {
+  if (total > kMaxCount) {
+    throw_error(ErrorKind::Capacity,
+                "{}: there are more than {} results, the most for one call; pass fewer keys",
+                call.name(), kMaxCount);
+  }
+}
+
+// Returns the capacity that holds if the batch goes on.
+std::size_t record_report(const Call& call, Matches matches, Region reported,
+                          std::size_t capacity) {
+  capacity = std::min(capacity, kMaxCount);
+  if (call.recorder().on_cpu()) {
+    call.recorder().cpu_step([=, name = call.name()] {
+      hashing::report_count(name, *matches.total.host<u32>(), reported, capacity);
+    });
+  } else {
+    scanning::record_report_count(call.recorder(), matches.total, reported, capacity);
+  }
+  return capacity;
+}
+
+void record_copy_offsets(Recorder& recorder, Region from, Region to) {
+  if (recorder.on_cpu()) {
+    recorder.cpu_step([=] { std::memcpy(to.host<void>(), from.host<void>(), to.size); });
+  } else {
+    recorder.copy_counted(from, to, runtime::known_count(to.size / sizeof(u32)), sizeof(u32));
+  }
+}
+
+// A table from each key to its indices, for this call alone.
+std::shared_ptr<const Matcher> record_index(Call& call, Items items, std::size_t key_bytes) {
+  Recorder& recorder = call.recorder();
+  const hashing::TableSpec spec{{key_bytes, sizeof(u32), false}, items.count.bound, kMaxCount};
+  if (recorder.on_cpu()) {
+    const auto table = make_cpu_multimap(recorder.context(), spec);
+    recorder.keep_alive(table);
+    table->record_insert(recorder, items);
+    return table;
+  }
+  const std::size_t room = spec.expected_size;
+  const auto chains = std::make_shared<hashing::GpuChains>(
+      call.scratch(hashing::GpuChains::bytes_for(spec.shape, room)), spec.shape, room);
+  chains->record_clear(recorder);
+  chains->record_insert(recorder, items, spec.limit);
+  return chains;
+}
+
+// About 15 ns of one core for each key.
+runtime::Workload join_workload(TableArray left, TableArray right) {
+  const auto keys = static_cast<double>(left.size + right.size);
+  return {.one_core_seconds = keys * 15e-9,
+          .bytes_over_bus = keys * static_cast<double>(left.element_bytes + sizeof(u32))};
+}
+
+}  // namespace
+
+void RawMultimap::insert_pairs(Batch* batch, TableArray keys, TableArray values, Count count) {
+  Call call("insert", table(), Use::Changes, batch);
+  Items items = call.keys(keys, count);
+  items.values = call.input(values, "values", items.count.bound);
+  call.run([&] { as_multimap(table()).record_insert(call.recorder(), items); });
+}
+
+void RawMultimap::count_values(Batch* batch, TableArray keys, TableArray counts,
+                               Count count) const {
+  Call call("count", table(), Use::Reads, batch);
+  const Items items = call.keys(keys, count);
+  const Region counts_out = call.output(counts, "counts", items.count.bound);
+  call.run([&] { as_multimap(table()).record_count(call.recorder(), items, counts_out); });
+}
+
+void RawMultimap::retrieve_values(TableArray keys, TableArray offsets,
+                                  const std::function<TableArray(std::size_t)>& make_values) const {
+  const Matcher& matcher = as_multimap(table());
+  Call call("retrieve", table(), Use::Reads, nullptr);
+  const Items items = call.keys(keys, {});
+  u32 total = 0;
+  const Region offsets_out = call.output(offsets, "offsets", offsets.size);
+  const Matches matches =
+      matches_for(call, items, offsets_out, call.output(std::span(&total, 1), "total", 1));
+  call.run([&] { matcher.record_match(call.recorder(), items, matches); });
+
+  check_result_limit(call, total);
+  const Region values = call.output(make_values(total), "values", total);
+  call.run([&] { matcher.record_gather(call.recorder(), matches, total, values, {}); });
+}
+
+void RawMultimap::retrieve_values(Batch& batch, TableArray keys, TableArray offsets,
+                                  TableArray values, TableArray value_count, Count count) const {
+  const Matcher& matcher = as_multimap(table());
+  Call call("retrieve", table(), Use::Reads, &batch);
+  const Items items = call.keys(keys, count);
+  const Region offsets_out = call.output(offsets, "offsets", std::size_t{items.count.bound} + 1);
+  const Region values_out = call.output(values, "values", values.size);
+  const Region reported = call.output(value_count, "value count", 1);
+  call.run([&] {
+    const Matches matches = matches_for(call, items, {}, {});
+    matcher.record_match(call.recorder(), items, matches);
+    const std::size_t capacity = record_report(call, matches, reported, values.size);
+    record_copy_offsets(call.recorder(), matches.offsets, offsets_out);
+    matcher.record_gather(call.recorder(), matches, capacity, values_out, {});
+  });
+}
+
+IndexPairs inner_join(const Device& device, TableArray left, TableArray right) {
+  IndexPairs pairs;
+  runtime::run_recorded_call(device, join_workload(left, right), [&](Recorder& recorder) {
+    Call call("inner_join", recorder, false);
+    const Items probes = call.keys(left, {});
+    const Items built = call.keys(right, {});
+    u32 total = 0;
+    const Matches matches =
+        matches_for(call, probes, {}, call.output(std::span(&total, 1), "total", 1));
+    std::shared_ptr<const Matcher> index;
+    call.run([&] {
+      index = record_index(call, built, right.element_bytes);
+      index->record_match(recorder, probes, matches);
+    });
+
+    check_result_limit(call, total);
+    const Region left_out = call.output(sized(pairs.left, total), "left indices", total);
+    const Region right_out = call.output(sized(pairs.right, total), "right indices", total);
+    call.run([&] { index->record_gather(recorder, matches, total, right_out, left_out); });
+  });
+  return pairs;
+}
+
+void inner_join(Batch& batch, TableArray left, TableArray right, TableArray left_indices,
+                TableArray right_indices, TableArray pair_count, Count left_count,
+                Count right_count) {
+  Recorder& recorder = runtime::Access::recorder(batch);
+  Call call("inner_join", recorder, true);
+  const Items probes = call.keys(left, left_count);
+  const Items built = call.keys(right, right_count);
+  const std::size_t room = std::min(left_indices.size, right_indices.size);
+  const Region left_out = call.output(left_indices, "left indices", room);
+  const Region right_out = call.output(right_indices, "right indices", room);
+  const Region reported = call.output(pair_count, "pair count", 1);
+  call.run([&] {
+    const Matches matches = matches_for(call, probes, {}, {});
+    const auto index = record_index(call, built, right.element_bytes);
+    index->record_match(recorder, probes, matches);
+    const std::size_t capacity = record_report(call, matches, reported, room);
+    index->record_gather(recorder, matches, capacity, right_out, left_out);
+  });
+}
+
+}  // namespace lockstep::detail

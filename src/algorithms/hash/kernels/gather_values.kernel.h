@@ -1,0 +1,52 @@
+// One lane for each value retrieved, so a key with a million values is spread over the device.
+#include "algorithms/hash/kernels/chained_table.h"
+
+DIALECT_BEGIN
+
+// The last key whose offset is not past `position`.
+FUNCTION u32 owner_of(GatherValuesArgs args, u32 position) {
+  u32 owner = 0u;
+  for (u32 past = args.key_count; past - owner > 1u;) {
+    const u32 middle = owner + (past - owner) / 2u;
+    if (load(args.offsets, middle) <= position) {
+      owner = middle;
+    } else {
+      past = middle;
+    }
+  }
+  return owner;
+}
+
+FUNCTION u32 values_before(TableMemory table, u32 head, u32 link) {
+  return link == head ? 0u : read_node(table, link).x;
+}
+
+FUNCTION u32 index_of_value(TableMemory table, u32 head, u32 newest, u32 rank) {
+  u32 link = newest;
+  u32 before = values_before(table, head, link);
+  while (before > rank) {
+    const u32x4 run = read_node(table, link);
+    link = values_before(table, head, run.z) > rank ? run.z : run.y;
+    before = values_before(table, head, link);
+  }
+  return link - 1u + rank - before;
+}
+
+FUNCTION void kernel_main(Launch launch, GatherValuesArgs args) {
+  const TableMemory table = args.table;
+  const u32 position = global_lane(launch);
+  if (position >= count_of(args.total)) return;
+  const u32 owner = owner_of(args, position);
+  const u32 head = args.heads.address != 0ul ? load(args.heads, owner) : owner + 1u;
+  const u32x4 node = read_node(table, head);
+  const u32 index = index_of_value(table, head, node.w, position - load(args.offsets, owner));
+
+  store_element(args.values, position, table.value_words,
+                load_element(ConstU32Ptr(values_address(table)), index, table.value_words));
+  if (args.owners.address != 0ul) store(args.owners, position, owner);
+  if (args.keys.address != 0ul) {
+    store_element(args.keys, position, table.key_words, key_of_head(node));
+  }
+}
+
+DIALECT_END

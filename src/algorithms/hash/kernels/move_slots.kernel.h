@@ -1,0 +1,13 @@
+// Puts the live entries into a fresh table, which leaves the erased slots behind.
+#include "algorithms/hash/kernels/probed_table.h"
+
+DIALECT_BEGIN
+
+FUNCTION void kernel_main(Launch launch, MoveSlotsArgs args) {
+  const u32 slot = global_lane(launch);
+  if (slot < args.from.places && is_live(args.from, slot)) {
+    add_new_key(args.to, key_in(args.from, slot), value_in(args.from, slot));
+  }
+}
+
+DIALECT_END

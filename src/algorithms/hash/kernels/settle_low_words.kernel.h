@@ -1,0 +1,16 @@
+// Finishes a 64-bit maximum with 32-bit atomics: among the values whose high word won.
+#include "algorithms/hash/kernels/item_groups.h"
+
+DIALECT_BEGIN
+
+FUNCTION void kernel_main(Launch launch, UpdateSlotsArgs args) {
+  const u32 item = global_lane(launch);
+  if (item >= count_of(args.items.count)) return;
+  const u32 leader = load(ConstU32Ptr(args.groups.address), item);
+  const u64 value = flipped_value(args, item);
+  if (u32(value >> 32) == load(args.totals, 2u * leader + 1u)) {
+    atomic_max(args.totals, 2u * leader, u32(value));
+  }
+}
+
+DIALECT_END

@@ -1,0 +1,37 @@
+// Keys and values of one or two words, and the counters that every table has.
+#ifndef LOCKSTEP_ALGORITHMS_HASH_KERNELS_TABLE_ITEMS_H
+#define LOCKSTEP_ALGORITHMS_HASH_KERNELS_TABLE_ITEMS_H
+
+#include "algorithms/hash/kernels/hash_args.h"
+#include "algorithms/hash/kernels/key_hash.h"
+#include "kernel/wave.h"
+
+DIALECT_BEGIN
+
+FUNCTION u64 load_element(ConstU32Ptr elements, u32 index, u32 words) {
+  return words == 2u ? load(ConstU64Ptr(elements.address), index) : u64(load(elements, index));
+}
+
+FUNCTION void store_element(U32Ptr elements, u32 index, u32 words, u64 element) {
+  if (words == 2u) store(U64Ptr(elements.address), index, element);
+  if (words == 1u) store(elements, index, u32(element));
+}
+
+FUNCTION u64 key_of_item(TableMemory table, TableItems items, u32 item) {
+  return load_element(items.keys, item, table.key_words);
+}
+
+FUNCTION u64 value_of_item(TableMemory table, TableItems items, u32 item, u64 if_absent) {
+  return items.values.address == 0ul ? if_absent
+                                     : load_element(items.values, item, table.value_words);
+}
+
+// One atomic for the wave, all of which must call it.
+FUNCTION void add_over_wave(U32Ptr counters, u32 word, u32 amount) {
+  const u32 through = wave_inclusive_sum(amount);
+  if (wave_lane() == wave_size() - 1u && through != 0u) atomic_add(counters, word, through);
+}
+
+DIALECT_END
+
+#endif

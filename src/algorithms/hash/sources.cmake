@@ -1,0 +1,21 @@
+lockstep_add_sources(call.cpp hash_map.cpp hash_multimap.cpp raw_table.cpp table.cpp)
+lockstep_add_sources(cpu_chains.cpp cpu_map.cpp cpu_multimap.cpp cpu_probing.cpp
+                     cpu_shards.cpp)
+
+lockstep_add_sources(gpu_chains.cpp gpu_map.cpp gpu_multimap.cpp gpu_table.cpp)
+lockstep_add_kernels(lockstep hash
+  KERNEL admit_entries kernels/admit_entries.kernel.h AdmitEntriesArgs
+  KERNEL commit_groups kernels/commit_groups.kernel.h UpdateSlotsArgs
+  KERNEL erase_heads kernels/erase_heads.kernel.h EraseKeysArgs
+  KERNEL erase_slots kernels/erase_slots.kernel.h EraseKeysArgs
+  KERNEL find_heads kernels/find_heads.kernel.h FindHeadsArgs
+  KERNEL find_slots kernels/find_slots.kernel.h FindSlotsArgs
+  KERNEL gather_values kernels/gather_values.kernel.h GatherValuesArgs
+  KERNEL group_items kernels/group_items.kernel.h UpdateSlotsArgs
+  KERNEL link_runs kernels/link_runs.kernel.h LinkRunsArgs
+  KERNEL list_slots kernels/list_slots.kernel.h ListSlotsArgs
+  KERNEL locate_groups kernels/locate_groups.kernel.h UpdateSlotsArgs
+  KERNEL move_slots kernels/move_slots.kernel.h MoveSlotsArgs
+  KERNEL settle_low_words kernels/settle_low_words.kernel.h UpdateSlotsArgs
+  KERNEL stage_pairs kernels/stage_pairs.kernel.h StagePairsArgs
+  KERNEL total_offsets kernels/total_offsets.kernel.h TotalOffsetsArgs)
