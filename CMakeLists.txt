@@ -3,11 +3,8 @@ project(lockstep VERSION 0.1.0 LANGUAGES CXX)
 
 option(LOCKSTEP_BUILD_TESTS "Build the tests" OFF)
 option(LOCKSTEP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
-option(LOCKSTEP_WITH_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(LOCKSTEP_WERROR "Treat warnings in the library and the command as errors" OFF)
 set(LOCKSTEP_SANITIZERS "" CACHE STRING "A list for -fsanitize, such as address,undefined")
-set(LOCKSTEP_CUDA_ARCHITECTURES "75;80;90" CACHE STRING
-    "GPUs that get machine code; the driver compiles PTX for newer ones")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -33,11 +30,15 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 include(cmake/kernels.cmake)
+include(cmake/game.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)
 include(cmake/install.cmake)
 
+if(LOCKSTEP_BUILD_TESTS OR LOCKSTEP_BUILD_BENCHMARKS)
+  add_subdirectory(tests/reference/four_x)
+endif()
 if(LOCKSTEP_BUILD_TESTS)
   enable_testing()
   add_subdirectory(examples)

@@ -11,6 +11,9 @@ endfunction()
 lockstep_add_benchmark(line_hash_bench line_hash_bench.cpp)
 lockstep_add_benchmark(scan_bench scan_bench.cpp)
 
+lockstep_add_benchmark(rollout_bench rollout_bench.cpp)
+target_link_libraries(rollout_bench PRIVATE four_x_reference)
+
 lockstep_add_benchmark(hash_bench hash_bench.cpp)
 # bench/run unpacks a Boost there that is new enough to have the flat map.
 if(EXISTS ${PROJECT_BINARY_DIR}/bench-data/boost)

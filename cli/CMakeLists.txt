@@ -13,6 +13,8 @@ add_executable(lockstep_cli
   npy_header.cpp
   output.cpp
   quoting.cpp
+  rollout_command.cpp
+  rollout_reports.cpp
   sort_command.cpp
   text_input.cpp
   uniq_command.cpp)

@@ -7,6 +7,14 @@ install(TARGETS lockstep EXPORT lockstep_targets INCLUDES DESTINATION ${CMAKE_IN
 install(TARGETS lockstep_cli)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/lockstep TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+
+# What lockstep_add_game needs, laid out as it is here.
+install(FILES cmake/embed_kernel.cmake cmake/game.cmake cmake/kernels.cmake
+        DESTINATION ${package_dir}/cmake)
+install(DIRECTORY src/kernel DESTINATION ${package_dir}/src)
+install(DIRECTORY src/apps/rollout/kernels DESTINATION ${package_dir}/src/apps/rollout)
+install(FILES src/runtime/kernel_code.h DESTINATION ${package_dir}/src/runtime)
+
 install(EXPORT lockstep_targets NAMESPACE lockstep:: FILE lockstep-targets.cmake
         DESTINATION ${package_dir})
 

@@ -1,5 +1,9 @@
 # Compiles kernel files to SPIR-V and CUDA images, and embeds them. See docs/kernels.md.
 
+option(LOCKSTEP_WITH_CUDA "Build for CUDA if nvcc is found" ON)
+set(LOCKSTEP_CUDA_ARCHITECTURES "75;80;90" CACHE STRING
+    "GPUs that get machine code; the driver compiles PTX for newer ones")
+
 find_program(LOCKSTEP_GLSLC glslc REQUIRED)
 set(LOCKSTEP_HAS_CUDA OFF)
 if(LOCKSTEP_WITH_CUDA)
@@ -30,7 +34,9 @@ endfunction()
 
 function(lockstep_add_kernel_variant target group name source args defines)
   set(base ${LOCKSTEP_KERNEL_DIR}/${group}/${name})
-  set(includes -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR})
+  # Not the project's folder, since games are built through this from an installed package too.
+  cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
+  set(includes -I${root}/src -I${root})
 
   # Not optimised: drivers do that anyway, and SPIRV-Cross cannot translate the optimised atomics.
   lockstep_write_kernel_wrapper(${base}.comp kernel/adapters/glsl.h
@@ -64,8 +70,8 @@ function(lockstep_add_kernel_variant target group name source args defines)
   add_custom_command(
     OUTPUT ${base}.cpp
     COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DARGS=${args} -DBASE=${base}
-            -DWITH_CUDA=${LOCKSTEP_HAS_CUDA} -P ${PROJECT_SOURCE_DIR}/cmake/embed_kernel.cmake
-    DEPENDS ${images} ${PROJECT_SOURCE_DIR}/cmake/embed_kernel.cmake
+            -DWITH_CUDA=${LOCKSTEP_HAS_CUDA} -P ${root}/cmake/embed_kernel.cmake
+    DEPENDS ${images} ${root}/cmake/embed_kernel.cmake
     VERBATIM)
   target_sources(${target} PRIVATE ${base}.cpp)
 

@@ -4,3 +4,4 @@ find_dependency(hwy)
 find_dependency(TBB)
 
 include(${CMAKE_CURRENT_LIST_DIR}/lockstep-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/cmake/game.cmake)

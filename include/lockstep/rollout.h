@@ -1,0 +1,141 @@
+// The 4X game: its scenarios, and what can be asked of them. docs/rollout-rules.md has its rules.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lockstep/game.h"
+
+namespace lockstep {
+
+namespace four_x {
+struct Setup;
+struct Access;
+}  // namespace four_x
+
+/// The names of a player's actions, by number.
+inline constexpr std::array<std::string_view, 4> kStanceNames = {"expand", "develop", "arm",
+                                                                 "attack"};
+
+/// Numbers to use in place of a file's, by their JSON path, such as "units.archer.attack".
+using Overrides = std::map<std::string, std::int64_t>;
+
+/// Rules, a map and players, compiled to arrays. Copies are cheap. In its game, a player's number
+/// is a seat, ending 1 is domination, and ending 2 is the turn limit.
+class Scenario {
+ public:
+  /// "-" is standard input.
+  static Scenario load(const std::filesystem::path& file, const Overrides& overrides = {});
+  /// A rules file that `json` names is sought from the working folder.
+  static Scenario parse(std::string_view json, const Overrides& overrides = {});
+
+  const Game& game() const { return game_; }
+  /// Their factions, with "#2" and so on after one that plays again.
+  const std::vector<std::string>& players() const;
+  /// Players choose their stances once in so many turns.
+  std::uint32_t decision_turns() const;
+
+  /// The games numbered from `first_game`. In game g, seat s has player (s + g) modulo their
+  /// number.
+  Futures start(const Device& device, std::uint64_t seed, std::uint64_t first_game,
+                std::size_t games) const;
+
+  /// The player in each seat of one state.
+  std::vector<std::string> seating(std::span<const std::uint32_t> state) const;
+  /// One state as versioned JSON that refers to everything by name, and back.
+  std::string save_state(std::span<const std::uint32_t> state) const;
+  std::vector<std::uint32_t> parse_state(std::string_view json) const;
+  std::vector<std::uint32_t> load_state(const std::filesystem::path& file) const;
+
+ private:
+  friend struct four_x::Access;
+  explicit Scenario(four_x::Setup setup);
+
+  std::shared_ptr<const four_x::Setup> setup_;
+  Game game_;
+};
+
+/// Counts only, so that the tallies of separate ranges of games add up.
+struct Tally {
+  std::uint64_t games = 0;
+  std::uint64_t draws = 0;
+  std::vector<std::uint64_t> domination_wins;  ///< For each of the scenario's players.
+  std::vector<std::uint64_t> score_wins;
+  std::map<std::uint32_t, std::uint64_t> games_by_length;
+};
+
+/// Plays whole games, a batch at a time. `on_progress` hears how many are done.
+Tally tally_games(const Device& device, const Scenario& scenario, std::uint64_t seed,
+                  std::uint64_t first_game, std::uint64_t games,
+                  const std::function<void(std::uint64_t)>& on_progress = {});
+
+struct Interval {
+  double low;
+  double high;
+};
+
+/// Wilson's 95% interval for a rate.
+Interval wilson_interval(std::uint64_t successes, std::uint64_t trials);
+
+/// One game as a self-contained HTML page: its map, with a slider for the turn.
+std::string replay_page(const Device& device, const Scenario& scenario, std::uint64_t seed,
+                        std::uint64_t game);
+
+/// The bit of a keyword, such as "first_strike", in `Fighter::keywords`.
+std::uint32_t keyword_bit(std::string_view name);
+
+struct Fighter {
+  std::uint32_t strength = 1;
+  std::uint32_t health = 100;
+  std::uint32_t keywords = 0;
+};
+
+struct Combat {
+  Fighter attacker = {};
+  Fighter defender = {};
+  std::uint32_t terrain_defense = 0;
+  std::uint32_t fortified_turns = 0;
+  std::uint32_t flankers = 0;
+  bool attacker_moved = false;
+  bool against_city = false;
+  /// Its halves set the spread of the blow and of the answer. By default both are in the middle.
+  std::uint64_t draw = 0x80000000'80000000;
+};
+
+struct CombatResult {
+  std::uint32_t to_defender = 0;
+  std::uint32_t to_attacker = 0;
+  std::uint32_t drained = 0;
+  std::uint32_t trampled = 0;
+
+  bool operator==(const CombatResult&) const = default;
+};
+
+std::vector<CombatResult> combat_resolve(const Device& device, const Scenario& scenario,
+                                         std::span<const Combat> combats);
+
+struct Wanderer {
+  std::uint32_t column = 0;
+  std::uint32_t row = 0;
+  Fighter fighter = {};  ///< With its defence as its strength.
+};
+
+struct Encounters {
+  std::vector<std::uint32_t> health;
+  std::vector<std::uint8_t> killed;
+  std::uint64_t random = 0;  ///< The SplitMix64 state after the last draw.
+};
+
+/// One player's units meet the scenario's lairs, drawing in order from the state `random`.
+Encounters fauna_encounter(const Device& device, const Scenario& scenario,
+                           std::span<const Wanderer> units, std::uint64_t random);
+
+}  // namespace lockstep

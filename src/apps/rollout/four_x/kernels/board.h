@@ -1,0 +1,119 @@
+// Reading one game: its records, its map, and the search for the nearest unit or site.
+#ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_BOARD_H
+#define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_BOARD_H
+
+#include "apps/rollout/four_x/kernels/layout.h"
+#include "apps/rollout/kernels/match.h"
+
+DIALECT_BEGIN
+
+FUNCTION u32 rule(Match match, u32 word) { return load(match.constants, word); }
+
+FUNCTION Words player_at(Match match, u32 seat) {
+  return words_from(match.state, kPlayersAt + seat * kPlayerWords);
+}
+
+FUNCTION Words site_spots(Match match) {
+  return words_from(match.state, rule(match, kSiteSpotsAt));
+}
+FUNCTION Words unit_spots(Match match) {
+  return words_from(match.state, rule(match, kUnitSpotsAt));
+}
+FUNCTION Words work_of(Match match) { return words_from(match.state, rule(match, kWorkAt)); }
+
+FUNCTION Words city_at(Match match, u32 site) {
+  return words_from(match.state, rule(match, kCitiesAt) + site * kCityWords);
+}
+
+FUNCTION Words unit_at(Match match, u32 index) {
+  return words_from(match.state, rule(match, kUnitsAt) + index * kUnitWords);
+}
+
+FUNCTION Words player_work(Match match, u32 seat) {
+  return words_from(work_of(match), kWorkPlayersAt + seat * kWorkPlayerWords);
+}
+
+FUNCTION Words unit_work(Match match, u32 index) {
+  return words_from(match.state, rule(match, kUnitWorkAt) + index * kWorkUnitWords);
+}
+
+// For a word that no other item of the pass uses.
+FUNCTION void increase(Words words, u32 index, u32 amount) {
+  set(words, index, get(words, index) + amount);
+}
+
+FUNCTION u32 take(Words words, u32 index) {
+  const u32 value = get(words, index);
+  set(words, index, 0u);
+  return value;
+}
+
+FUNCTION u32 reduced(u32 value, u32 amount) { return value - min(value, amount); }
+
+FUNCTION u32 unit_count(Match match) { return get(match.state, kUnitCountWord); }
+FUNCTION u32 seat_bit(u32 seat) { return 1u << (kSeatShift + seat); }
+FUNCTION u32 seat_of(u32 spot) { return lowest_bit(spot >> kSeatShift); }
+FUNCTION u32 enemies_of(u32 spot) { return kAnySeat & ~spot; }
+
+FUNCTION u32 type_word(Match match, u32 type, u32 word) {
+  return rule(match, kUnitTypesAt + type * kTypeWords + word);
+}
+
+FUNCTION u32 keywords_of(Match match, Words unit) {
+  return type_word(match, get(unit, kUnitType), kTypeKeywords);
+}
+
+FUNCTION bool has(u32 keywords, u32 keyword) { return (keywords & keyword) != 0u; }
+FUNCTION u32 reach_of(Match match, u32 keywords) {
+  return has(keywords, kRanged) ? rule(match, kRuleRange) : 1u;
+}
+
+FUNCTION ConstU32Ptr built_in(Match match, Words city) {
+  return constants_from(match.constants, kBuildingsAt + get(city, kCityBuildings) * kBuiltWords);
+}
+
+FUNCTION ConstU32Ptr faction_of(Match match, Words player) {
+  return constants_from(match.constants, kFactionsAt + get(player, kPlayerFaction) * kFactionWords);
+}
+
+FUNCTION u32 tile_index(Match match, u32 hex) {
+  return u32(hex_r(hex)) * rule(match, kMapStride) + u32(hex_q(hex));
+}
+
+FUNCTION u32 tile_at(Match match, u32 hex) {
+  return rule(match, rule(match, kTilesAt) + tile_index(match, hex));
+}
+
+FUNCTION u32 province_of(u32 tile) { return tile >> kTileProvinceShift; }
+FUNCTION u32 defense_of(u32 tile) { return (tile >> kTileDefenseShift) & 255u; }
+
+// A find is a distance above an index, so the least is the nearest, and then the first.
+const u32 kFindShift = 10u;
+const u32 kNothingFound = 0xFFFFFFFFu;
+
+FUNCTION u32 found_distance(u32 find) { return find >> kFindShift; }
+FUNCTION u32 found_index(u32 find) { return find & ((1u << kFindShift) - 1u); }
+
+// Among the spots that have one of the bits `one_of`, and all of `all_of`.
+FUNCTION u32 nearest(Words spots, u32 count, u32 from, u32 one_of, u32 all_of) {
+  const u32 padded = (count + kSearchWidth - 1u) & ~(kSearchWidth - 1u);
+  u32 best = kNothingFound;
+  for (u32 index = 0u; index < padded; ++index) {
+    const u32 spot = get(spots, index);
+    const u32 unwanted = u32((spot & one_of) == 0u) | u32((spot & all_of) != all_of);
+    best = min(best, (hex_distance(from, spot) << kFindShift) | index | (0u - unwanted));
+  }
+  return best;
+}
+
+FUNCTION u32 nearest_enemy(Match match, u32 spot) {
+  return nearest(unit_spots(match), unit_count(match), spot, enemies_of(spot), 0u);
+}
+
+FUNCTION u32 nearest_site(Match match, u32 from, u32 owners) {
+  return nearest(site_spots(match), rule(match, kSiteCount), from, owners, 0u);
+}
+
+DIALECT_END
+
+#endif

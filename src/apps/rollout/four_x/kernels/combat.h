@@ -1,0 +1,142 @@
+// Every soldier picks a target, all strike at once, and only then is the damage taken.
+#ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_COMBAT_H
+#define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_COMBAT_H
+
+#include "apps/rollout/four_x/kernels/fauna.h"
+
+DIALECT_BEGIN
+
+// Below these, an aim is a unit's index.
+const u32 kAimsAtCity = 0xFFFFFFFEu;
+const u32 kAimsAtNothing = 0xFFFFFFFFu;
+
+FUNCTION bool besieges(Match match, u32 spot, u32 keywords, u32 site) {
+  const u32 city = get(site_spots(match), site);
+  return has(city, enemies_of(spot)) && hex_distance(spot, city) <= reach_of(match, keywords);
+}
+
+FUNCTION void aim_unit(Match match, u32 index) {
+  const u32 spot = get(unit_spots(match), index);
+  const u32 keywords = keywords_of(match, unit_at(match, index));
+  u32 aim = kAimsAtNothing;
+  if (!has(keywords, kFounder)) {
+    const u32 enemy = nearest_enemy(match, spot);
+    if (found_distance(enemy) <= reach_of(match, keywords)) {
+      aim = found_index(enemy);
+      add(unit_work(match, aim), kWorkFlankers, 1u);
+    } else if (besieges(match, spot, keywords, province_of(tile_at(match, spot)))) {
+      aim = kAimsAtCity;
+    }
+  }
+  set(unit_work(match, index), kWorkAim, aim);
+  if (aim != kAimsAtNothing) add(work_of(match), kWorkFights, 1u);
+}
+
+FUNCTION Combatant city_combatant(Match match, u32 site) {
+  const Words city = city_at(match, site);
+  const Words owner = player_at(match, seat_of(get(site_spots(match), site)));
+  Combatant fighter;
+  fighter.strength = rule(match, kRuleCityStrength) + load(built_in(match, city), kBuiltDefense) +
+                     get(city, kCityPopulation) * rule(match, kRuleCitizenStrength) +
+                     get(owner, kPlayerCivics) * rule(match, kRuleCivicStrength);
+  fighter.health = get(city, kCityHealth);
+  fighter.keywords = 0u;
+  return fighter;
+}
+
+FUNCTION void wound(Match match, u32 index, u32 damage, u32 dealers_keywords) {
+  add(unit_work(match, index), kWorkDamage, damage);
+  if (damage != 0u && has(dealers_keywords, kPoison)) add(unit_work(match, index), kWorkStings, 1u);
+}
+
+FUNCTION void strike(Match match, u32 index) {
+  const Words work = unit_work(match, index);
+  const u32 aim = get(work, kWorkAim);
+  if (aim == kAimsAtNothing) return;
+  const Words unit = unit_at(match, index);
+  const u32 spot = get(unit_spots(match), index);
+
+  Clash clash;
+  clash.against_city = aim == kAimsAtCity;
+  const u32 target_spot = clash.against_city ? spot : get(unit_spots(match), aim);
+  const u32 site = province_of(tile_at(match, target_spot));
+  clash.attacker = combatant_of(match, index, kTypeAttack);
+  clash.attacker_moved = get(unit, kUnitRest) == 0u;
+  clash.draw =
+      draw_at(get_wide(player_at(match, seat_of(spot)), kPlayerRandom), u64(get(unit, kUnitRank)));
+  clash.terrain_defense = 0u;
+  clash.fortified_turns = 0u;
+  clash.flankers = 0u;
+  if (clash.against_city) {
+    clash.defender = city_combatant(match, site);
+  } else {
+    clash.defender = combatant_of(match, aim, kTypeDefense);
+    clash.terrain_defense = defense_of(tile_at(match, target_spot));
+    clash.fortified_turns = get(unit_at(match, aim), kUnitRest);
+    clash.flankers = get(unit_work(match, aim), kWorkFlankers) - 1u;
+  }
+
+  const Blows blows = resolve(match, clash);
+  wound(match, index, blows.to_attacker, clash.defender.keywords);
+  if (!clash.against_city) wound(match, aim, blows.to_defender, clash.attacker.keywords);
+  const bool defends_own_city = has(get(site_spots(match), site), target_spot & kAnySeat);
+  set(work, kWorkDrained, blows.drained);
+  set(work, kWorkSite, site);
+  set(work, kWorkSiteDamage,
+      clash.against_city ? blows.to_defender
+      : defends_own_city ? blows.trampled
+                         : 0u);
+}
+
+FUNCTION void take_wounds(Match match, u32 index) {
+  const Words work = unit_work(match, index);
+  const Words unit = unit_at(match, index);
+  const bool attacked = get(work, kWorkAim) != kAimsAtNothing;
+  if (take(work, kWorkFlankers) == 0u && !attacked) return;
+
+  u32 health = reduced(get(unit, kUnitHealth), take(work, kWorkDamage));
+  if (attacked) {
+    const Words city = city_at(match, get(work, kWorkSite));
+    set(city, kCityHealth, reduced(get(city, kCityHealth), get(work, kWorkSiteDamage)));
+    set(unit, kUnitRest, 0u);
+    if (health != 0u) health = min(health + get(work, kWorkDrained), rule(match, kRuleUnitHealth));
+  }
+  if (take(work, kWorkStings) != 0u) set(unit, kUnitPoison, rule(match, kRulePoisonTurns));
+  set(unit, kUnitHealth, health);
+  if (health == 0u) note_death(match);
+}
+
+// Every unit has used one draw, whether it fought or not.
+FUNCTION void end_combat_phase(Match match) {
+  for (u32 seat = 0u; seat < rule(match, kSeatCount); ++seat) {
+    use_draws(player_at(match, seat), get(player_at(match, seat), kPlayerUnits));
+  }
+  if (take(work_of(match), kWorkFights) == 0u) return;
+  for (u32 index = 0u; index < unit_count(match); ++index) take_wounds(match, index);
+  bury_the_dead(match);
+}
+
+FUNCTION void recover(Match match, u32 index) {
+  const Words unit = unit_at(match, index);
+  const u32 health = get(unit, kUnitHealth);
+  const u32 poison = get(unit, kUnitPoison);
+  if (poison != 0u) {
+    set(unit, kUnitPoison, poison - 1u);
+    set(unit, kUnitHealth, max(reduced(health, rule(match, kRulePoisonDamage)), 1u));
+  } else if (health < rule(match, kRuleUnitHealth)) {
+    const u32 spot = get(unit_spots(match), index);
+    const u32 own = spot & kAnySeat;
+    const bool at_home = has(get(site_spots(match), province_of(tile_at(match, spot))), own);
+    const u32 healer = nearest(unit_spots(match), unit_count(match), spot, own, kHealerSpot);
+    const u32 healing =
+        (get(unit, kUnitRest) != 0u ? rule(match, at_home ? kRuleHomeHealing : kRuleFieldHealing)
+                                    : 0u) +
+        (has(keywords_of(match, unit), kRegeneration) ? rule(match, kRuleRegeneration) : 0u) +
+        (found_distance(healer) <= 1u ? rule(match, kRuleHealerHealing) : 0u);
+    set(unit, kUnitHealth, min(health + healing, rule(match, kRuleUnitHealth)));
+  }
+}
+
+DIALECT_END
+
+#endif

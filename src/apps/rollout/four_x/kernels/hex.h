@@ -1,0 +1,43 @@
+// A hex is one word: axial coordinates, moved so that they and their neighbours' are positive.
+#ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_HEX_H
+#define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_HEX_H
+
+#include "kernel/dialect.h"
+
+DIALECT_BEGIN
+
+const u32 kHexBits = 9u;
+const u32 kHexRow = 1u << kHexBits;
+const u32 kHexMask = kHexRow * kHexRow - 1u;
+
+FUNCTION i32 hex_q(u32 hex) { return i32(hex & (kHexRow - 1u)); }
+FUNCTION i32 hex_r(u32 hex) { return i32((hex >> kHexBits) & (kHexRow - 1u)); }
+
+FUNCTION u32 hex_distance(u32 from, u32 to) {
+  const i32 east = hex_q(to) - hex_q(from);
+  const i32 north = hex_r(from) - hex_r(to);
+  return u32(max(max(east, north), 0) - min(min(east, north), 0));
+}
+
+// Directions go clockwise from east. Two bits for each hold its step, plus one.
+FUNCTION u32 hex_neighbour(u32 hex, u32 direction) {
+  const u32 q_step = (0x906u >> (2u * direction)) & 3u;
+  const u32 r_step = (0x069u >> (2u * direction)) & 3u;
+  return hex + q_step + r_step * kHexRow - (1u + kHexRow);
+}
+
+// The direction that points most nearly at `to`; the first of two that do equally well.
+FUNCTION u32 hex_direction(u32 from, u32 to) {
+  const i32 q = hex_q(to) - hex_q(from);
+  const i32 r = hex_r(to) - hex_r(from);
+  const i32 east = 8 * (2 * q + r);
+  const i32 south_east = 8 * (q + 2 * r);
+  const i32 south_west = 8 * (r - q);
+  const i32 best = max(max(max(east + 5, south_east + 4), max(south_west + 3, 2 - east)),
+                       max(1 - south_east, -south_west));
+  return 5u - (u32(best) & 7u);
+}
+
+DIALECT_END
+
+#endif

@@ -1,0 +1,174 @@
+// Where everything lies in the constants, which all games share, and in one game's words.
+#ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_LAYOUT_H
+#define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_LAYOUT_H
+
+#include "apps/rollout/four_x/kernels/hex.h"
+#include "apps/rollout/four_x/kernels/rule_words.h"
+#include "apps/rollout/kernels/play_args.h"
+
+DIALECT_BEGIN
+
+const u32 kMaxSeats = 8u;
+const u32 kMaxKinds = 64u;  // Of units, of buildings, and so on.
+const u32 kMaxCitizens = 100u;
+// The exponential curve is tabled this far either way, in tenths of strength.
+const u32 kWidestDifference = 1000u;
+// Lists that are searched are padded with zeros to a multiple of this, for the CPU's vectors.
+const u32 kSearchWidth = 16u;
+
+// The constants: the rules' numbers, then these words, then the tables.
+const u32 kSeatCount = kRuleCount + 0u;
+const u32 kSiteCount = kRuleCount + 1u;
+const u32 kMapStride = kRuleCount + 2u;
+const u32 kTilesAt = kRuleCount + 3u;
+const u32 kLairStartsAt =
+    kRuleCount + 4u;  // For each tile, where its lairs start in the list of them.
+const u32 kSitesAt = kRuleCount + 5u;
+const u32 kSiteSpotsAt = kRuleCount + 6u;  // These are places in a state.
+const u32 kCitiesAt = kRuleCount + 7u;
+const u32 kUnitSpotsAt = kRuleCount + 8u;
+const u32 kUnitsAt = kRuleCount + 9u;
+const u32 kWorkAt = kRuleCount + 10u;
+const u32 kUnitWorkAt = kRuleCount + 11u;
+const u32 kUnitTypesAt = kRuleCount + 12u;
+
+const u32 kTypeAttack = 0u;
+const u32 kTypeDefense = 1u;
+const u32 kTypeMoves = 2u;
+const u32 kTypeCost = 3u;
+const u32 kTypeUpkeep = 4u;
+const u32 kTypeTechnologies = 5u;
+const u32 kTypeKeywords = 6u;
+const u32 kTypeWords = 8u;
+
+// Buildings come in one order, so row n has the sums of the first n, and the cost of the next.
+const u32 kBuiltFood = 0u;
+const u32 kBuiltProduction = 1u;
+const u32 kBuiltGold = 2u;
+const u32 kBuiltScience = 3u;
+const u32 kBuiltCulture = 4u;
+const u32 kBuiltDefense = 5u;
+const u32 kBuiltUpkeep = 6u;
+const u32 kNextBuildingCost = 7u;
+const u32 kBuiltWords = 8u;
+
+// A faction starts with a weight for each stance.
+const u32 kArmySize = 4u;
+const u32 kArmyAt = 5u;
+const u32 kOpeningSize = 6u;
+const u32 kOpeningAt = 7u;
+const u32 kFactionWords = 8u;
+
+const u32 kTierStrength = 0u;
+const u32 kTierChance = 1u;  // In a thousand.
+const u32 kTierWords = 2u;
+
+const u32 kSiteFood = 0u;
+const u32 kSiteProduction = 1u;
+const u32 kSiteGold = 2u;
+const u32 kSiteWords = 3u;
+
+const u32 kBuildingsAt = kUnitTypesAt + kMaxKinds * kTypeWords;
+const u32 kFactionsAt = kBuildingsAt + (kMaxKinds + 1u) * kBuiltWords;
+const u32 kTiersAt = kFactionsAt + kMaxSeats * kFactionWords;
+const u32 kGrowthAt = kTiersAt + kMaxKinds * kTierWords;
+const u32 kCurveAt = kGrowthAt + kMaxCitizens + 1u;
+const u32 kFixedConstants = kCurveAt + 2u * kWidestDifference + 1u;
+
+// A tile is one word: its cost to enter, these flags, its defence, and its nearest site.
+const u32 kTileCostMask = 31u;
+const u32 kTileOnMap = 1u << 5;
+const u32 kTilePassable = 1u << 6;
+const u32 kTileHasLairs = 1u << 7;
+const u32 kTileDefenseShift = 8u;
+const u32 kTileProvinceShift = 16u;
+
+// A spot is what a search reads of a unit or a site: its hex, and a bit for its owner.
+const u32 kSeatShift = 2u * kHexBits;
+const u32 kAnySeat = 255u << kSeatShift;
+const u32 kFreeSite = 1u << (kSeatShift + kMaxSeats);
+const u32 kHealerSpot = kFreeSite << 1;
+
+// A state: these words, the players, the sites' spots, their cities, the units' spots, the units.
+const u32 kUnitCountWord = 3u;
+const u32 kFreeSitesWord = 4u;
+const u32 kPlayersAt = 5u;
+
+const u32 kPlayerRandom = 0u;   // Two words.
+const u32 kPlayerFaction = 2u;  // Its place among the scenario's players.
+const u32 kPlayerStance = 3u;
+const u32 kPlayerGold = 4u;
+const u32 kPlayerScience = 5u;
+const u32 kPlayerTechnologies = 6u;
+const u32 kPlayerCulture = 7u;
+const u32 kPlayerCivics = 8u;
+const u32 kPlayerCities = 9u;
+const u32 kPlayerUnits = 10u;
+const u32 kPlayerFounders = 11u;
+const u32 kPlayerUpkeep = 12u;
+const u32 kPlayerWords = 13u;
+
+const u32 kCityPopulation = 0u;
+const u32 kCityFood = 1u;
+const u32 kCityProduction = 2u;
+const u32 kCityBuildings = 3u;
+const u32 kCityHealth = 4u;
+const u32 kCityTrained = 5u;
+const u32 kCityWords = 6u;
+
+// Units lie in order of age, with no gaps.
+const u32 kUnitType = 0u;
+const u32 kUnitHealth = 1u;
+const u32 kUnitPoison = 2u;  // Turns left.
+const u32 kUnitRest = 3u;    // Turns without moving or attacking.
+const u32 kUnitCameFrom = 4u;
+const u32 kUnitRank = 5u;  // Among its owner's units.
+const u32 kUnitWords = 6u;
+
+// The work, which passes hand to each other. Counts and flags are zero between phases.
+const u32 kWorkOrders =
+    0u;  // Flags: a city has a unit ready, a unit has died, a unit has attacked.
+const u32 kWorkDeaths = 1u;
+const u32 kWorkFights = 2u;
+const u32 kWorkPlayersAt = 3u;
+
+const u32 kWorkGold = 0u;
+const u32 kWorkCosts = 1u;
+const u32 kWorkScience = 2u;
+const u32 kWorkCulture = 3u;
+const u32 kWorkDraws = 4u;
+const u32 kWorkPlayerWords = 5u;
+// A word for each site: the type that it has ready, plus one.
+const u32 kWorkOrdersAt = kWorkPlayersAt + kMaxSeats * kWorkPlayerWords;
+
+const u32 kWorkAim = 0u;  // Its next hex, or what it attacks.
+const u32 kWorkFlankers = 1u;
+const u32 kWorkDamage = 2u;
+const u32 kWorkStings = 3u;
+const u32 kWorkDrained = 4u;
+const u32 kWorkSite = 5u;
+const u32 kWorkSiteDamage = 6u;
+const u32 kWorkUnitWords = 7u;
+
+const u32 kCitiesPass = 0u;
+const u32 kEconomyPass = 1u;
+const u32 kRoutePass = 2u;
+const u32 kMarchPass = 3u;
+const u32 kFaunaPass = 4u;
+const u32 kBurialPass = 5u;
+const u32 kAimPass = 6u;
+const u32 kStrikePass = 7u;
+const u32 kCasualtiesPass = 8u;
+const u32 kRecoveryPass = 9u;
+const u32 kConquestPass = 10u;
+const u32 kPassCount = 11u;
+
+// Of the others, the first has an item for each site, and the rest have one item.
+FUNCTION bool is_unit_pass(u32 pass) {
+  return pass != kCitiesPass && pass != kEconomyPass && pass != kBurialPass &&
+         pass != kCasualtiesPass && pass != kConquestPass;
+}
+
+DIALECT_END
+
+#endif

@@ -1,0 +1,29 @@
+// What `lockstep_add_game` makes of a game.
+#pragma once
+
+#include "apps/rollout/kernels/play_args.h"
+#include "runtime/kernel_code.h"
+
+namespace lockstep {
+
+// Stage 0 of a turn is its decision, and the passes follow.
+struct TurnStages {
+  u32 turns = 0;
+  u32 first = 0;
+  u32 end = ~u32{0};
+};
+
+struct GameCode {
+  using Kernel = runtime::Kernel<kernels::PlayArgs>;
+  using PlayOnCpu = void(const kernels::PlayArgs& args, u32 game, TurnStages stages);
+
+  u32 pass_count;
+  const Kernel* const* kernels;  // For steering, and then for each pass.
+  void (*steer_on_cpu)(const kernels::PlayArgs& args, u32 game);
+  // Where there are no such vectors, all three are the same.
+  PlayOnCpu* play_baseline;
+  PlayOnCpu* play_avx2;
+  PlayOnCpu* play_avx512;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,64 @@
+// All that a game's rules see of one future. docs/games.md lists the functions that they define.
+#ifndef LOCKSTEP_APPS_ROLLOUT_KERNELS_MATCH_H
+#define LOCKSTEP_APPS_ROLLOUT_KERNELS_MATCH_H
+
+#include "apps/rollout/kernels/play_args.h"
+#include "apps/rollout/kernels/splitmix.h"
+
+DIALECT_BEGIN
+
+// The CPU keeps each state in one piece.
+#ifndef TILE_GAMES
+#define TILE_GAMES kGpuTileGames
+#endif
+
+struct Words {
+  U32Ptr first;
+};
+
+struct Match {
+  Words state;
+  ConstU32Ptr constants;
+};
+
+FUNCTION u32 get(Words words, u32 index) { return load(words.first, index * TILE_GAMES); }
+FUNCTION void set(Words words, u32 index, u32 value) {
+  store(words.first, index * TILE_GAMES, value);
+}
+
+// For a word that other items of the pass add to as well, and that none reads.
+FUNCTION void add(Words words, u32 index, u32 amount) {
+  atomic_add(words.first, index * TILE_GAMES, amount);
+}
+
+FUNCTION u64 get_wide(Words words, u32 index) {
+  return u64(get(words, index)) | (u64(get(words, index + 1u)) << 32);
+}
+
+FUNCTION void set_wide(Words words, u32 index, u64 value) {
+  set(words, index, u32(value));
+  set(words, index + 1u, u32(value >> 32));
+}
+
+// A loop that counts from zero over the result can use the CPU's vectors.
+FUNCTION Words words_from(Words words, u32 index) {
+  Words rest;
+  rest.first = U32Ptr(words.first.address + u64(index) * u64(4u * TILE_GAMES));
+  return rest;
+}
+
+FUNCTION ConstU32Ptr constants_from(ConstU32Ptr constants, u32 index) {
+  return ConstU32Ptr(constants.address + u64(index) * 4ul);
+}
+
+// `ending` is not zero. Only a pass of one item, or an action, may call it.
+FUNCTION void end_game(Match match, u32 winner, u32 ending) {
+  set(match.state, kWinnerWord, winner);
+  set(match.state, kEndingWord, ending);
+}
+
+FUNCTION bool is_over(Match match) { return get(match.state, kEndingWord) != 0u; }
+
+DIALECT_END
+
+#endif

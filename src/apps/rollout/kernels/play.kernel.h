@@ -1,0 +1,22 @@
+// One pass of a game's turn, or with no GAME_PASS its steering. Include it after the game.
+#include "apps/rollout/kernels/steering.h"
+#include "kernel/kernel.h"
+
+DIALECT_BEGIN
+
+FUNCTION void kernel_main(Launch launch, PlayArgs args) {
+  const u32 row = global_lane(launch) / kGpuTileGames;
+  const u32 game = row / args.items * kGpuTileGames + global_lane(launch) % kGpuTileGames;
+  if (game >= args.games) return;
+#ifdef GAME_PASS
+  const Match match = match_of(args, game);
+  const u32 item = row % args.items;
+  if (!is_over(match) && item < items_in_pass(match, u32(GAME_PASS))) {
+    play_pass(match, u32(GAME_PASS), item);
+  }
+#else
+  steer(args, game);
+#endif
+}
+
+DIALECT_END
