@@ -34,7 +34,7 @@ target_link_libraries(test_support PUBLIC simulator GTest::gmock rapidcheck ${CM
 
 function(lockstep_add_test_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE simulator test_support test_kernels)
+  target_link_libraries(${name} PRIVATE simulator test_support test_kernels four_x_reference)
   # Tests spend their time in the library, and this halves their build.
   target_compile_options(${name} PRIVATE -O1 -Wall -Wextra)
 endfunction()
@@ -49,6 +49,8 @@ lockstep_add_test_program(device_tests
   devices/hash_batch_test.cpp
   devices/hash_map_test.cpp
   devices/hash_multimap_test.cpp
+  devices/rollout_rules_test.cpp
+  devices/rollout_test.cpp
   devices/scan_test.cpp
   devices/sort_batch_test.cpp
   devices/sort_test.cpp
@@ -61,11 +63,11 @@ foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
                  FAIL_REGULAR_EXPRESSION "${validation_complaint}")
   set(one_by_one "*")
   if(device MATCHES lavapipe)
-    # These share a process, since each new one spends a second on building the sort's kernels.
-    set(sort_suites "Sort*:TopK*:Hash*")
-    add_test(NAME ${prefix}.sort_top_k_and_hash COMMAND device_tests --gtest_filter=${sort_suites})
-    set_tests_properties(${prefix}.sort_top_k_and_hash PROPERTIES ${properties} SKIP_RETURN_CODE 77)
-    set(one_by_one "-${sort_suites}")
+    # These share a process, since each new one spends a second on building their kernels.
+    set(shared_suites "Sort*:TopK*:Hash*:Rollout*")
+    add_test(NAME ${prefix}.shared_process COMMAND device_tests --gtest_filter=${shared_suites})
+    set_tests_properties(${prefix}.shared_process PROPERTIES ${properties} SKIP_RETURN_CODE 77)
+    set(one_by_one "-${shared_suites}")
   endif()
   gtest_discover_tests(device_tests TEST_PREFIX ${prefix}. TEST_FILTER ${one_by_one}
                        DISCOVERY_TIMEOUT 60 PROPERTIES ${properties})
@@ -89,6 +91,7 @@ lockstep_add_test_program(runtime_tests
   runtime/fallback_test.cpp
   runtime/hash_costs_test.cpp
   runtime/memory_test.cpp
+  runtime/rollout_costs_test.cpp
   runtime/simulator_test.cpp
   runtime/sort_costs_test.cpp
   runtime/sort_memory_test.cpp)
@@ -111,8 +114,9 @@ set(example_environment
   LP_NATIVE_VECTOR_WIDTH=256 MESA_SHADER_CACHE_DIR=${shader_cache}-8
   VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
   VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
-set_tests_properties(examples.depth_sort PROPERTIES ENVIRONMENT "${example_environment}"
-  FAIL_REGULAR_EXPRESSION "${validation_complaint}")
+add_test(NAME examples.connect_four COMMAND connect_four cpu vulkan)
+set_tests_properties(examples.depth_sort examples.connect_four PROPERTIES
+  ENVIRONMENT "${example_environment}" FAIL_REGULAR_EXPRESSION "${validation_complaint}")
 
 add_test(NAME examples.openmp_tables COMMAND openmp_tables)
 set_tests_properties(examples.openmp_tables PROPERTIES ENVIRONMENT OMP_NUM_THREADS=8)

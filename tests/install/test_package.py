@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -32,3 +33,20 @@ def test_a_project_builds_against_the_installed_package(tmp_path):
     run("cmake", "-GNinja", "-S", tmp_path, "-B", tmp_path / "out", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path / "out")
     assert run(tmp_path / "out/user").split() == re.search(r"// Prints: (.*)", example)[1].split()
+
+
+def test_a_project_brings_its_own_game_to_the_installed_package(tmp_path):
+    prefix = tmp_path / "prefix"
+    run("cmake", "--install", BUILD, "--prefix", prefix)
+    shutil.copytree(README.parent / "examples/connect_four", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "CMakeLists.txt").write_text(
+        """cmake_minimum_required(VERSION 3.25)
+        project(user CXX)
+        find_package(lockstep REQUIRED)
+        add_executable(user main.cpp)
+        lockstep_add_game(user connect_four_code connect_four.h)
+        target_link_libraries(user PRIVATE lockstep::lockstep)"""
+    )
+    run("cmake", "-GNinja", "-S", tmp_path, "-B", tmp_path / "out", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "out")
+    assert "the search wins" in run(tmp_path / "out/user", "cpu")

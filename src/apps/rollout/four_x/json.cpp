@@ -153,11 +153,12 @@ std::optional<i64> OverrideLog::value_for(std::string_view path) {
   return entry != overrides_.end() ? std::optional(entry->second) : std::nullopt;
 }
 
-void OverrideLog::check_all_were_used() const {
+std::optional<std::pair<std::string, std::string>> OverrideLog::first_unused() const {
   for (const auto& entry : overrides_) {
     if (std::ranges::count(paths_, entry.first) != 0) continue;
-    throw_error(ErrorKind::InvalidArgument, "{}", describe_unknown("number", entry.first, paths_));
+    return std::pair(entry.first, describe_unknown("number", entry.first, paths_));
   }
+  return std::nullopt;
 }
 
 Json Json::parse(std::string_view text, std::string source, OverrideLog* overrides) {

@@ -18,13 +18,16 @@ using Names = std::vector<std::string>;
 // Gives each number that is read the chance to be overridden.
 class OverrideLog {
  public:
-  explicit OverrideLog(const Overrides& overrides) : overrides_(overrides) {}
+  explicit OverrideLog(Overrides overrides) : overrides_(std::move(overrides)) {}
 
+  // Unless the path has an override already.
+  void add(const std::string& path, i64 value) { overrides_.emplace(path, value); }
   std::optional<i64> value_for(std::string_view path);
-  void check_all_were_used() const;
+  // The first path that was never read, and what is wrong with it.
+  std::optional<std::pair<std::string, std::string>> first_unused() const;
 
  private:
-  const Overrides& overrides_;
+  Overrides overrides_;
   Names paths_;
 };
 

@@ -9,6 +9,8 @@ namespace {
 
 using namespace kernels;
 
+constexpr std::size_t kMostSettings = 1000;
+
 void read_players(const Json& json, Setup& setup) {
   for (const Json& player : json.items(kMaxSeats)) {
     const u32 faction = player.index_in(setup.rules.factions.names, "faction");
@@ -44,7 +46,11 @@ void read_units(const Json& json, Setup& setup) {
 }
 
 Setup read_setup(const Json& json, const std::filesystem::path& folder, OverrideLog& overrides) {
-  json.expect_keys({"rules", "players", "map", "units"});
+  json.expect_keys({"rules", "set", "players", "map", "units"});
+  const Json settings = json["set"];
+  for (const std::string& path : settings.is_present() ? settings.keys(kMostSettings) : Names()) {
+    overrides.add(path, settings[path].number(0, ~u32{0}));
+  }
   const Json rules = json["rules"];
   if (!rules.is_present()) rules.fail("this is missing; give the rules, or the name of their file");
   Setup setup{};
@@ -52,7 +58,10 @@ Setup read_setup(const Json& json, const std::filesystem::path& folder, Override
   read_players(json["players"], setup);
   setup.map = read_map(json["map"], setup.rules, static_cast<u32>(setup.players.size()));
   read_units(json["units"], setup);
-  overrides.check_all_were_used();
+  if (const auto unused = overrides.first_unused()) {
+    const bool is_in_file = settings.is_present() && settings[unused->first].is_present();
+    (is_in_file ? settings : json).fail(unused->second);
+  }
   return setup;
 }
 
