@@ -65,7 +65,7 @@ def test_the_examples_have_both_endings_and_no_hopeless_faction(cpu, name, games
 
 def test_a_mirror_match_is_even(cpu, duel):
     duel["players"] = ["horde", "horde"]
-    duel["map"]["starts"][0] = [0, 15]  # Rotation evens out a poor start.
+    duel["map"]["starts"][0] = [2, 0]  # Rotation evens out a poor start.
     result = tally(cpu, duel, "--games", "1000")
     assert [faction["name"] for faction in result["factions"]] == ["horde", "horde#2"]
     assert all(f["interval"][0] < 0.5 < f["interval"][1] for f in result["factions"])
@@ -159,7 +159,7 @@ def changed(document, path, value):
         (["players"], ["crown"] * 9, "players: 9 entries are more than the limit of 8"),
         (["units"], [{"seat": 0, "type": "troll", "at": [28, 0]}], "units[0].at: [28, 0] is off"),
         (["units"], [{"seat": 0, "type": "troll", "at": [0, 0]}], "only a flying unit can be on"),
-        (["units"], [{"seat": 0, "type": "troll", "at": [5, 5]}] * 31, "units[30]: seat 0 would"),
+        (["units"], [{"seat": 0, "type": "troll", "at": [3, 7]}] * 31, "units[30]: seat 0 would"),
         (["map", "rows", 2], "..", "map.rows[2]: this row has 2 tiles, but the first has 28"),
         (["map", "sites", 0], [3, 7], "map.sites[0]: the site [3, 7] is there twice"),
         (["set"], {"game.turn_limt": 5}, "set: unknown number 'game.turn_limt'; did you mean"),

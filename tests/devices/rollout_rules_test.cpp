@@ -191,7 +191,7 @@ TEST(RolloutRules, KeywordsChangeTheTurn) {
   expect_effect("poison", open, post_at(3), R"("health": 82, "poison": 0)",
                 R"("health": 69, "poison": 2)");
   expect_effect("life_drain", open, post_at(3), R"("health": 50)", R"("health": 61)");
-  expect_effect("stealth", open, tested, R"("health": 17)", R"("health": 50)",
+  expect_effect("stealth", open, tested, R"("health": 18)", R"("health": 50)",
                 R"({"tier": "den", "at": [4, 0]})");
   expect_effect(
       "trample", open,

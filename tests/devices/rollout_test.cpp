@@ -224,6 +224,13 @@ TEST(Rollout, ASavedStateLoadsWholeAndPlaysOnAlike) {
   }
 }
 
+TEST(Rollout, AStateOfVersion1OpensWhole) {
+  const std::filesystem::path data = kRolloutExamples / "../../tests/data";
+  const Scenario scenario = Scenario::load(data / "rollout-scenario.json");
+  EXPECT_EQ(scenario.save_state(scenario.load_state(data / "rollout-state-1.json")),
+            text_of(data / "rollout-state-1.json"));
+}
+
 TEST(Rollout, ChainsWithOtherStepsInABatch) {
   const Scenario scenario = brawl();
   Futures futures = scenario.start(test_device(), 1, 0, 3);

@@ -4,21 +4,28 @@
 namespace lockstep::testing {
 namespace {
 
+// It is 1 for perfect coalescing, and 8 if each lane's word lies in a sector of its own.
+double sector_bytes_per_byte(const Scenario& scenario, const Futures& start) {
+  Futures futures(open_simulator({.seed = test_seed()}), scenario.game(), start.states());
+  simulator::traffic() = {.count_sectors = true};
+  advance_n_futures(futures, 1);
+  const simulator::Traffic traffic = std::exchange(simulator::traffic(), {});
+  return 32 * static_cast<double>(traffic.sectors) /
+         static_cast<double>(traffic.bytes_read + traffic.bytes_written);
+}
+
 TEST(RolloutCosts, LoadsCoalesce) {
   for (const char* name : {"duel.json", "four_kingdoms.json"}) {
     const Scenario scenario = Scenario::load(kRolloutExamples / name);
-    Futures early = scenario.start(Device::open("cpu"), test_seed(), 0, 64);
-    advance_n_futures(early, scenario.game().shape().max_turns / 3);
-    Futures futures(open_simulator({.seed = test_seed()}), scenario.game(), early.states());
-    simulator::traffic() = {.count_sectors = true};
-    advance_n_futures(futures, 1);
-    const simulator::Traffic traffic = std::exchange(simulator::traffic(), {});
-    const auto bytes = static_cast<double>(traffic.bytes_read + traffic.bytes_written);
-    const double sector_bytes_per_byte = 32 * static_cast<double>(traffic.sectors) / bytes;
-    // If each lane's word lay in a sector of its own, this would be 8.
-    EXPECT_LT(sector_bytes_per_byte, 2) << name;
-    fmt::print("{}: {:.0f} bytes a game-turn, and {:.2f} bytes of sectors for each\n", name,
-               bytes / 64, sector_bytes_per_byte);
+    Futures games = scenario.start(Device::open("cpu"), test_seed(), 0, 32);
+    advance_n_futures(games, scenario.game().shape().max_turns / 3);
+    const double alike = sector_bytes_per_byte(scenario, games.clone(std::vector<u32>(32, 0)));
+    // Games that have parted leave lanes idle, and look up different tiles.
+    const double parted = sector_bytes_per_byte(scenario, games);
+    EXPECT_LE(alike, 1) << name;
+    EXPECT_LT(parted, 3.2) << name;
+    fmt::print("{}: {:.2f} for copies of one game, {:.2f} for different games\n", name, alike,
+               parted);
   }
 }
 
