@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_library(LOCKSTEP_UTF8PROC utf8proc REQUIRED)
+find_library(LOCKSTEP_NCURSES ncursesw REQUIRED)
 
 add_executable(lockstep_cli
   array_file.cpp
@@ -8,18 +8,24 @@ add_executable(lockstep_cli
   command_line.cpp
   devices_command.cpp
   find_command.cpp
+  find_sources.cpp
+  index_command.cpp
+  index_names.cpp
   json_reports.cpp
+  live_search.cpp
   main.cpp
   npy_header.cpp
   output.cpp
+  picker.cpp
   quoting.cpp
   sort_command.cpp
+  terminal.cpp
   text_input.cpp
   uniq_command.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(lockstep_cli PRIVATE ${LOCKSTEP_WARNINGS})
 target_link_libraries(lockstep_cli PRIVATE
-  lockstep CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${LOCKSTEP_UTF8PROC})
+  lockstep CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${LOCKSTEP_UTF8PROC} ${LOCKSTEP_NCURSES})
 # Nothing of libhwy.so is used on x86-64, and loading it costs 4 ms.
 target_link_options(lockstep_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)

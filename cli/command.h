@@ -20,7 +20,9 @@ struct Option {
   std::string value_name;  // Empty for a flag or a positional argument.
   std::string help;
   // A list takes one value each time its option is given, or all the positional arguments.
-  std::variant<bool*, std::string*, std::optional<std::uint64_t>*, std::vector<std::string>*>
+  // A function is called each time its flag is given, in order.
+  std::variant<bool*, std::string*, std::optional<std::uint64_t>*, std::vector<std::string>*,
+               std::function<void()>>
       target;
 };
 
@@ -34,6 +36,7 @@ struct Command {
 
 Command devices_command();
 Command find_command();
+Command index_command();
 Command sort_command();
 Command uniq_command();
 

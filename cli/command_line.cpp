@@ -36,6 +36,10 @@ void add_option(CLI::App& app, const Option& option) {
     app.add_flag(option.names, **flag, option.help);
     return;
   }
+  if (const auto* on_flag = std::get_if<std::function<void()>>(&option.target)) {
+    app.add_flag_callback(option.names, *on_flag, option.help)->trigger_on_parse();
+    return;
+  }
   // Values are taken as they are: CLI11's own lists would split "[a,b]" in two.
   const auto store = [option](const CLI::results_t& values) {
     if (auto* const* list = std::get_if<std::vector<std::string>*>(&option.target)) {

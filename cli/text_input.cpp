@@ -24,13 +24,15 @@ void report_lost_mapping(int /*signal*/) {
 
 }  // namespace
 
+void report_if_mapping_is_lost(const std::string& name) {
+  lost_mapping_message =
+      "lockstep: " + escape_controls(name) + ": it shrank or failed while being read; try again\n";
+  std::signal(SIGBUS, report_lost_mapping);
+}
+
 TextInput open_text(const std::string& name, FileAccess access) {
   const std::string shown = name == "-" ? "standard input" : name;
-  if (access == FileAccess::Map) {
-    lost_mapping_message = "lockstep: " + escape_controls(shown) +
-                           ": it shrank or failed while being read; try again\n";
-    std::signal(SIGBUS, report_lost_mapping);
-  }
+  if (access == FileAccess::Map) report_if_mapping_is_lost(shown);
   return name == "-" ? TextInput::descriptor(STDIN_FILENO, shown, access)
                      : TextInput::file(name, access);
 }

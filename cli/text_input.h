@@ -9,7 +9,10 @@
 
 namespace lockstep::cli {
 
-// "-" is standard input. If a mapped file shrinks under the reader, the command ends with an error.
+// From now on, a mapped file that shrinks under its reader ends the command with an error.
+void report_if_mapping_is_lost(const std::string& name);
+
+// "-" is standard input. A mapped file gets the treatment above.
 TextInput open_text(const std::string& name, FileAccess access);
 
 // Counts what a stream of results stands for, and shows that while the work takes long.
@@ -20,8 +23,11 @@ class LineProgress {
   void add(const Lines& lines) {
     input_bytes_ += lines.input_bytes;
     lines_ += lines.size();
-    progress_.update(
-        [&] { return fmt::format("{} MB read, {} {}", input_bytes_ / 1'000'000, lines_, noun_); });
+    progress_.update([&] {
+      const std::string count = fmt::format("{} {}", lines_, noun_);
+      return input_bytes_ == 0 ? count
+                               : fmt::format("{} MB read, {}", input_bytes_ / 1'000'000, count);
+    });
   }
 
  private:

@@ -13,15 +13,41 @@ namespace lockstep {
 
 inline constexpr std::size_t kMaxSubstringBytes = 8192;
 
+class PathIndex;
+
+enum class PatternSyntax {
+  /// As for locate: a substring, unless an unescaped `*`, `?` or `[...]` makes it a glob over the
+  /// whole path, in which `*` crosses slashes.
+  SubstringOrGlob,
+  BasicRegex,  ///< POSIX, without back-references.
+  ExtendedRegex,
+};
+
+enum class PathType { Any, File, Folder };
+
+/// A path matches if it meets every condition. docs/find.md has the details.
 struct PathQuery {
-  /// A path matches if it holds every one of these. With none, every path matches.
+  /// Taken as they are.
   std::vector<std::string> substrings = {};
-  /// Ignores the case of ASCII letters.
+  /// Uses Unicode's full case folding, and ignores normalisation.
   bool ignore_case = false;
   /// Looks only at the last part of the path, without a final slash.
   bool basename = false;
   /// What follows each path in the results.
   char terminator = '\n';
+
+  std::vector<std::string> patterns = {};
+  PatternSyntax syntax = PatternSyntax::SubstringOrGlob;
+  /// Ignores case too.
+  bool ignore_accents = false;
+  /// Names or globs. Each rules out what it matches, and everything below that.
+  std::vector<std::string> excluded = {};
+  /// The name must end with one of these, if there are any. The dot is optional.
+  std::vector<std::string> extensions = {};
+  /// For a path that did not come from an index of folders, the file system is asked.
+  PathType type = PathType::Any;
+  /// The path must exist now. Links are not followed.
+  bool existing = false;
 };
 
 enum class ListFormat {
@@ -45,7 +71,12 @@ class PathSearch {
   bool search_folders(std::span<const std::string> roots, const LineSink& matches,
                       const WarningHandler& on_warning);
 
+  /// To search one index and nothing else, `PathIndex::search` is faster.
+  bool search_index(const PathIndex& index, const LineSink& matches);
+
   /// `list` holds whole paths in its first `bytes`, without a byte order mark or lone CR line ends.
+  /// A batch cannot turn to the host, so this form ignores the case of ASCII letters only, and
+  /// refuses a query that sets `patterns` or anything after it.
   void search_list(Batch& batch, const Buffer<char>& list, ListFormat format, LineBuffers& matches,
                    Count bytes = {});
 
@@ -57,5 +88,8 @@ class PathSearch {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// For highlighting: whether each byte of `paths.text` is part of what the query looks for.
+std::vector<bool> matched_bytes(const PathQuery& query, const Lines& paths);
 
 }  // namespace lockstep

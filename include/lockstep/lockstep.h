@@ -6,6 +6,7 @@
 #include "lockstep/device.h"
 #include "lockstep/error.h"
 #include "lockstep/find.h"
+#include "lockstep/index.h"
 #include "lockstep/interop.h"
 #include "lockstep/lines.h"
 #include "lockstep/scan.h"

@@ -24,6 +24,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void record(Batch& batch, const Buffer<char>& text, Count bytes, Reading reading,
               LineBuffers& results);
 
+  bool is_on_gpu() const { return gpu_ != nullptr; }
+
   void for_each_count(const CountVisitor& visit) const;
 
  private:

@@ -129,12 +129,15 @@ void choose(const Matcher& matcher, std::string_view text, char separator,
     return matcher.ignore_case ? choose_matching<true>(matcher, text, separator, paths)
                                : choose_matching<false>(matcher, text, separator, paths);
   }
+  const std::size_t first = paths.size();
   lines::split_lines(text, separator, paths);
-  for (LineSpan& path : paths) {
+  const std::span<LineSpan> added = std::span(paths).subspan(first);
+  for (LineSpan& path : added) {
     const std::size_t end = end_without_cr(text, path.start, path.start + path.size, separator);
     path.size = static_cast<u32>(end - path.start);
   }
-  std::erase_if(paths, [](LineSpan path) { return path.size == 0; });
+  const auto is_blank = [](LineSpan path) { return path.size == 0; };
+  paths.resize(first + (std::remove_if(added.begin(), added.end(), is_blank) - added.begin()));
 }
 
 }  // namespace lockstep::finding::HWY_NAMESPACE

@@ -7,7 +7,6 @@
 #include <set>
 #include <vector>
 
-#include "apps/find/folder_reader.h"
 #include "apps/find/roots.h"
 #include "runtime/counters.h"
 #include "runtime/cpu/descriptor.h"
@@ -31,10 +30,12 @@ struct Folder {
 // as it has been read, handing on paths and freeing what it passes.
 class Crawl {
  public:
-  Crawl(std::size_t chunk_bytes, const PathsHandler& on_paths, const WarningHandler& on_warning)
-      : chunk_bytes_(chunk_bytes), on_paths_(on_paths), on_warning_(on_warning) {}
+  Crawl(const CrawlSettings& settings, const PathsHandler& on_paths,
+        const WarningHandler& on_warning)
+      : settings_(settings), on_paths_(on_paths), on_warning_(on_warning) {}
 
   bool add_root(const std::string& path, bool is_folder) {
+    if (settings_.marks_kinds) mark(kind_on_disk(path));
     paths_.append(path).push_back('\0');
     if (!is_folder) return true;
     Folder* root = cursor_.emplace_back(std::make_unique<Folder>(path)).folder.get();
@@ -61,10 +62,12 @@ class Crawl {
     std::size_t next_subfolder = 0;
   };
 
+  void mark(PathKind kind) { paths_ += static_cast<char>('0' + static_cast<int>(kind)); }
+
   void read(Folder& folder, bool is_root) {
-    folder.listing = read_folder(folder.path, is_root);
+    folder.listing = settings_.list_folder(folder.path, is_root);
     for (const FolderEntry entry : folder.listing.entries) {
-      if (!entry.is_folder) continue;
+      if (entry.kind != PathKind::Folder) continue;
       folder.subfolders.push_back(
           std::make_unique<Folder>(join_path(folder.path, folder.listing.name_of(entry))));
     }
@@ -89,13 +92,14 @@ class Crawl {
         continue;
       }
       const FolderEntry entry = folder.listing.entries[position.next_entry++];
+      if (settings_.marks_kinds) mark(entry.kind);
       paths_ += folder.path;
       if (paths_.back() != '/') paths_ += '/';
       paths_.append(folder.listing.name_of(entry)).push_back('\0');
-      if (entry.is_folder) {
+      if (entry.kind == PathKind::Folder) {
         cursor_.emplace_back(std::move(folder.subfolders[position.next_subfolder++]));
       }
-      if (paths_.size() >= chunk_bytes_) flush();
+      if (paths_.size() >= settings_.chunk_bytes) flush();
     }
     if (!stopped_ && runtime::seconds_now() - last_flush_ > kLongestWaitSeconds) flush();
   }
@@ -106,7 +110,7 @@ class Crawl {
                 "; its contents are skipped");
   }
 
-  std::size_t chunk_bytes_;
+  const CrawlSettings& settings_;
   const PathsHandler& on_paths_;
   const WarningHandler& on_warning_;
   std::atomic<std::size_t> advance_requests_ = 0;
@@ -123,11 +127,11 @@ class Crawl {
 
 }  // namespace
 
-bool crawl(std::span<const std::string> roots, std::size_t chunk_bytes,
+bool crawl(std::span<const std::string> roots, const CrawlSettings& settings,
            const PathsHandler& on_paths, const WarningHandler& on_warning) {
   // A mistyped root should fail before any work is done.
   for (const std::string& root : roots) is_folder_or_throw(root);
-  Crawl walk(chunk_bytes, on_paths, on_warning);
+  Crawl walk(settings, on_paths, on_warning);
   for (const std::string& root : spell_roots(roots)) {
     if (!walk.add_root(root, is_folder_or_throw(root))) return false;
   }

@@ -41,11 +41,15 @@ ShortPath shorten(const std::string& path) {
   return result;
 }
 
-bool is_folder(DIR* folder, const dirent& entry) {
-  if (entry.d_type != DT_UNKNOWN) return entry.d_type == DT_DIR;
+PathKind kind_of(mode_t mode) {
+  return S_ISDIR(mode) ? PathKind::Folder : S_ISREG(mode) ? PathKind::File : PathKind::Other;
+}
+
+PathKind kind_of(DIR* folder, const dirent& entry) {
+  if (entry.d_type != DT_UNKNOWN) return kind_of(DTTOIF(entry.d_type));
   struct stat status {};
-  return fstatat(dirfd(folder), entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-         S_ISDIR(status.st_mode);
+  const bool is_there = fstatat(dirfd(folder), entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+  return is_there ? kind_of(status.st_mode) : PathKind::Other;
 }
 
 }  // namespace
@@ -70,12 +74,27 @@ FolderListing read_folder(const std::string& path, bool follow_link) {
     const std::string_view name = entry->d_name;
     if (name == "." || name == "..") continue;
     listing.entries.push_back(
-        {listing.names.size(), static_cast<std::uint32_t>(name.size()), is_folder(stream, *entry)});
+        {listing.names.size(), static_cast<std::uint32_t>(name.size()), kind_of(stream, *entry)});
     listing.names += name;
   }
   listing.error_number = errno;
   std::ranges::sort(listing.entries, {}, [&](FolderEntry entry) { return listing.name_of(entry); });
   return listing;
+}
+
+std::optional<struct stat> status_of(const std::string& path, bool follow_link) {
+  if (path.find('\0') != std::string::npos) return std::nullopt;
+  const ShortPath at = shorten(path);
+  struct stat status {};
+  if (fstatat(at.base.number(), at.rest, &status, follow_link ? 0 : AT_SYMLINK_NOFOLLOW) != 0) {
+    return std::nullopt;
+  }
+  return status;
+}
+
+PathKind kind_on_disk(const std::string& path) {
+  const std::optional<struct stat> status = status_of(path, false);
+  return status ? kind_of(status->st_mode) : PathKind::Unknown;
 }
 
 bool is_folder_or_throw(const std::string& path) {

@@ -1,17 +1,23 @@
 // Reads folders at paths of any length.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace lockstep::finding {
 
+// Index files hold these values.
+enum class PathKind : std::uint8_t { Unknown = 0, File = 1, Folder = 2, Other = 3 };
+
 struct FolderEntry {
   std::size_t name_start;
   std::uint32_t name_size;
-  bool is_folder;  // False for a link to one.
+  PathKind kind;  // A link is `Other`, wherever it leads.
 };
 
 struct FolderListing {
@@ -25,6 +31,11 @@ struct FolderListing {
 };
 
 FolderListing read_folder(const std::string& path, bool follow_link);
+
+std::optional<struct stat> status_of(const std::string& path, bool follow_link);
+
+// `Unknown` if it cannot be reached.
+PathKind kind_on_disk(const std::string& path);
 
 // Whether `path` leads to a folder. Throws if it names nothing at all.
 bool is_folder_or_throw(const std::string& path);

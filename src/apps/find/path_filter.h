@@ -8,7 +8,7 @@
 
 namespace lockstep::finding {
 
-// A query in the form that both implementations take.
+// A query's substrings, in the form that both implementations take. Case means ASCII case here.
 struct Matcher {
   explicit Matcher(const PathQuery& query);
 
@@ -26,7 +26,7 @@ void choose_paths(const Matcher& matcher, std::string_view text, char separator,
 void record_path_search(runtime::Recorder& recorder, const Matcher& matcher,
                         const lines::GpuLines& lines);
 
-// Keeps the paths that match, without the CR of a CRLF, and drops blank lines.
+// Keeps the paths that hold the substrings, without the CR of a CRLF, and drops blank lines.
 class PathFilter final : public lines::LineFilter {
  public:
   explicit PathFilter(const PathQuery& query) : matcher_(query) {}

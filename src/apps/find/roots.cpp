@@ -36,6 +36,8 @@ fs::path location_of(const std::string& root) {
 
 }  // namespace
 
+std::string absolute_path(const std::string& path) { return location_of(tidy(path)); }
+
 std::vector<std::string> spell_roots(std::span<const std::string> roots) {
   std::vector<fs::path> locations;
   std::map<fs::path, std::string> first_spellings;

@@ -11,6 +11,9 @@ namespace lockstep::finding {
 // holds it. Repeats are left out. Links are not resolved.
 std::vector<std::string> spell_roots(std::span<const std::string> roots);
 
+// The same place, spelled from the top of the file system.
+std::string absolute_path(const std::string& path);
+
 inline std::string join_path(std::string_view folder, std::string_view name) {
   std::string path(folder);
   if (!path.ends_with('/')) path += '/';

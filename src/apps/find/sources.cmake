@@ -6,10 +6,30 @@ lockstep_add_sources(
   gpu_search.cpp
   list_format.cpp
   path_filter.cpp
+  query/ascii.cpp
+  query/character_set.cpp
+  query/glob.cpp
+  query/gpu_plan.cpp
+  query/matched_bytes.cpp
+  query/plan.cpp
+  query/posix_regex.cpp
+  query/regex.cpp
+  query/unicode.cpp
+  query_filter.cpp
   roots.cpp)
 
 lockstep_add_kernels(lockstep find
+  KERNEL drop_rejected kernels/drop_rejected.kernel.h DropRejectedArgs
   KERNEL drop_unmatched kernels/drop_unmatched.kernel.h DropUnmatchedArgs
+  KERNEL judge_paths kernels/judge_paths.kernel.h JudgePathsArgs
   KERNEL mark_names kernels/mark_names.kernel.h MarkNamesArgs
   KERNEL match_substring kernels/match_substring.kernel.h MatchSubstringArgs
+  KERNEL read_folders kernels/read_folders.kernel.h ReadFoldersArgs
+  KERNEL start_line_verdicts kernels/start_line_verdicts.kernel.h StartLineVerdictsArgs
   KERNEL trim_paths kernels/trim_paths.kernel.h TrimPathsArgs)
+
+find_library(LOCKSTEP_RE2 re2 REQUIRED)
+find_library(LOCKSTEP_UTF8PROC utf8proc REQUIRED)
+target_link_libraries(lockstep PRIVATE ${LOCKSTEP_RE2} ${LOCKSTEP_UTF8PROC})
+
+include(${CMAKE_CURRENT_LIST_DIR}/index/sources.cmake)

@@ -1,0 +1,122 @@
+// The index file, format 1. docs/index-format.md specifies it; released files must open for ever.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "kernel/dialect.h"
+
+namespace lockstep::indexing {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline constexpr std::array<char, 8> kMagic = {'\x89', 'L', 'S', 'P', 'A', 'T', 'H', '\n'};
+inline constexpr u32 kFormatVersion = 1;
+
+inline constexpr u32 kMaxBlockPaths = 4096;
+inline constexpr u64 kMaxPaths = 0xFFFFFFFF;
+inline constexpr u32 kFewestFilterBits = 10;
+inline constexpr u32 kMostFilterBits = 24;
+inline constexpr u32 kRowsPerFilterPage = 64;
+
+struct Section {
+  u64 offset;
+  u64 bytes;
+  u64 checksum;
+};
+
+struct Header {
+  std::array<char, 8> magic;
+  u32 version;
+  u32 unicode_version;  // Of the folded forms in the filter.
+  u64 file_bytes;
+  u64 paths;
+  u32 blocks;
+  u32 filter_bits;  // The filter has 2^filter_bits rows.
+  u64 filter_offset;
+  Section directory;  // A `BlockEntry` for each block, then a checksum for each page of the filter.
+  Section recipe;
+  u64 checksum;  // Of the bytes before it.
+};
+
+struct BlockPart {
+  u32 bytes;
+  u32 text_bytes;  // Its strings, unpacked, each with a NUL.
+  u64 checksum;
+};
+
+inline constexpr u32 kHasKinds = 1;
+inline constexpr u32 kHasNonAscii = 2;
+inline constexpr u32 kHasFinalSlash = 4;
+
+struct BlockEntry {
+  u64 offset;
+  std::uint16_t paths;
+  std::uint16_t folders;
+  u32 flags;
+  BlockPart folder_part;
+  BlockPart name_part;  // Follows the folder part.
+};
+
+static_assert(sizeof(Header) == 104 && sizeof(BlockEntry) == 48);
+
+// Two bits a path.
+inline std::size_t kind_bytes_of(const BlockEntry& block) {
+  return (block.flags & kHasKinds) != 0 ? (std::size_t{block.paths} + 3) / 4 : 0;
+}
+
+// A packed string is a prefix of the string before, some literal bytes, and an earlier ending.
+inline constexpr u32 kMaxPrefix = 63;
+inline constexpr u32 kLongLiteral = 63;  // The true size then precedes the literal, in four bytes.
+inline constexpr u32 kMaxEnding = 15;
+inline constexpr u32 kLiteralShift = 6;
+inline constexpr u32 kEndingShift = 12;
+
+u64 checksum_of(std::string_view bytes);
+
+template <class T>
+T read_as(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(T));
+  return value;
+}
+
+template <class T>
+std::string_view bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof(T)};
+}
+
+// LEB128.
+inline void append_number(u64 number, std::string& bytes) {
+  for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
+  bytes += static_cast<char>(number);
+}
+
+// Returns false if the bytes end first.
+inline bool take_number(std::string_view& bytes, u64& number) {
+  number = 0;
+  for (u32 shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<u8>(bytes.front());
+    bytes.remove_prefix(1);
+    number |= u64{byte & 0x7Fu} << shift;
+    if (byte < 0x80) return true;
+  }
+  return false;
+}
+
+inline std::size_t common_prefix(std::string_view a, std::string_view b) {
+  const std::size_t most = a.size() < b.size() ? a.size() : b.size();
+  std::size_t size = 0;
+  for (; size + sizeof(u64) <= most; size += sizeof(u64)) {
+    const u64 difference = read_as<u64>(&a[size]) ^ read_as<u64>(&b[size]);
+    if (difference != 0) return size + std::countr_zero(difference) / 8;
+  }
+  while (size < most && a[size] == b[size]) ++size;
+  return size;
+}
+
+}  // namespace lockstep::indexing

@@ -1,0 +1,21 @@
+lockstep_add_sources(
+  block.cpp
+  build.cpp
+  collector.cpp
+  cpu_block_search.cpp
+  cpu_strings.cpp
+  gpu_index.cpp
+  gram_filter.cpp
+  index_file.cpp
+  index_writer.cpp
+  mounts.cpp
+  path_index.cpp
+  path_sorter.cpp
+  recipe.cpp
+  replacement.cpp
+  searcher.cpp
+  strings.cpp)
+
+lockstep_add_kernels(lockstep index
+  KERNEL report_verdicts kernels/report_verdicts.kernel.h ReportVerdictsArgs
+  KERNEL start_path_verdicts kernels/start_path_verdicts.kernel.h StartPathVerdictsArgs)

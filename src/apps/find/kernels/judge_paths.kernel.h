@@ -1,0 +1,28 @@
+// Runs one automaton to the end of each undecided path, and enters the result in its verdict.
+#include "apps/find/kernels/automaton.h"
+
+DIALECT_BEGIN
+
+FUNCTION void kernel_main(Launch launch, JudgePathsArgs args) {
+  share_masks(args.automaton);
+  const u32 path = global_lane(launch);
+  if (path >= count_of(args.paths)) return;
+  u32 verdict = load(args.verdicts, path);
+  if ((verdict & (kRejected | kLeftToHost)) != 0u) return;
+
+  u64 state = kStartState;
+  if (args.folder_states.address != 0ul) {
+    state = load(args.folder_states, load(args.folder_numbers, path));
+  }
+  const u64 address = args.text.address + u64(load(args.starts, path));
+  state = advance(args.automaton, state, address, load(args.sizes, path));
+  if ((state & args.automaton.accepting) != 0ul) verdict |= args.hit_bit;
+
+  if (args.ending != kGoOn) {
+    const bool is_hit = (verdict & kHit) != 0u;
+    verdict = is_hit == (args.ending == kRejectHits) ? kRejected : verdict & ~kHit;
+  }
+  store(args.verdicts, path, verdict);
+}
+
+DIALECT_END

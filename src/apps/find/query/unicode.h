@@ -1,0 +1,43 @@
+// Characters and their folding, the same in every locale. Text may hold any bytes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace lockstep::finding {
+
+enum class Folding {
+  None,
+  Case,  // NFC(casefold(NFD(text))), with Unicode's full case folding.
+  CaseAndAccents,
+};
+
+// A byte that is not UTF-8 counts as one character: this private-use code, plus the byte.
+inline constexpr char32_t kStrayByteBase = 0x10FF00;
+
+struct Character {
+  char32_t code;
+  std::uint32_t size;
+};
+
+// Neither takes empty text.
+Character first_character(std::string_view text);
+Character last_character(std::string_view text);
+
+void append_character(char32_t code, std::string& text);
+
+// The size of the first character with the marks that follow it. Clusters fold independently.
+std::size_t first_cluster_size(std::string_view text);
+
+// Slashes, NULs and stray bytes stay as they are, and folding makes no new ones.
+void append_folded(std::string_view text, Folding folding, std::string& folded);
+std::string fold(std::string_view text, Folding folding);
+
+// NFC, so that a pattern's accented letter is one character however it was typed.
+std::string compose(std::string_view text);
+
+// As major * 65536 + minor * 256 + patch.
+std::uint32_t unicode_version();
+
+}  // namespace lockstep::finding
