@@ -1,6 +1,8 @@
 #include "runtime/cpu/thread_pool.h"
 
 #include <oneapi/tbb/info.h>
+#include <sched.h>
+#include <unistd.h>
 
 #include "runtime/errors.h"
 
@@ -9,7 +11,14 @@ namespace {
 
 constexpr unsigned kMaxThreads = 1024;
 
-unsigned core_count() { return static_cast<unsigned>(tbb::info::default_concurrency()); }
+unsigned core_count() {
+#ifdef __linux__
+  // oneTBB gives the same answer, but first searches for an OpenMP library and loads it.
+  cpu_set_t allowed;
+  if (sched_getaffinity(getpid(), sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return static_cast<unsigned>(tbb::info::default_concurrency());
+}
 
 unsigned checked_size(unsigned threads) {
   if (threads > kMaxThreads) {

@@ -37,9 +37,15 @@ struct Bits {
   }
 
   u32 count() const {
-    u32 total = 0;
-    for (const u64 word : words) total += word != 0 ? std::popcount(word) : 0;
-    return total;
+    u64 total = 0;
+    // Outside the vector code, std::popcount is a call for each word; this loop is vectorised.
+    for (u64 word : words) {
+      word -= word >> 1 & 0x5555555555555555;
+      word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+      word = (word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F;
+      total += (word + (word >> 8)) & 0x00FF00FF00FF00FF;
+    }
+    return static_cast<u32>(total * 0x0001000100010001 >> 48);
   }
 
   // In rising order. `visit` may remove the member that it is given.

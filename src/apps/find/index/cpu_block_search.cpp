@@ -10,7 +10,7 @@ using finding::Pattern;
 using finding::Tier;
 
 // Below this, trying each name costs less than a pass over them all.
-constexpr u32 kFewPaths = 64;
+constexpr u32 kFewPaths = 16;
 
 }  // namespace
 
@@ -118,13 +118,13 @@ Bits BlockSearch::matches(const Bits& accepted, const Bits& undecided) {
   return admitted(matching_one_by_one(undecided) |= accepted);
 }
 
-void BlockSearch::rank(Bits matches, u64 first_path_number, u64 worst, std::vector<u64>& keys) {
+void BlockSearch::rank(Bits matches, u32 block_number, u64 worst, std::vector<u64>& keys) {
   if (matches.is_empty()) return;
   const Strings& folders = block_.folders();
   const Strings& names = block_.names();
   const auto key_of = [&](Tier tier, u32 path, u32 run) {
     const auto size = static_cast<u32>(folders[run].size() + names[path].size());
-    return rank_key(kernels::tier_and_size(static_cast<u32>(tier), size), first_path_number + path);
+    return rank_key(kernels::tier_and_size(static_cast<u32>(tier), size), block_number, path);
   };
   const auto add = [&](u64 key) {
     if (key <= worst) keys.push_back(key);
@@ -136,7 +136,7 @@ void BlockSearch::rank(Bits matches, u64 first_path_number, u64 worst, std::vect
   });
   matches -= nameless;
   for (const Tier tier : {Tier::WholeName, Tier::NamePrefix, Tier::InsideName, Tier::Elsewhere}) {
-    if (rank_key(kernels::tier_and_size(static_cast<u32>(tier), 0), 0) > worst) return;
+    if (rank_key(kernels::tier_and_size(static_cast<u32>(tier), 0), 0, 0) > worst) return;
     Bits in_tier = tier == Tier::Elsewhere ? matches : Bits();
     for (const std::string& word : plan_.rank_words) {
       in_tier |= holding(tier_literal(word, tier), true, matches - in_tier);

@@ -9,8 +9,8 @@
 namespace lockstep::indexing {
 
 // Orders matches, best first: by tier, then by size, then by their place in the index.
-inline u64 rank_key(u32 tier_and_size, u64 path_number) {
-  return u64{tier_and_size} << 32 | path_number;
+inline u64 rank_key(u32 tier_and_size, u32 block, u32 path) {
+  return u64{tier_and_size} << 32 | (block * kMaxBlockPaths + path);
 }
 
 class BlockSearch {
@@ -26,7 +26,7 @@ class BlockSearch {
   Bits matches(const Bits& accepted, const Bits& undecided);
 
   // Appends the keys of the matches, but none above `worst`.
-  void rank(Bits matches, u64 first_path_number, u64 worst, std::vector<u64>& keys);
+  void rank(Bits matches, u32 block_number, u64 worst, std::vector<u64>& keys);
 
  private:
   Bits paths_in(const Bits& folders);

@@ -1,6 +1,7 @@
 // The vector loops over a block's strings. None of them branches on a short string's length.
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "apps/find/index/strings.h"
 #include "runtime/cpu/simd_dispatch.h"
@@ -22,6 +23,8 @@ using lines::HWY_NAMESPACE::mask_bits;
 using lines::HWY_NAMESPACE::repeat_byte;
 
 constexpr std::size_t kStride = 64;
+// About a block ahead, so that its checksum need not wait for memory.
+constexpr std::size_t kPrefetchBytes = 6144;
 constexpr bool kHasVectors = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
 
 HWY_INLINE void store_bytes(hn::Vec<ByteTag> bytes, char* to) {
@@ -47,7 +50,7 @@ alignas(kStride) constexpr auto kOnesThenZeros = [] {
 // would wait for the overlapping stores that wrote it.
 class Head {
  public:
-  HWY_INLINE void write_next(u32 prefix, const char* literal, char* to) {
+  HWY_INLINE void write_next(std::size_t prefix, const char* literal, char* to) {
     if constexpr (!kHasVectors) {
       std::memcpy(bytes_ + prefix, literal, kStride);
       std::memcpy(to, bytes_, kStride);
@@ -69,37 +72,61 @@ class Head {
 
 bool unpack_into(std::string_view packed, u32 count, u32 text_bytes, char* HWY_RESTRICT text,
                  u32* HWY_RESTRICT starts) {
-  const char* codes = packed.data();
-  const char* literal = codes + count * sizeof(std::uint16_t);
-  const char* const packed_end = codes + packed.size();
+  // This loop is vectorised, and its sums prove that the next one stays within bounds.
+  u8 prefixes[kMaxBlockPaths];
+  u8 sizes[kMaxBlockPaths];
+  u8 endings[kMaxBlockPaths];
+  u32 short_bytes = 0;
+  u32 copied_bytes = 0;
+  u32 long_count = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto code = read_as<std::uint16_t>(packed.data() + i * sizeof(std::uint16_t));
+    prefixes[i] = static_cast<u8>(code & kMaxPrefix);
+    sizes[i] = static_cast<u8>(code >> kLiteralShift & kLongLiteral);
+    endings[i] = static_cast<u8>(code >> kEndingShift);
+    short_bytes += sizes[i];
+    copied_bytes += static_cast<u8>(prefixes[i] + endings[i]);
+    long_count += sizes[i] == kLongLiteral ? 1 : 0;
+  }
+  packed.remove_prefix(count * sizeof(std::uint16_t));
+  if (long_count * sizeof(u32) > packed.size()) return false;
+  u32 long_sizes[kMaxBlockPaths];
+  u64 literal_bytes = short_bytes - long_count * kLongLiteral;
+  for (std::size_t i = 0; i < long_count; ++i) {
+    literal_bytes += long_sizes[i] = read_as<u32>(packed.data() + i * sizeof(u32));
+  }
+  packed.remove_prefix(long_count * sizeof(u32));
+  if (literal_bytes != packed.size() || literal_bytes + copied_bytes + count != text_bytes) {
+    return false;
+  }
+
+  const u32* next_long_size = long_sizes;
+  const char* literal = packed.data();
   const char* model_end = literal;
   Head head;
   std::size_t end = 1;
-  for (u32 i = 0; i < count; ++i) {
-    const u32 code = read_as<std::uint16_t>(codes + i * sizeof(std::uint16_t));
-    const u32 prefix = code & kMaxPrefix;
-    const u32 ending = code >> kEndingShift;
-    std::size_t size = code >> kLiteralShift & kLongLiteral;
-    if (HWY_UNLIKELY(size == kLongLiteral)) {
-      size = read_as<u32>(literal);
-      literal += sizeof(u32);
-    }
-    char* const string = text + end;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t prefix = prefixes[i];
+    const std::size_t ending = endings[i];
+    std::size_t size = sizes[i];
     starts[i] = static_cast<u32>(end);
-    end += prefix + size + ending + 1;
-    if (HWY_UNLIKELY(static_cast<std::ptrdiff_t>(size) > packed_end - literal ||
-                     end > std::size_t{text_bytes} + 1)) {
-      return false;
+    head.write_next(prefix, literal, text + end);
+    end += prefix;
+    if (HWY_UNLIKELY(prefix + size >= kLongLiteral)) {
+      if (size == kLongLiteral) size = *next_long_size++;
+      copy_roughly(literal, size, text + end);
     }
-    head.write_next(prefix, literal, string);
-    if (HWY_UNLIKELY(prefix + size > kStride)) copy_roughly(literal, size, string + prefix);
+    __builtin_prefetch(literal + kPrefetchBytes);
     literal += size;
-    model_end = ending == 0 ? literal : model_end;
-    std::memcpy(string + prefix + size, model_end - ending, kMaxEnding + 1);
-    text[end - 1] = '\0';
+    end += size;
+    // With ?:, this would become a branch that is often mispredicted.
+    model_end += (literal - model_end) & -static_cast<std::ptrdiff_t>(ending == 0);
+    std::memcpy(text + end, model_end - ending, kMaxEnding + 1);
+    end += ending;
+    text[end++] = '\0';
   }
   starts[count] = static_cast<u32>(end);
-  return literal == packed_end && end == std::size_t{text_bytes} + 1;
+  return true;
 }
 
 HWY_INLINE u64 equal_bytes(const char* text, char wanted) {
@@ -125,7 +152,8 @@ HWY_INLINE u64 extract_bits(u64 bits, u64 places) {
 }
 
 // `needle` has a NUL for each anchor, and `lead` is 1 if it starts with one.
-Bits find_needle(const Strings& strings, std::string_view needle, std::size_t lead) {
+template <bool kIsOneByte>
+HWY_INLINE Bits find_in_text(const Strings& strings, std::string_view needle, std::size_t lead) {
   const std::size_t middle = needle.size() / 2;
   const std::size_t last = needle.size() - 1;
   const char first_byte = needle[0];
@@ -133,43 +161,42 @@ Bits find_needle(const Strings& strings, std::string_view needle, std::size_t le
   const char last_byte = needle[last];
   const char* const text = strings.text.data();
   const std::size_t end = strings.end();
+  const std::size_t starts_end = end + lead - std::min(end, last);
 
-  u64 words[Bits::kWords + 2];
-  u64 word = 0;
-  u32 strings_passed = 0;
-  u64 carry = 0;
-  // Bytes past the end are stale, but they come after the last NUL and so count for no string.
-  for (std::size_t at = 1; at < end && strings_passed < strings.count; at += kStride) {
+  // Bytes past the end are stale, but they follow the last NUL and so count for no string.
+  std::array<u64, Bits::kWords + 2> words = {};
+  std::size_t strings_passed = 0;
+  bool carry = false;
+  for (std::size_t at = 1; at < end && (at < starts_end || carry); at += kStride) {
     const char* const here = text + at - lead;
-    u64 hits = 0;
-    if (HWY_LIKELY(at - lead + last < end)) {
-      hits = equal_bytes(here, first_byte) & equal_bytes(here + middle, middle_byte) &
-             equal_bytes(here + last, last_byte);
-      if (last > 2) {
-        for (std::size_t i = 1; hits != 0 && i < last; ++i)
-          hits &= equal_bytes(here + i, needle[i]);
-      }
+    const u64 nuls = equal_bytes(text + at, '\0');
+    const std::size_t first_string = std::exchange(strings_passed, strings_passed + std::popcount(nuls));
+    u64 hits = equal_bytes(here, first_byte);
+    if constexpr (!kIsOneByte) {
+      hits = at >= starts_end ? 0 : hits & equal_bytes(here + middle, middle_byte) & equal_bytes(here + last, last_byte);
+      if (HWY_LIKELY(hits == 0 && !carry)) continue;
+      for (std::size_t i = 1; hits != 0 && i < last; ++i) hits &= equal_bytes(here + i, needle[i]);
     }
+    if (HWY_UNLIKELY(first_string >= strings.count)) break;
 
     // Adding a hit to its string's run of ones carries it to that string's NUL.
-    const u64 nuls = equal_bytes(text + at, '\0');
     u64 sum = 0;
     const bool overflows = __builtin_add_overflow(~nuls, hits & ~nuls, &sum);
-    carry = static_cast<u64>(overflows | __builtin_add_overflow(sum, carry, &sum));
+    carry = __builtin_add_overflow(sum, u64{carry}, &sum) | overflows;
     const u64 found = extract_bits((sum | hits) & nuls, nuls);
-
-    const u32 index = strings_passed / 64;
-    const u32 shift = strings_passed % 64;
-    words[index] = word |= found << shift;
-    strings_passed += std::popcount(nuls);
-    word = strings_passed / 64 != index ? found >> 1 >> (63 - shift) : word;
+    words[first_string / 64] |= found << (first_string % 64);
+    words[first_string / 64 + 1] = found >> 1 >> (63 - first_string % 64);
   }
-  words[strings_passed / 64] = word;
 
-  Bits holding = Bits::first(std::min(strings.count, strings_passed));
-  for (u32 i = 0; i * 64 < std::min(strings.count, strings_passed); ++i)
-    holding.words[i] &= words[i];
+  Bits holding = Bits::first(strings.count);
+  for (u32 i = 0; i < Bits::kWords; ++i) holding.words[i] &= words[i];
   return holding;
+}
+
+// One byte hits too often for a branch to pay.
+Bits find_needle(const Strings& strings, std::string_view needle, std::size_t lead) {
+  return needle.size() == 1 ? find_in_text<true>(strings, needle, lead)
+                            : find_in_text<false>(strings, needle, lead);
 }
 
 void join_paths(const Strings& folders, const u32* run_ends, const Strings& names,

@@ -17,30 +17,36 @@ static_assert(std::endian::native == std::endian::little);
 inline constexpr std::array<char, 8> kMagic = {'\x89', 'L', 'S', 'P', 'A', 'T', 'H', '\n'};
 inline constexpr u32 kFormatVersion = 1;
 
-inline constexpr u32 kMaxBlockPaths = 4096;
-inline constexpr u64 kMaxPaths = 0xFFFFFFFF;
-inline constexpr u32 kFewestFilterBits = 10;
+inline constexpr u32 kMaxBlockPaths = 1024;
+inline constexpr u32 kMaxBlocks = u32{1} << 22;  // So a path's block and place fit 32 bits.
+inline constexpr u32 kFewestFilterBits = 7;
 inline constexpr u32 kMostFilterBits = 24;
-inline constexpr u32 kRowsPerFilterPage = 64;
+inline constexpr u32 kRowsPerFilterPage = 8;
 
-struct Section {
-  u64 offset;
-  u64 bytes;
-  u64 checksum;
-};
-
+// The file is a header, the blocks, the directory, the filter and the recipe.
 struct Header {
   std::array<char, 8> magic;
   u32 version;
   u32 unicode_version;  // Of the folded forms in the filter.
-  u64 file_bytes;
   u64 paths;
   u32 blocks;
   u32 filter_bits;  // The filter has 2^filter_bits rows.
-  u64 filter_offset;
-  Section directory;  // A `BlockEntry` for each block, then a checksum for each page of the filter.
-  Section recipe;
+  u64 directory_offset;
+  u64 recipe_bytes;
+  u64 salt;      // Of the seals.
   u64 checksum;  // Of the bytes before it.
+
+  // Each `BlockEntry`, each page of the filter, and the recipe is followed by a seal.
+  static constexpr u64 kSealBytes = sizeof(u64);
+  u64 entry_offset(u32 block) const;
+  u64 filter_row_bytes() const { return (u64{blocks} + 7) / 8; }
+  u64 filter_page_bytes() const { return kRowsPerFilterPage * filter_row_bytes(); }
+  u32 filter_pages() const { return (u32{1} << filter_bits) / kRowsPerFilterPage; }
+  u64 filter_page_offset(u32 page) const {
+    return entry_offset(blocks) + page * (filter_page_bytes() + kSealBytes);
+  }
+  u64 recipe_offset() const { return filter_page_offset(filter_pages()); }
+  u64 file_bytes() const { return recipe_offset() + recipe_bytes + kSealBytes; }
 };
 
 struct BlockPart {
@@ -62,7 +68,11 @@ struct BlockEntry {
   BlockPart name_part;  // Follows the folder part.
 };
 
-static_assert(sizeof(Header) == 104 && sizeof(BlockEntry) == 48);
+static_assert(sizeof(Header) == 64 && sizeof(BlockEntry) == 48);
+
+inline u64 Header::entry_offset(u32 block) const {
+  return directory_offset + block * (sizeof(BlockEntry) + kSealBytes);
+}
 
 // Two bits a path.
 inline std::size_t kind_bytes_of(const BlockEntry& block) {
@@ -71,12 +81,11 @@ inline std::size_t kind_bytes_of(const BlockEntry& block) {
 
 // A packed string is a prefix of the string before, some literal bytes, and an earlier ending.
 inline constexpr u32 kMaxPrefix = 63;
-inline constexpr u32 kLongLiteral = 63;  // The true size then precedes the literal, in four bytes.
+inline constexpr u32 kLongLiteral = 63;  // The true size then stands before all the literals.
 inline constexpr u32 kMaxEnding = 15;
 inline constexpr u32 kLiteralShift = 6;
 inline constexpr u32 kEndingShift = 12;
 
-u64 checksum_of(std::string_view bytes);
 
 template <class T>
 T read_as(const char* bytes) {

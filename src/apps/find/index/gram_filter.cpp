@@ -14,8 +14,18 @@ constexpr std::size_t kMaxGramsOfLiteral = 32;
 
 // `gram` holds the latest three bytes, the oldest lowest.
 u32 shifted_in(u32 gram, char byte) {
-  return gram >> 8 | u32{static_cast<u8>(finding::lower_ascii(byte))} << 16;
+  static constexpr auto kLowered = [] {
+    std::array<u32, 256> table{};
+    for (u32 i = 0; i < table.size(); ++i) {
+      table[i] = u32{static_cast<u8>(finding::lower_ascii(static_cast<char>(i)))} << 16;
+    }
+    return table;
+  }();
+  return gram >> 8 | kLowered[static_cast<u8>(byte)];
 }
+
+// The latest two bytes, after a NUL.
+u32 pair_in(u32 gram) { return gram & ~0xFFu; }
 
 u32 row_of(u32 gram, u32 filter_bits) { return (gram * 0x9E3779B1u) >> (32 - filter_bits); }
 
@@ -29,7 +39,8 @@ BlockSet blocks_with(const IndexFile& file, const finding::Literal& literal, Blo
   u32 gram = 0;
   for (std::size_t i = first; i < text.size(); ++i) {
     gram = shifted_in(gram, text[i]);
-    if (i < first + 2) continue;
+    // After two bytes, the gram is their pair.
+    if (i == first) continue;
     const std::string_view row = file.filter_row(row_of(gram, file.header().filter_bits));
     for (std::size_t at = 0; at < blocks.size(); ++at) blocks[at] &= static_cast<u8>(row[at]);
   }
@@ -39,26 +50,37 @@ BlockSet blocks_with(const IndexFile& file, const finding::Literal& literal, Blo
 }  // namespace
 
 GramSet::GramSet(u32 filter_bits)
-    : filter_bits_(filter_bits), pages_((std::size_t{1} << filter_bits) / kRowsPerFilterPage) {}
+    : filter_bits_(filter_bits), rows_(std::size_t{1} << filter_bits) {}
 
+// A NUL stands for the end of the path, and for the end of a name before a final slash.
 void GramSet::add_one_form(std::string_view path, std::size_t known) {
-  u64* const pages = pages_.data();
+  u8* const rows = rows_.data();
   const u32 filter_bits = filter_bits_;
-  const auto add_gram = [=](u32 gram) {
-    const u32 row = row_of(gram, filter_bits);
-    pages[row / kRowsPerFilterPage] |= u64{1} << (row % kRowsPerFilterPage);
+  const auto add_grams = [=](u32 gram) {
+    rows[row_of(gram, filter_bits)] = 1;
+    rows[row_of(pair_in(gram), filter_bits)] = 1;
   };
-  const std::size_t first = known - std::min<std::size_t>(known, 2);
-  u32 gram = 0;
-  for (std::size_t i = first; i < path.size(); ++i) {
-    gram = shifted_in(gram, path[i]);
-    if (i >= first + 2) add_gram(gram);
+  const auto gram_before = [=](std::size_t end) {
+    u32 gram = 0;
+    for (std::size_t i = end - std::min<std::size_t>(end, 2); i < end; ++i) {
+      gram = shifted_in(gram, path[i]);
+    }
+    return gram;
+  };
+  u32 gram = gram_before(known);
+  for (const char byte : path.substr(known)) add_grams(gram = shifted_in(gram, byte));
+  add_grams(shifted_in(gram, '\0'));
+  if (path.ends_with('/')) add_grams(shifted_in(gram_before(path.size() - 1), '\0'));
+}
+
+FilterColumn GramSet::take_column() {
+  FilterColumn column(rows_.size() / 64);
+  for (std::size_t row = 0; row < rows_.size(); row += 8) {
+    const u64 eight = read_as<u64>(reinterpret_cast<const char*>(&rows_[row]));
+    column[row / 64] |= (eight * 0x0102040810204080 >> 56) << (row % 64);
   }
-  // A NUL stands for the end of the path, and for the end of a name before a final slash.
-  if (path.size() >= 2) add_gram(shifted_in(gram, '\0'));
-  if (path.size() >= 3 && path.ends_with('/')) {
-    add_gram(shifted_in(shifted_in(shifted_in(0, path.end()[-3]), path.end()[-2]), '\0'));
-  }
+  std::ranges::fill(rows_, 0);
+  return column;
 }
 
 void GramSet::add(std::string_view path, std::size_t known, bool is_ascii) {
@@ -69,16 +91,29 @@ void GramSet::add(std::string_view path, std::size_t known, bool is_ascii) {
   }
 }
 
-std::string filter_page(std::span<const GramSet> blocks, std::size_t number) {
+void for_each_filter_page(std::span<const FilterColumn> blocks, u32 filter_bits,
+                          const std::function<void(std::string_view page)>& visit) {
   const std::size_t row_bytes = (blocks.size() + 7) / 8;
-  std::string page(kRowsPerFilterPage * row_bytes, '\0');
-  for (std::size_t block = 0; block < blocks.size(); ++block) {
-    for (u64 rows = blocks[block].page(number); rows != 0; rows &= rows - 1) {
-      char& byte = page[std::countr_zero(rows) * row_bytes + block / 8];
-      byte = static_cast<char>(byte | 1 << (block % 8));
+  std::string rows(64 * row_bytes, '\0');
+  for (std::size_t word = 0; word < (std::size_t{1} << filter_bits) / 64; ++word) {
+    for (std::size_t byte = 0; byte < row_bytes; ++byte) {
+      std::array<u64, 8> columns = {};
+      for (std::size_t block = 8 * byte; block < std::min(8 * byte + 8, blocks.size()); ++block) {
+        columns[block % 8] = blocks[block][word];
+      }
+      // Each byte of `gathered` takes one row's bit from each of the eight blocks.
+      for (std::size_t bit = 0; bit < 8; ++bit) {
+        u64 gathered = 0;
+        for (std::size_t i = 0; i < 8; ++i) gathered |= (columns[i] >> bit & 0x0101010101010101) << i;
+        for (std::size_t i = 0; i < 8; ++i) {
+          rows[(8 * i + bit) * row_bytes + byte] = static_cast<char>(gathered >> (8 * i));
+        }
+      }
+    }
+    for (std::size_t row = 0; row < 64; row += kRowsPerFilterPage) {
+      visit(std::string_view(rows).substr(row * row_bytes, kRowsPerFilterPage * row_bytes));
     }
   }
-  return page;
 }
 
 std::vector<u32> candidate_blocks(const IndexFile& file, const finding::Plan& plan) {

@@ -3,11 +3,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <cerrno>
 
+#include "apps/find/index/checksum.h"
 #include "lockstep/lines.h"
 #include "runtime/cpu/descriptor.h"
 #include "runtime/errors.h"
@@ -24,8 +22,6 @@ bool fits(const BlockPart& part, std::size_t strings, std::size_t other_bytes) {
 }
 
 }  // namespace
-
-u64 checksum_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 IndexFile::IndexFile(const std::string& path) : name_(path) {
   // Without O_NONBLOCK, a named pipe would wait for a writer.
@@ -71,40 +67,39 @@ void IndexFile::read_header() {
   }
   if (bytes_.size() >= sizeof(Header)) {
     header_ = read_as<Header>(bytes_.data());
-    checked({0, offsetof(Header, checksum), header_.checksum});
+    const u64 checksum = checksum_of(bytes_of(header_).substr(0, offsetof(Header, checksum)));
+    // The limits keep the sums of offsets from wrapping around.
+    if (checksum != header_.checksum || header_.version != kFormatVersion ||
+        header_.filter_bits < kFewestFilterBits || header_.filter_bits > kMostFilterBits ||
+        header_.blocks > kMaxBlocks || (header_.directory_offset | header_.recipe_bytes) >> 60 != 0 ||
+        bytes_.size() > header_.file_bytes()) {
+      throw_damaged();
+    }
   }
-  if (bytes_.size() < sizeof(Header) || bytes_.size() < header_.file_bytes) {
+  if (bytes_.size() < sizeof(Header) || bytes_.size() < header_.file_bytes()) {
     throw_error(ErrorKind::InvalidArgument, "{}: the index is truncated; {}", name_, kRebuild);
   }
-  if (header_.version != kFormatVersion || header_.file_bytes != bytes_.size() ||
-      header_.filter_bits < kFewestFilterBits || header_.filter_bits > kMostFilterBits ||
-      header_.paths > kMaxPaths || header_.filter_offset > bytes_.size() ||
-      filter_row_bytes() << header_.filter_bits > bytes_.size() - header_.filter_offset ||
-      header_.directory.bytes !=
-          header_.blocks * sizeof(BlockEntry) + filter_pages() * sizeof(u64)) {
-    throw_damaged();
-  }
-  directory_ = checked(header_.directory);
-  u64 paths = 0;
-  for (u32 number = 0; number < header_.blocks; ++number) paths += block(number).paths;
-  if (paths != header_.paths) throw_damaged();
 }
 
-std::string_view IndexFile::checked(Section section) const {
-  if (section.offset > bytes_.size() || section.bytes > bytes_.size() - section.offset) {
-    throw_damaged();
-  }
-  const std::string_view bytes = bytes_.substr(section.offset, section.bytes);
-  if (checksum_of(bytes) != section.checksum) throw_damaged();
+std::string_view IndexFile::sealed(u64 offset, u64 size) const {
+  const std::string_view bytes = bytes_.substr(offset, size);
+  if (seal_of(bytes, offset, header_.salt) != read_as<u64>(&bytes_[offset + size])) throw_damaged();
+  return bytes;
+}
+
+std::string_view IndexFile::checked(u64 offset, const BlockPart& part) const {
+  const std::string_view bytes = bytes_.substr(offset, part.bytes);
+  if (checksum_of(bytes) != part.checksum) throw_damaged();
   return bytes;
 }
 
 BlockEntry IndexFile::block(u32 number) const {
-  const auto entry = read_as<BlockEntry>(&directory_[number * sizeof(BlockEntry)]);
-  // The filter, which follows the blocks, is never under 128 bytes.
+  const auto entry =
+      read_as<BlockEntry>(sealed(header_.entry_offset(number), sizeof(BlockEntry)).data());
+  const u64 end = header_.directory_offset;
   if (entry.paths > kMaxBlockPaths || entry.folders == 0 || entry.folders > entry.paths ||
-      entry.offset < sizeof(Header) || entry.offset > header_.filter_offset ||
-      u64{entry.folder_part.bytes} + entry.name_part.bytes > header_.filter_offset - entry.offset ||
+      entry.offset < sizeof(Header) || entry.offset > end ||
+      u64{entry.folder_part.bytes} + entry.name_part.bytes > end - entry.offset ||
       !fits(entry.folder_part, entry.folders,
             entry.folders * sizeof(std::uint16_t) + kind_bytes_of(entry)) ||
       !fits(entry.name_part, entry.paths, 0)) {
@@ -114,30 +109,28 @@ BlockEntry IndexFile::block(u32 number) const {
 }
 
 std::string_view IndexFile::folder_part(const BlockEntry& block) const {
-  return checked({block.offset, block.folder_part.bytes, block.folder_part.checksum});
+  return checked(block.offset, block.folder_part);
 }
 
 std::string_view IndexFile::name_part(const BlockEntry& block) const {
-  return checked(
-      {block.offset + block.folder_part.bytes, block.name_part.bytes, block.name_part.checksum});
+  return checked(block.offset + block.folder_part.bytes, block.name_part);
 }
 
 std::string_view IndexFile::filter_row(u32 row) const {
-  const std::size_t page = row / kRowsPerFilterPage;
-  const std::size_t page_bytes = kRowsPerFilterPage * filter_row_bytes();
-  const auto checksum =
-      read_as<u64>(&directory_[header_.blocks * sizeof(BlockEntry) + page * sizeof(u64)]);
-  return checked({header_.filter_offset + page * page_bytes, page_bytes, checksum})
-      .substr(row % kRowsPerFilterPage * filter_row_bytes(), filter_row_bytes());
+  return sealed(header_.filter_page_offset(row / kRowsPerFilterPage), header_.filter_page_bytes())
+      .substr(row % kRowsPerFilterPage * header_.filter_row_bytes(), header_.filter_row_bytes());
 }
 
 void IndexFile::check_everything() const {
+  u64 paths = 0;
   for (u32 number = 0; number < header_.blocks; ++number) {
     const BlockEntry entry = block(number);
     folder_part(entry);
     name_part(entry);
+    paths += entry.paths;
   }
-  for (u32 page = 0; page < filter_pages(); ++page) filter_row(page * kRowsPerFilterPage);
+  if (paths != header_.paths) throw_damaged();
+  for (u32 page = 0; page < header_.filter_pages(); ++page) filter_row(page * kRowsPerFilterPage);
   recipe();
 }
 

@@ -37,16 +37,15 @@ class IndexFile {
 
   // A bit for each block.
   std::string_view filter_row(u32 row) const;
-  std::string_view recipe() const { return checked(header_.recipe); }
+  std::string_view recipe() const { return sealed(header_.recipe_offset(), header_.recipe_bytes); }
 
   void check_everything() const;
   [[noreturn]] void throw_damaged() const;
 
  private:
   void read_header();
-  std::string_view checked(Section section) const;
-  std::size_t filter_row_bytes() const { return (std::size_t{header_.blocks} + 7) / 8; }
-  u32 filter_pages() const { return (u32{1} << header_.filter_bits) / kRowsPerFilterPage; }
+  std::string_view checked(u64 offset, const BlockPart& part) const;
+  std::string_view sealed(u64 offset, u64 size) const;
 
   std::string name_;
   std::optional<runtime::MappedFile> mapping_;
@@ -54,7 +53,6 @@ class IndexFile {
   std::string_view bytes_;
   FileIdentity identity_;
   Header header_{};
-  std::string_view directory_;
 };
 
 }  // namespace lockstep::indexing

@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/parallel_pipeline.h>
 
+#include "apps/find/index/checksum.h"
 #include "apps/find/index/gram_filter.h"
 #include "apps/find/index/strings.h"
 #include "apps/find/query/ascii.h"
@@ -16,6 +17,8 @@ constexpr std::size_t kLargestBlockBytes = std::size_t{512} << 10;
 constexpr std::size_t kBlocksPerThread = 4;
 
 struct BlockDraft {
+  explicit BlockDraft(u32 filter_bits) : grams(filter_bits) {}
+
   // Returns false if there were no more paths.
   bool fill(PathSorter& sorter, u32 most_paths) {
     text.clear();
@@ -31,8 +34,7 @@ struct BlockDraft {
     return !ends.empty();
   }
 
-  void cut_paths(u32 filter_bits) {
-    grams.emplace(filter_bits);
+  void cut_paths() {
     folders.clear();
     names.clear();
     run_sizes.clear();
@@ -44,7 +46,7 @@ struct BlockDraft {
     for (const u32 end : ends) {
       const std::string_view path(&text[start], end - start);
       start = end;
-      grams->add(path, common_prefix(path, before), is_ascii || finding::is_ascii(path));
+      grams.add(path, common_prefix(path, before), is_ascii || finding::is_ascii(path));
       before = path;
       const std::string_view folder = path.substr(0, path.rfind('/') + 1);
       if (folders.empty() || folders.back() != folder) {
@@ -61,6 +63,7 @@ struct BlockDraft {
     entry.folders = static_cast<std::uint16_t>(folders.size());
     if (std::ranges::max(kinds) != finding::PathKind::Unknown) entry.flags |= kHasKinds;
 
+    column = grams.take_column();
     packed.clear();
     for (const std::uint16_t size : run_sizes) packed += bytes_of(size);
     for (std::size_t byte = 0; byte < kind_bytes_of(entry); ++byte) {
@@ -89,10 +92,11 @@ struct BlockDraft {
   std::vector<std::string_view> folders;
   std::vector<std::string_view> names;
   std::vector<std::uint16_t> run_sizes;
-  std::optional<GramSet> grams;
+  GramSet grams;
 
   BlockEntry entry{};
   std::string packed;
+  FilterColumn column;
 };
 
 }  // namespace
@@ -110,10 +114,10 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
   };
   write(bytes_of(header));
 
-  std::string directory;
-  std::vector<GramSet> columns;
+  std::vector<BlockEntry> directory;
+  std::vector<FilterColumn> columns;
   // Drafts end in order, so the one that started a round ago is free.
-  std::vector<BlockDraft> drafts(kBlocksPerThread * chooser.threads().size());
+  std::vector<BlockDraft> drafts(kBlocksPerThread * chooser.threads().size(), BlockDraft(layout.filter_bits));
   std::size_t started = 0;
   const auto fill = [&](tbb::flow_control& flow) {
     BlockDraft* draft = &drafts[started++ % drafts.size()];
@@ -121,18 +125,18 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
     return draft;
   };
   const auto pack = [&](BlockDraft* draft) {
-    draft->cut_paths(layout.filter_bits);
+    draft->cut_paths();
     draft->pack();
     return draft;
   };
   const auto store = [&](BlockDraft* draft) {
-    if ((header.paths += draft->entry.paths) > kMaxPaths) {
-      throw_error(ErrorKind::Capacity, "the paths pass the limit of {}; make several indexes",
-                  kMaxPaths);
+    if (directory.size() == kMaxBlocks) {
+      throw_error(ErrorKind::Capacity, "one index is full at {} paths; make several", header.paths);
     }
+    header.paths += draft->entry.paths;
     draft->entry.offset = write(draft->packed);
-    directory += bytes_of(draft->entry);
-    columns.push_back(std::move(*draft->grams));
+    directory.push_back(draft->entry);
+    columns.push_back(std::move(draft->column));
   };
   chooser.threads().run([&] {
     using tbb::filter_mode;
@@ -143,20 +147,21 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
             tbb::make_filter<BlockDraft*, void>(filter_mode::serial_in_order, store));
   });
 
-  header.filter_offset = written;
-  for (u32 number = 0; number < (1u << layout.filter_bits) / kRowsPerFilterPage; ++number) {
-    const std::string page = filter_page(columns, number);
-    write(page);
-    directory += bytes_of(checksum_of(page));
-  }
-  header.directory = {write(directory), directory.size(), checksum_of(directory)};
-  header.recipe = {write(recipe), recipe.size(), checksum_of(recipe)};
   header.magic = kMagic;
   header.version = kFormatVersion;
   header.unicode_version = finding::unicode_version();
-  header.file_bytes = written;
-  header.blocks = static_cast<u32>(columns.size());
+  header.blocks = static_cast<u32>(directory.size());
   header.filter_bits = layout.filter_bits;
+  header.directory_offset = written;
+  header.recipe_bytes = recipe.size();
+  header.salt = checksum_of(
+      {reinterpret_cast<const char*>(directory.data()), directory.size() * sizeof(BlockEntry)});
+  const auto write_sealed = [&](std::string_view bytes) {
+    write(bytes_of(seal_of(bytes, write(bytes), header.salt)));
+  };
+  for (const BlockEntry& entry : directory) write_sealed(bytes_of(entry));
+  for_each_filter_page(columns, layout.filter_bits, write_sealed);
+  write_sealed(recipe);
   header.checksum = checksum_of(bytes_of(header).substr(0, offsetof(Header, checksum)));
   return header;
 }

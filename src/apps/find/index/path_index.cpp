@@ -13,7 +13,7 @@ constexpr u64 kCheckedWholeBytes = u64{1} << 20;
 
 std::unique_ptr<const IndexFile> open_file(const std::string& path) {
   auto file = std::make_unique<IndexFile>(path);
-  if (file->header().file_bytes <= kCheckedWholeBytes) file->check_everything();
+  if (file->header().file_bytes() <= kCheckedWholeBytes) file->check_everything();
   return file;
 }
 

@@ -18,9 +18,9 @@ namespace {
 using runtime::Access;
 
 // Starting threads would take longer than searching this many blocks.
-constexpr std::size_t kBlocksForOneThread = 48;
-constexpr std::size_t kBlocksPerPrintedTask = 2;
-constexpr std::size_t kBlocksPerTask = 8;
+constexpr std::size_t kBlocksForOneThread = 256;
+constexpr std::size_t kBlocksPerPrintedTask = 8;
+constexpr std::size_t kBlocksPerTask = 32;
 constexpr std::size_t kTasksPerThread = 2;
 constexpr std::size_t kSpareKeys = 1024;
 constexpr std::size_t kRankedBytesPerCall = std::size_t{1} << 20;
@@ -162,10 +162,7 @@ class Searcher::Scan {
 };
 
 Searcher::Searcher(Device device, std::unique_ptr<const IndexFile> file, std::size_t slab_bytes)
-    : device_(std::move(device)), file_(std::move(file)), first_paths_(file_->header().blocks + 1) {
-  for (u32 block = 0; block < file_->header().blocks; ++block) {
-    first_paths_[block + 1] = first_paths_[block] + file_->block(block).paths;
-  }
+    : device_(std::move(device)), file_(std::move(file)) {
   // The CPU has searched every block long before a GPU would be open.
   runtime::DeviceChooser& chooser = Access::chooser(device_);
   if (!chooser.is_auto() && !chooser.resident()->is_cpu()) {
@@ -203,7 +200,7 @@ u64 Searcher::count(const PathQuery& query) const {
 std::optional<u64> Searcher::rank(const PathQuery& query, u64 limit, const LineSink& best,
                                   const std::stop_token& stop) const {
   runtime::DeviceChooser& chooser = Access::chooser(device_);
-  const std::size_t k = std::min(limit, size());
+  const std::size_t k = std::min(limit, u64{file_->header().blocks} * kMaxBlockPaths);
   u64 total = 0;
   std::vector<u64> keys;
   // Once k keys are known, a worse one need not even be made.
@@ -214,11 +211,11 @@ std::optional<u64> Searcher::rank(const PathQuery& query, u64 limit, const LineS
 
   Scan scan(*this, query);
   scan.want_best(k, [&](const SlabVerdicts::Ranked& ranked) {
-    keys.push_back(rank_key(ranked.tier_and_size, first_paths_[ranked.block] + ranked.path));
+    keys.push_back(rank_key(ranked.tier_and_size, ranked.block, ranked.path));
   });
   const auto rank_block = [&](Task& task, u32 block, const Bits& found, const Bits& ranked) {
     task.count += found.count();
-    if (k != 0) task.search.rank(found - ranked, first_paths_[block], worst, task.keys);
+    if (k != 0) task.search.rank(found - ranked, block, worst, task.keys);
   };
   const auto collect = [&](Task& task) {
     total += task.count;
@@ -251,12 +248,12 @@ void Searcher::deliver_ranked(std::span<const u64> keys, char terminator,
   std::vector<std::string_view> by_rank(keys.size());
   Block block(*file_);
   for (std::size_t next = 0; next < keys.size();) {
-    const auto first = std::ranges::upper_bound(first_paths_, numbers_and_ranks[next] >> 32) - 1;
+    const auto block_at = [&](std::size_t i) { return (numbers_and_ranks[i] >> 32) / kMaxBlockPaths; };
     Bits chosen;
-    for (std::size_t i = next; i < keys.size() && numbers_and_ranks[i] >> 32 < first[1]; ++i) {
-      chosen.add(static_cast<u32>((numbers_and_ranks[i] >> 32) - first[0]));
+    for (std::size_t i = next; i < keys.size() && block_at(i) == block_at(next); ++i) {
+      chosen.add((numbers_and_ranks[i] >> 32) % kMaxBlockPaths);
     }
-    block.open(static_cast<u32>(first - first_paths_.begin()));
+    block.open(static_cast<u32>(block_at(next)));
     // Its slack keeps the text on the heap, where it stays put when `texts` grows.
     PathText& text = texts.emplace_back();
     block.append_to(text, chosen, terminator);

@@ -34,7 +34,6 @@ class Searcher {
   Device device_;
   std::unique_ptr<const IndexFile> file_;
   std::unique_ptr<GpuIndex> gpu_;
-  std::vector<u64> first_paths_;  // Of each block, and of one more.
 };
 
 }  // namespace lockstep::indexing

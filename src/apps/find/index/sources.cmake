@@ -1,6 +1,7 @@
 lockstep_add_sources(
   block.cpp
   build.cpp
+  checksum.cpp
   collector.cpp
   cpu_block_search.cpp
   cpu_strings.cpp
@@ -15,6 +16,12 @@ lockstep_add_sources(
   replacement.cpp
   searcher.cpp
   strings.cpp)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  lockstep_add_sources(checksum_avx2.cpp)
+  set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/checksum_avx2.cpp
+                              PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
 
 lockstep_add_kernels(lockstep index
   KERNEL report_verdicts kernels/report_verdicts.kernel.h ReportVerdictsArgs

@@ -20,6 +20,7 @@ std::size_t common_ending(std::string_view a, std::string_view b) {
 void append_packed(std::span<const std::string_view> strings, std::string& packed) {
   const std::size_t codes = packed.size();
   packed.resize(codes + strings.size() * sizeof(std::uint16_t));
+  std::string long_sizes;
   std::string_view head;   // The string before, without its ending.
   std::string_view model;  // The latest literal that no ending followed.
   for (std::size_t i = 0; i < strings.size(); ++i) {
@@ -44,11 +45,12 @@ void append_packed(std::span<const std::string_view> strings, std::string& packe
         prefix | std::min<std::size_t>(literal.size(), kLongLiteral) << kLiteralShift |
         ending << kEndingShift);
     std::memcpy(&packed[codes + i * sizeof(code)], &code, sizeof(code));
-    if (literal.size() >= kLongLiteral) packed += bytes_of(static_cast<u32>(literal.size()));
+    if (literal.size() >= kLongLiteral) long_sizes += bytes_of(static_cast<u32>(literal.size()));
     packed += literal;
     head = string.substr(0, string.size() - ending);
     if (ending == 0) model = literal;
   }
+  packed.insert(codes + strings.size() * sizeof(std::uint16_t), long_sizes);
 }
 
 void fold_strings(const Strings& strings, finding::Folding folding, bool is_ascii,
