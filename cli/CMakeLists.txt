@@ -1,6 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_library(LOCKSTEP_NCURSES ncursesw REQUIRED)
+# Static where it can be: loading the shared ones would add 0.3 ms to every command.
+find_library(LOCKSTEP_NCURSESW NAMES libncursesw.a ncursesw REQUIRED)
+find_library(LOCKSTEP_TINFO NAMES libtinfo.a tinfo ncursesw REQUIRED)
 
 add_executable(lockstep_cli
   array_file.cpp
@@ -26,6 +28,7 @@ set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(lockstep_cli PRIVATE ${LOCKSTEP_WARNINGS})
 target_link_libraries(lockstep_cli PRIVATE
-  lockstep CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${LOCKSTEP_UTF8PROC} ${LOCKSTEP_NCURSES})
+  lockstep CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${LOCKSTEP_UTF8PROC}
+  ${LOCKSTEP_NCURSESW} ${LOCKSTEP_TINFO} ${CMAKE_DL_LIBS})
 # Nothing of libhwy.so is used on x86-64, and loading it costs 4 ms.
 target_link_options(lockstep_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)

@@ -27,6 +27,8 @@ namespace {
 
 constexpr std::array kFatalSignals = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2,
                                       SIGXCPU, SIGBUS, SIGSEGV, SIGABRT, SIGFPE,  SIGILL};
+// The size may also have changed while the process was stopped.
+constexpr std::array kWakingSignals = {SIGWINCH, SIGCONT};
 constexpr int kEscapeMilliseconds = 25;
 constexpr short kMatchColours = 1;
 
@@ -58,7 +60,8 @@ void catch_signal(int signal_number, void (*handler)(int)) {
 
 void release_signals() {
   for (const int number : kFatalSignals) sigaction(number, &saved.earlier_actions[number], nullptr);
-  sigaction(SIGWINCH, &saved.earlier_actions[SIGWINCH], nullptr);
+  for (const int number : kWakingSignals)
+    sigaction(number, &saved.earlier_actions[number], nullptr);
 }
 
 // Names are shown as UTF-8, whatever the locale says.
@@ -110,6 +113,18 @@ bool skip_unknown_sequence() {
   return true;
 }
 
+// The shell takes over as soon as any process of the job stops, so the screen is restored first.
+void suspend_job() {
+  endwin();
+  struct sigaction stop {};
+  struct sigaction earlier {};
+  stop.sa_handler = SIG_DFL;
+  sigaction(SIGTSTP, &stop, &earlier);
+  kill(0, SIGTSTP);
+  sigaction(SIGTSTP, &earlier, nullptr);
+  wrefresh(stdscr);
+}
+
 }  // namespace
 
 std::vector<Glyph> glyphs_of(std::string_view bytes) {
@@ -145,8 +160,7 @@ Terminal::Terminal() : device_(std::fopen("/dev/tty", "r+e")) {
   const bool has_pipe = pipe2(saved.wake_pipe, O_CLOEXEC | O_NONBLOCK) == 0;
   // Before ncurses starts, which then leaves these signals alone.
   for (const int number : kFatalSignals) catch_signal(number, restore_and_pass_on);
-  catch_signal(SIGWINCH, [](int) { wake(); });
-  catch_signal(SIGCONT, [](int) { wake(); });
+  for (const int number : kWakingSignals) catch_signal(number, [](int) { wake(); });
   if (has_pipe) screen_ = newterm(nullptr, device_, device_);
   if (screen_ == nullptr || tigetstr("cup") == nullptr) {
     if (screen_ != nullptr) endwin();
@@ -212,8 +226,7 @@ std::optional<Key> Terminal::next_key() {
     if (!is_function_key && code == control('[') && skip_unknown_sequence()) continue;
     if (const auto kind = meaning_of(code, is_function_key)) return Key{*kind};
     if (is_function_key) continue;
-    // The whole job stops, as it would by the terminal's own doing. ncurses restores the screen.
-    if (code == control('Z')) kill(0, SIGTSTP);
+    if (code == control('Z')) suspend_job();
     if (code < ' ') continue;
     utf8proc_uint8_t bytes[4];
     const auto size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes);

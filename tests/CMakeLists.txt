@@ -46,6 +46,8 @@ lockstep_add_test_program(device_tests
   devices/dialect_test.cpp
   devices/find_test.cpp
   devices/gpu_sort_test.cpp
+  devices/index_test.cpp
+  devices/query_test.cpp
   devices/scan_test.cpp
   devices/sort_batch_test.cpp
   devices/sort_test.cpp

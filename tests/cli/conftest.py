@@ -15,7 +15,7 @@ BINARY = os.environ["LOCKSTEP_BINARY"]
 class Lockstep:
     def __init__(self, device):
         self.device = device
-        self.env = {**os.environ, "LOCKSTEP_DEVICE": device}
+        self.env = {**os.environ, "LOCKSTEP_DEVICE": device, "XDG_CACHE_HOME": "/nonexistent"}
 
     def command(self, *args):
         return [BINARY, *args]

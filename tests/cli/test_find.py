@@ -37,7 +37,7 @@ def test_flags(lockstep):
 def test_a_pattern_is_taken_as_typed(cpu, pattern):
     line = os.fsencode(f"/{pattern}\n")
     listed = b"/a\n/b\n/ab\n" + line
-    assert cpu("find", "--from-list", "-", "--", pattern, stdin=listed).stdout == line
+    assert cpu("find", "-F", "--from-list", "-", "--", pattern, stdin=listed).stdout == line
 
 
 def test_crawls_in_one_fixed_order(lockstep, tmp_path):

@@ -28,7 +28,7 @@ TEST(Find, NeedsEverySubstringAndPrintsAPathOnce) {
   EXPECT_EQ(search(list, {{""}}).size(), 4u);
 }
 
-TEST(Find, IgnoresTheCaseOfAsciiLettersOnly) {
+TEST(Find, IgnoresTheCaseOfLettersOnly) {
   const std::string list = "/README\n/ReadMe\n/[a]\n/{A}\n/\xC1\n/\xE1\n/@\n/`\n";
   EXPECT_EQ(search(list, {{"rEADme"}, true}), (Strings{"/README", "/ReadMe"}));
   EXPECT_EQ(search(list, {{"[A"}, true}), Strings{"/[a]"});

@@ -10,7 +10,7 @@ using finding::Pattern;
 using finding::Tier;
 
 // Below this, trying each name costs less than a pass over them all.
-constexpr u32 kFewPaths = 16;
+constexpr u32 kFewPaths = 32;
 
 }  // namespace
 
@@ -129,21 +129,33 @@ void BlockSearch::rank(Bits matches, u32 block_number, u64 worst, std::vector<u6
   const auto add = [&](u64 key) {
     if (key <= worst) keys.push_back(key);
   };
+  const auto add_all = [&](const Bits& paths, Tier tier) {
+    block_.for_each(paths, [&](u32 path, u32 run) { add(key_of(tier, path, run)); });
+  };
 
   const Bits nameless = matches & block_.nameless();
   block_.for_each(nameless, [&](u32 path, u32 run) {
     add(key_of(plan_.tier_of(block_.whole_path(path, run)), path, run));
   });
   matches -= nameless;
-  for (const Tier tier : {Tier::WholeName, Tier::NamePrefix, Tier::InsideName, Tier::Elsewhere}) {
-    if (rank_key(kernels::tier_and_size(static_cast<u32>(tier), 0), 0, 0) > worst) return;
-    Bits in_tier = tier == Tier::Elsewhere ? matches : Bits();
-    for (const std::string& word : plan_.rank_words) {
-      in_tier |= holding(tier_literal(word, tier), true, matches - in_tier);
+
+  // Each tier is sought within the one below it, and tiers past `worst` are not sought at all.
+  const auto is_wanted = [&](Tier tier) {
+    return rank_key(kernels::tier_and_size(static_cast<u32>(tier), 0), 0, 0) <= worst;
+  };
+  Tier tier = Tier::Elsewhere;
+  for (const Tier better : {Tier::InsideName, Tier::NamePrefix, Tier::WholeName}) {
+    if (is_wanted(better)) {
+      Bits in_better;
+      for (const std::string& word : plan_.rank_words) {
+        in_better |= holding(tier_literal(word, better), true, matches - in_better);
+      }
+      if (is_wanted(tier)) add_all(matches - in_better, tier);
+      matches = in_better;
     }
-    block_.for_each(in_tier, [&](u32 path, u32 run) { add(key_of(tier, path, run)); });
-    matches -= in_tier;
+    tier = better;
   }
+  add_all(matches, tier);
 }
 
 }  // namespace lockstep::indexing

@@ -35,7 +35,14 @@ HWY_INLINE void store_bytes(hn::Vec<ByteTag> bytes, char* to) {
 HWY_INLINE void copy_roughly(const char* from, std::size_t size, char* to) {
   std::size_t at = 0;
   do {
-    std::memcpy(to + at, from + at, kStride);
+    if constexpr (kHasVectors) {
+      HWY_UNROLL(4)
+      for (std::size_t i = at; i < at + kStride; i += hn::Lanes(ByteTag())) {
+        store_bytes(load_bytes(from + i), to + i);
+      }
+    } else {
+      std::memcpy(to + at, from + at, kStride);
+    }
     at += kStride;
   } while (at < size);
 }
@@ -170,10 +177,13 @@ HWY_INLINE Bits find_in_text(const Strings& strings, std::string_view needle, st
   for (std::size_t at = 1; at < end && (at < starts_end || carry); at += kStride) {
     const char* const here = text + at - lead;
     const u64 nuls = equal_bytes(text + at, '\0');
-    const std::size_t first_string = std::exchange(strings_passed, strings_passed + std::popcount(nuls));
+    const std::size_t first_string =
+        std::exchange(strings_passed, strings_passed + std::popcount(nuls));
     u64 hits = equal_bytes(here, first_byte);
     if constexpr (!kIsOneByte) {
-      hits = at >= starts_end ? 0 : hits & equal_bytes(here + middle, middle_byte) & equal_bytes(here + last, last_byte);
+      hits = at >= starts_end ? 0
+                              : hits & equal_bytes(here + middle, middle_byte) &
+                                    equal_bytes(here + last, last_byte);
       if (HWY_LIKELY(hits == 0 && !carry)) continue;
       for (std::size_t i = 1; hits != 0 && i < last; ++i) hits &= equal_bytes(here + i, needle[i]);
     }
@@ -206,32 +216,38 @@ void join_paths(const Strings& folders, const u32* run_ends, const Strings& name
   paths.ends.resize(earlier + chosen.count());
   u32* HWY_RESTRICT ends = paths.ends.data() + earlier;
   char* HWY_RESTRICT text = paths.text.data();
-  std::size_t room = paths.text.size();
   const char* const name_text = names.text.data();
   const u32* const name_starts = names.starts.data();
 
+  const auto append_path = [&](std::string_view folder, u32 path) HWY_ATTR {
+    const std::size_t name_bytes = name_starts[path + 1] - name_starts[path];
+    copy_roughly(folder.data(), folder.size(), text + end);
+    copy_roughly(name_text + name_starts[path], name_bytes, text + end + folder.size());
+    end += folder.size() + name_bytes;
+    text[end - 1] = terminator;
+    *ends++ = static_cast<u32>(end);
+  };
+
+  // Paths that are all chosen and share a folder need one check for room, and no search for bits.
   u32 run = 0;
-  u32 run_end = 0;
-  std::string_view folder;
   for (u32 word = 0; word < Bits::kWords; ++word) {
-    for (u64 left = chosen.words[word]; left != 0; left &= left - 1) {
-      const u32 path = word * 64 + std::countr_zero(left);
-      if (path >= run_end) {
+    for (u64 left = chosen.words[word]; left != 0;) {
+      const u32 skipped = std::countr_zero(left);
+      u32 path = word * 64 + skipped;
+      const u32 stretch_end = path + std::countr_one(left >> skipped);
+      left &= left + (u64{1} << skipped);
+      while (path < stretch_end) {
         while (path >= run_ends[run]) ++run;
-        run_end = run_ends[run];
-        folder = folders[run];
+        const u32 stop = std::min(stretch_end, run_ends[run]);
+        const std::string_view folder = folders[run];
+        const std::size_t needed = end + (stop - path) * folder.size() + name_starts[stop] -
+                                   name_starts[path] + kSlackBytes;
+        if (HWY_UNLIKELY(needed > paths.text.size())) {
+          paths.text.resize(needed + needed / 4);
+          text = paths.text.data();
+        }
+        for (; path < stop; ++path) append_path(folder, path);
       }
-      const std::size_t name_bytes = name_starts[path + 1] - name_starts[path];
-      const std::size_t next_end = end + folder.size() + name_bytes;
-      if (HWY_UNLIKELY(next_end + kSlackBytes > room)) {
-        paths.text.resize(room = next_end + next_end / 4 + kSlackBytes);
-        text = paths.text.data();
-      }
-      copy_roughly(folder.data(), folder.size(), text + end);
-      copy_roughly(name_text + name_starts[path], name_bytes, text + end + folder.size());
-      end = next_end;
-      text[end - 1] = terminator;
-      *ends++ = static_cast<u32>(end);
     }
   }
 }

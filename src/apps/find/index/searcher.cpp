@@ -11,6 +11,7 @@
 #include "apps/find/index/gram_filter.h"
 #include "lockstep/sort.h"
 #include "runtime/access.h"
+#include "runtime/cpu/quick_start.h"
 
 namespace lockstep::indexing {
 namespace {
@@ -144,6 +145,7 @@ class Searcher::Scan {
       return task;
     };
     chooser_.threads().run([&] {
+      const runtime::QuickStart quick_start;
       using tbb::filter_mode;
       tbb::parallel_pipeline(
           in_flight, tbb::make_filter<void, Task*>(filter_mode::serial_in_order, start_or_stop) &
@@ -248,7 +250,9 @@ void Searcher::deliver_ranked(std::span<const u64> keys, char terminator,
   std::vector<std::string_view> by_rank(keys.size());
   Block block(*file_);
   for (std::size_t next = 0; next < keys.size();) {
-    const auto block_at = [&](std::size_t i) { return (numbers_and_ranks[i] >> 32) / kMaxBlockPaths; };
+    const auto block_at = [&](std::size_t i) {
+      return (numbers_and_ranks[i] >> 32) / kMaxBlockPaths;
+    };
     Bits chosen;
     for (std::size_t i = next; i < keys.size() && block_at(i) == block_at(next); ++i) {
       chosen.add((numbers_and_ranks[i] >> 32) % kMaxBlockPaths);

@@ -1,0 +1,192 @@
+"""`lockstep find --interactive`, in a tmux server of the test's own."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+PATHS = [
+    "/doc/main",
+    "/src/main.c",
+    "/src/domain.c",
+    "/src/my notes.txt",
+    "/写真/日本語のとても長いファイルの名前です.jpg",
+    "/odd/\x1b[2Jbell\a",
+    *(f"/many/{number:03}" for number in range(400)),
+]
+
+
+class Session:
+    def __init__(self, lockstep, folder):
+        self.lockstep, self.folder = lockstep, folder
+        (folder / "list").write_text("".join(f"{path}\n" for path in PATHS))
+        lockstep("index", "-d", folder / "index", "--from-list", folder / "list")
+        shell = "PS1='$ ' HISTFILE= bash --norc --noediting"
+        self.tmux("-f", os.devnull, "new-session", "-d", "-x", "60", "-y", "10", "-c", folder, shell)
+
+    def tmux(self, *args):
+        command = ["tmux", "-u", "-S", self.folder / "socket", *args]
+        environment = {**self.lockstep.env, "LC_ALL": "C.UTF-8"}
+        return subprocess.run(command, env=environment, check=True, capture_output=True).stdout.decode()
+
+    def keys(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def start(self, arguments="-d index", before=""):
+        """Runs it as `vim "$(lockstep find --interactive)"` would, and waits for its first screen."""
+        find = f"{shlex.join(self.lockstep.command('find', '--interactive'))} {arguments}"
+        (self.folder / "script").write_text(
+            f"""trap : INT
+            stty -g >before
+            choice="$({before} sh -c 'echo $$ >pid; exec "$@"' - {find})"
+            echo "$? $choice" >result
+            stty -g >after
+            echo finished
+            """
+        )
+        self.wait_for(r"^\$")
+        self.keys("bash script", "Enter")
+        return self.wait_for(r" of \d+ in [\d.]+ ms")
+
+    def wait_for(self, pattern, *options):
+        deadline = time.monotonic() + 60
+        while not re.search(pattern, screen := self.tmux("capture-pane", "-p", *options), re.M):
+            assert time.monotonic() < deadline, f"no {pattern!r} in:\n{screen}"
+            time.sleep(0.02)
+        return screen.rstrip("\n").split("\n")
+
+    def is_restored(self):
+        modes = self.tmux("display", "-p", "#{alternate_on}#{keypad_cursor_flag}#{cursor_flag}")
+        return modes == "001\n"
+
+    def result(self):
+        """The exit status and the choice, once the terminal is as it was."""
+        assert self.wait_for("^finished")[0] == "$ bash script"
+        assert self.is_restored()
+        assert (self.folder / "after").read_text() == (self.folder / "before").read_text()
+        return (self.folder / "result").read_text().rstrip("\n")
+
+
+def session_of(lockstep):
+    if not shutil.which("tmux"):
+        (pytest.fail if "CI" in os.environ else pytest.skip)("tmux is not installed")
+    # A socket's path must be short.
+    with tempfile.TemporaryDirectory() as folder:
+        session = Session(lockstep, Path(folder))
+        yield session
+        session.tmux("kill-server")
+
+
+@pytest.fixture
+def session(cpu):
+    yield from session_of(cpu)
+
+
+@pytest.fixture
+def device_session(lockstep):
+    yield from session_of(lockstep)
+
+
+def test_typing_ranks_and_highlights_and_enter_prints_the_choice(device_session):
+    session = device_session
+    assert "406 of 406" in session.start()[1]
+    session.keys("main")
+    screen = session.wait_for(r"^\? main\n  3 of 406 in")
+    assert screen[2:] == ["> /doc/main", "  /src/main.c", "  /src/domain.c"]
+    session.wait_for(r"/src/do\x1b\[1m\x1b\[32mmain\x1b", "-e")
+    session.keys("Down", "Down", "Down", "Up")
+    session.wait_for("^> /src/main.c")
+    session.keys("Enter")
+    assert session.result() == "0 /src/main.c"
+
+
+def test_enter_takes_the_last_text_typed_and_never_an_older_result(session):
+    session.start()
+    session.keys("many/1", "C-u", "doc", "C-w", "my\\ n", "Enter")
+    assert session.result() == "0 /src/my notes.txt"
+
+
+def test_editing_in_the_middle_of_wide_text(session):
+    session.start("-d index 写真")
+    session.keys("Space", "日語", "Left", "本x", "BSpace")
+    session.wait_for(r"^\? 写真 日本語\n  1 of 406 in")
+    assert session.tmux("display", "-p", "#{cursor_x} #{cursor_y}") == "11 0\n"
+    session.keys("Home", "DC", "M-x", "C-Right", "End", "Enter")
+    assert session.result() == f"0 {PATHS[4]}"
+
+
+def test_a_resize_redraws_and_cuts_long_paths_from_the_left(session):
+    assert session.start("-d index jpg")[2] == f"> {PATHS[4]}"
+    session.tmux("resize-window", "-x", "20", "-y", "4")
+    session.wait_for(r"\A\? jpg\n.*\n> …ルの名前です.jpg\n\n\Z")
+    session.tmux("resize-window", "-x", "1", "-y", "1")
+    session.keys("C-u", "many")
+    session.tmux("resize-window", "-x", "60", "-y", "30")
+    session.wait_for(r"^  /many/027\n\Z")
+
+
+def test_scrolling_goes_past_the_first_ranked_matches(session):
+    session.start("-d index many")
+    session.keys(*["PageDown"] * 40, "Up")
+    session.wait_for("^> /many/319")
+    session.keys(*["PageDown"] * 40, "Enter")
+    assert session.result() == "0 /many/399"
+
+
+def test_names_cannot_act_on_the_terminal(session):
+    assert session.start("-d index bell")[2] == r"> /odd/\x1B[2Jbell\x07"
+    session.keys("Enter")
+    assert session.result() == f"0 {PATHS[5]}"
+
+
+def test_a_half_typed_regex_is_explained_and_a_list_may_be_piped(session):
+    session.start("--from-list - --regex -i", before="cat list |")
+    session.keys("(DOM", "Enter")
+    session.wait_for("a group is not closed")
+    session.keys(")", "Enter")
+    assert session.result() == "0 /src/domain.c"
+
+
+@pytest.mark.parametrize("key", ["Escape", "C-c"])
+def test_giving_up_prints_nothing(session, key):
+    session.start()
+    session.keys(key)
+    assert session.result() == "1 "
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_signal_restores_the_terminal(session, number):
+    session.start()
+    os.kill(int((session.folder / "pid").read_text()), number)
+    assert session.result() == f"{128 + number} "
+
+
+def test_an_index_that_is_cut_short_restores_the_terminal(session):
+    session.start()
+    os.truncate(session.folder / "index", 0)
+    session.keys("m")
+    assert session.result() == "2 "
+    session.wait_for("index: it shrank")
+
+
+def test_suspending_restores_the_terminal_until_fg(session):
+    session.start("-d index main")
+    session.keys("C-z")
+    session.wait_for("Stopped")
+    assert session.is_restored()
+    session.keys("fg", "Enter")
+    session.wait_for("^> /doc/main")
+    session.keys("Enter")
+    assert session.result() == "0 /doc/main"
+
+
+def test_without_a_terminal_it_says_so(cpu):
+    arguments = ["find", "--interactive", "--from-list", "-"]
+    assert "needs a terminal" in cpu.error(*arguments, stdin=b"/a\n", start_new_session=True)
