@@ -9,26 +9,27 @@ import pytest
 
 SEED = int(os.environ.get("LOCKSTEP_TEST_SEED", "1"))
 ROUNDS = int(os.environ.get("LOCKSTEP_PLOCATE_ROUNDS", "100"))
-PIECES = ["lib", "Lib", "README", "read", "a", "b", "x1", "22", ".so", ".c", "-", " ", "é", "Ж", "ж"]
+PIECES = ["lib", "Lib", "README", "read", "a", "b", "x1", "22", ".so", ".c", "-", " "]
+WIDE_PIECES = ["é", "Ж", "ж"]
 ODD_PIECES = ["*", "?", "[", "]", "\\", "+", "(", "|", "$", "^", "{"]
 
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
-    """Two lists of paths that exist, except for a few."""
+    """Two lists of paths, a third of which exist. The first is all ASCII."""
     build = shutil.which("plocate-build", path=f"{os.environ['PATH']}:/usr/sbin")
     if not build:
         (pytest.fail if "CI" in os.environ else pytest.skip)("plocate is not installed")
     folder, generator = tmp_path_factory.mktemp("plocate"), random.Random(SEED)
     paths = []
     for half in ("one", "two"):
-        made = set()
+        made, pieces = set(), PIECES + WIDE_PIECES * (half == "two")
         for _ in range(700):
-            parts = [generator.choices(PIECES, k=generator.randint(1, 2)) for _ in range(3)]
-            parts[-1] += generator.choices(PIECES + ODD_PIECES, k=generator.randint(0, 2))
+            parts = [generator.choices(pieces, k=generator.randint(1, 2)) for _ in range(3)]
+            parts[-1] += generator.choices(pieces + ODD_PIECES, k=generator.randint(0, 2))
             made.add("/".join([half, *map("".join, parts)]))
         listed = sorted(made, key=str.encode)
-        (folder / f"{half}.txt").write_text("".join(f"{path}\n" for path in listed))
+        (folder / f"{half}.txt").write_text("".join(f"{folder}/{path}\n" for path in listed))
         subprocess.run([build, "-p", "-l", "no", f"{half}.txt", f"{half}.db"], cwd=folder, check=True)
         for path in listed[::3]:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -45,7 +46,7 @@ def glob_like(generator, text):
     pattern = ""
     for letter in text:
         member = escaped(letter, "\\]!^-[")
-        odd = ["*", "?", f"[{member}q]", f"[!{member}]", "[a-m]", "[^0-9]", "[[:alpha:]]"]
+        odd = ["*", "?", f"[{member}q]", f"[!{member}]", "[a-m]", "[^0-9]"]
         pattern += generator.choice(odd) if generator.random() < 0.25 else escaped(letter, "*?[\\")
     return generator.choice(["*", "*", "*", ""]) + pattern + generator.choice(["*", "*", ""])
 
@@ -62,10 +63,12 @@ def regex_like(generator, text, extended):
         pattern += generator.choice(odd) if generator.random() < 0.25 else atom
         if generator.random() < 0.2:
             pattern += operator(generator.choice(["*", "+", "?", "{1,2}"]))
-    return generator.choice(["", "", "", "^"]) + pattern + generator.choice(["", "", "$"])
+    return generator.choice(["", "", "", "^", "^/.*/"]) + pattern + generator.choice(["", "", "$"])
 
 
 def random_arguments(generator, paths):
+    """No glob has a named class, and no substring a backslash: plocate misses their matches."""
+
     def some(*spellings):
         return [generator.choice(spellings)] if generator.random() < 0.25 else []
 
@@ -85,7 +88,7 @@ def random_arguments(generator, paths):
         elif generator.random() < 0.5:
             patterns.append(glob_like(generator, text))
         else:
-            patterns.append(escaped(text, "*?[\\"))
+            patterns.append(escaped(text.split("\\")[0], "*?["))
     return [*flags, "--", *patterns]
 
 
@@ -97,8 +100,12 @@ def test_generated_queries(lockstep, world):
     for turn in range(ROUNDS if lockstep.device == "cpu" else ROUNDS // 8):
         arguments = random_arguments(generator, paths)
         databases = generator.choice(["-d one.db", "-d one.db:two.db", "--database two.db -d one.db"])
-        if {"-l3", "-n2", "--limit=40"} & set(arguments):
-            databases = "-d two.db"  # With several, plocate 1.1.18 can fail on reaching a limit.
+        # With several databases, plocate 1.1.18 loses count: its limit, count and status go wrong.
+        if {"-l3", "-n2", "--limit=40", "-c", "--count"} & set(arguments):
+            databases = "-d two.db"
+        # glibc's fnmatch also lets ? and brackets match single bytes of a wide character.
+        if {"?", "["} & set("".join(arguments)) and not {"-r", "--regexp", "--regex"} & set(arguments):
+            databases = "-d one.db"
         peer = subprocess.run(
             ["plocate", *databases.split(), *arguments],
             cwd=folder,
@@ -112,6 +119,7 @@ def test_generated_queries(lockstep, world):
             sources = [f"--from-list={half}.txt" for half in sorted(halves, key=databases.find)]
         command = lockstep.command("find", *sources, *arguments)
         ours = subprocess.run(command, cwd=folder, env=lockstep.env, capture_output=True)
-        assert (ours.returncode, ours.stdout) == (peer.returncode, peer.stdout), f"{SEED} {command}"
-        statuses.add(peer.returncode)
+        status = peer.returncode if databases.count(".db") == 1 else int(not peer.stdout)
+        assert (ours.returncode, ours.stdout) == (status, peer.stdout), f"{SEED} {command}"
+        statuses.add(status)
     assert statuses == {0, 1}

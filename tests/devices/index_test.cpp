@@ -138,7 +138,7 @@ TEST(Index, TheFilterRulesOutBlocksUnlessUnicodeHasChanged) {
   std::string bytes = index_bytes({"/a/Straße", "/b/strasse", "/c/street"}, {.block_paths = 1});
   const auto candidates = [&](const char* word) {
     const finding::Plan plan({.substrings = {word}, .ignore_case = true});
-    return candidate_blocks(indexing::IndexFile("", bytes), plan);
+    return indexing::BlockFilter(indexing::IndexFile("", bytes), plan).candidates();
   };
   EXPECT_EQ(candidates("ASSE"), (std::vector<u32>{0, 1}));
   EXPECT_EQ(candidates("ee"), (std::vector<u32>{2}));

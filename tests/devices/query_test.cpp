@@ -1,4 +1,5 @@
 // Every query here runs on a list and on an index, which must agree.
+#include "apps/find/query/unicode.h"
 #include "reference/query_reference.h"
 #include "support/index_helpers.h"
 
@@ -84,6 +85,16 @@ TEST(Query, AccentsCanBeIgnoredButNotTheVowelsOfOtherScripts) {
   EXPECT_EQ(paths.with("lôdz", kAnyAccent), Strings{"/Łódź"});
   EXPECT_EQ(paths.with("かき", kAnyAccent), Strings{});
   EXPECT_EQ(paths.with("कल", kAnyAccent), Strings{});
+}
+
+TEST(Query, LongTextFoldsAsTheReferenceDoes) {
+  const Strings pieces = {"Ж", "é",    "e", "\u0301", "\u0323",
+                          "ΐ", "日本", "𐐀", "ﬃ",      std::string(20, 'Q')};
+  for (const std::string& text : Babble().texts(40, pieces, 300)) {
+    EXPECT_EQ(finding::fold(text, finding::Folding::Case), reference::folded(text, kAnyCase));
+    EXPECT_EQ(finding::fold(text, finding::Folding::CaseAndAccents),
+              reference::folded(text, kAnyAccent));
+  }
 }
 
 TEST(Query, RegexesArePosix) {

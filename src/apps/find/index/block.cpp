@@ -5,6 +5,7 @@ namespace lockstep::indexing {
 using finding::Folding;
 
 void Block::open(u32 number) {
+  number_ = number;
   entry_ = file_.block(number);
   for (Unpacked* part : {&folders_, &names_, &folded_folders_, &folded_names_}) {
     part->is_ready = false;
@@ -25,6 +26,13 @@ const Strings& Block::folders() {
   if (end != size() ||
       !unpack(bytes, entry_.folders, entry_.folder_part.text_bytes, folders_.strings)) {
     file_.throw_damaged();
+  }
+  if (u64{entry_.folder_part.text_bytes} * size() + entry_.name_part.text_bytes > kMaxBlockBytes) {
+    u64 total = entry_.name_part.text_bytes;
+    for (u32 run = 0, start = 0; run < entry_.folders; start = run_ends_[run++]) {
+      total += (run_ends_[run] - start) * folders_.strings[run].size();
+    }
+    if (total > kMaxBlockBytes) file_.throw_damaged();
   }
   folders_.is_ready = true;
   return folders_.strings;

@@ -15,6 +15,7 @@ class Block {
 
   void open(u32 number);
 
+  u32 number() const { return number_; }
   u32 size() const { return entry_.paths; }
   bool has(u32 flag) const { return (entry_.flags & flag) != 0; }
 
@@ -58,6 +59,7 @@ class Block {
 
   const IndexFile& file_;
   finding::Folding folding_;
+  u32 number_ = 0;
   BlockEntry entry_{};
   Unpacked folders_, names_, folded_folders_, folded_names_;
   std::vector<u32> run_ends_;

@@ -23,21 +23,23 @@ Bits BlockSearch::paths_in(const Bits& folders) {
 }
 
 // A literal lies within the folder, or else its part after the last slash lies in the name.
-Bits BlockSearch::holding(const Literal& literal, bool name_only, const Bits& among) {
+Bits BlockSearch::holding(const Literal& literal, bool name_only, const Bits& among,
+                          Places places) {
   Bits found;
-  Bits open = among;
+  if (!name_only && !literal.at_end && places.within_a_folder) {
+    found = among & paths_in(strings_holding(block_.folded_folders(), literal));
+  }
+  Bits open = among - found;
+  if (!places.ending_in_a_name || open.is_empty()) return found;
+
   Literal in_name = literal;
-  if (!name_only) {
-    if (!literal.at_end) {
-      found = among & paths_in(strings_holding(block_.folded_folders(), literal));
-      open -= found;
-    }
-    const std::size_t cut = literal.text.rfind('/') + 1;
-    if (cut != 0 || literal.at_start) {
-      const Literal in_folder{literal.text.substr(0, cut), literal.at_start, true};
-      if (!open.is_empty()) open &= paths_in(strings_holding(block_.folded_folders(), in_folder));
-      in_name = {literal.text.substr(cut), true, literal.at_end};
-    }
+  const std::size_t cut = literal.text.rfind('/') + 1;
+  if (!name_only && (cut != 0 || literal.at_start)) {
+    // With nothing after the slash, the folder has decided, or only a nameless path could match.
+    if (cut != 0 && cut == literal.text.size()) return found;
+    const Literal in_folder{literal.text.substr(0, cut), literal.at_start, true};
+    open &= paths_in(strings_holding(block_.folded_folders(), in_folder));
+    in_name = {literal.text.substr(cut), true, literal.at_end};
   }
   if (open.is_empty()) return found;
 
@@ -52,16 +54,17 @@ Bits BlockSearch::holding(const Literal& literal, bool name_only, const Bits& am
 void BlockSearch::confirm(const Pattern& pattern, Bits& paths) {
   const Strings& names = block_.folded_names();
   const Strings& folders = block_.folded_folders();
+  const bool is_ascii = !block_.has(kHasNonAscii);
   u32 latest_run = kMaxBlockPaths;
   bool folder_matches = false;
   block_.for_each(paths, [&](u32 path, u32 run) {
     const bool is_new_run = std::exchange(latest_run, run) != run;
     bool matches = false;
     if (pattern.name_only) {
-      matches = pattern.confirms(names[path]);
+      matches = pattern.confirms(names[path], is_ascii);
     } else if (pattern.stays_in_a_name) {
-      if (is_new_run) folder_matches = pattern.confirms(folders[run]);
-      matches = folder_matches || pattern.confirms(names[path]);
+      if (is_new_run) folder_matches = pattern.confirms(folders[run], is_ascii);
+      matches = folder_matches || pattern.confirms(names[path], is_ascii);
     } else {
       const std::string_view folder = folders[run];
       const std::string_view name = names[path];
@@ -69,7 +72,7 @@ void BlockSearch::confirm(const Pattern& pattern, Bits& paths) {
       if (path_.size() < size) path_.resize(size);
       if (is_new_run) folder.copy(path_.data(), folder.size());
       name.copy(path_.data() + folder.size(), name.size());
-      matches = pattern.confirms({path_.data(), size});
+      matches = pattern.confirms({path_.data(), size}, is_ascii);
     }
     if (!matches) paths.remove(path);
   });
@@ -78,8 +81,10 @@ void BlockSearch::confirm(const Pattern& pattern, Bits& paths) {
 Bits BlockSearch::matching(const Pattern& pattern, Bits among) {
   for (const finding::Choice& choice : pattern.needs) {
     Bits found;
-    for (const Literal& literal : choice)
-      found |= holding(literal, pattern.name_only, among - found);
+    for (const Literal& literal : choice) {
+      found |= holding(literal, pattern.name_only, among - found,
+                       filter_.places(literal, block_.number()));
+    }
     among = found;
     if (among.is_empty()) return among;
   }
@@ -118,13 +123,13 @@ Bits BlockSearch::matches(const Bits& accepted, const Bits& undecided) {
   return admitted(matching_one_by_one(undecided) |= accepted);
 }
 
-void BlockSearch::rank(Bits matches, u32 block_number, u64 worst, std::vector<u64>& keys) {
+void BlockSearch::rank(Bits matches, u64 worst, std::vector<u64>& keys) {
   if (matches.is_empty()) return;
   const Strings& folders = block_.folders();
   const Strings& names = block_.names();
   const auto key_of = [&](Tier tier, u32 path, u32 run) {
     const auto size = static_cast<u32>(folders[run].size() + names[path].size());
-    return rank_key(kernels::tier_and_size(static_cast<u32>(tier), size), block_number, path);
+    return rank_key(kernels::tier_and_size(static_cast<u32>(tier), size), block_.number(), path);
   };
   const auto add = [&](u64 key) {
     if (key <= worst) keys.push_back(key);

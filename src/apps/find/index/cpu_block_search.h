@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "apps/find/index/block.h"
-#include "apps/find/query/plan.h"
+#include "apps/find/index/gram_filter.h"
 
 namespace lockstep::indexing {
 
@@ -15,8 +15,8 @@ inline u64 rank_key(u32 tier_and_size, u32 block, u32 path) {
 
 class BlockSearch {
  public:
-  BlockSearch(const IndexFile& file, const finding::Plan& plan)
-      : plan_(plan), block_(file, plan.folding) {}
+  BlockSearch(const IndexFile& file, const finding::Plan& plan, const BlockFilter& filter)
+      : plan_(plan), filter_(filter), block_(file, plan.folding) {}
 
   Block& block() { return block_; }
 
@@ -26,17 +26,19 @@ class BlockSearch {
   Bits matches(const Bits& accepted, const Bits& undecided);
 
   // Appends the keys of the matches, but none above `worst`.
-  void rank(Bits matches, u32 block_number, u64 worst, std::vector<u64>& keys);
+  void rank(Bits matches, u64 worst, std::vector<u64>& keys);
 
  private:
   Bits paths_in(const Bits& folders);
-  Bits holding(const finding::Literal& literal, bool name_only, const Bits& among);
+  Bits holding(const finding::Literal& literal, bool name_only, const Bits& among,
+               Places places = {});
   Bits matching(const finding::Pattern& pattern, Bits among);
   void confirm(const finding::Pattern& pattern, Bits& paths);
   Bits matching_one_by_one(Bits among);
   Bits admitted(Bits paths);
 
   const finding::Plan& plan_;
+  const BlockFilter& filter_;
   Block block_;
   std::string path_;
 };

@@ -1,7 +1,6 @@
 // The vector loops over a block's strings. None of them branches on a short string's length.
 #include <bit>
 #include <cstring>
-#include <utility>
 
 #include "apps/find/index/strings.h"
 #include "runtime/cpu/simd_dispatch.h"
@@ -57,17 +56,17 @@ alignas(kStride) constexpr auto kOnesThenZeros = [] {
 // would wait for the overlapping stores that wrote it.
 class Head {
  public:
-  HWY_INLINE void write_next(std::size_t prefix, const char* literal, char* to) {
+  HWY_INLINE void write_next(std::ptrdiff_t minus_prefix, const char* literal, char* to) {
     if constexpr (!kHasVectors) {
-      std::memcpy(bytes_ + prefix, literal, kStride);
+      std::memcpy(bytes_ - minus_prefix, literal, kStride);
       std::memcpy(to, bytes_, kStride);
       return;
     }
     HWY_UNROLL(4)
     for (std::size_t at = 0; at < kStride; at += hn::Lanes(ByteTag())) {
-      const auto kept = load_bytes(&kOnesThenZeros[kStride - prefix + at]);
+      const auto kept = load_bytes(&kOnesThenZeros[kStride + at] + minus_prefix);
       const auto bytes =
-          hn::IfVecThenElse(kept, load_bytes(bytes_ + at), load_bytes(literal - prefix + at));
+          hn::IfVecThenElse(kept, load_bytes(bytes_ + at), load_bytes(literal + minus_prefix + at));
       store_bytes(bytes, bytes_ + at);
       store_bytes(bytes, to + at);
     }
@@ -79,21 +78,31 @@ class Head {
 
 bool unpack_into(std::string_view packed, u32 count, u32 text_bytes, char* HWY_RESTRICT text,
                  u32* HWY_RESTRICT starts) {
-  // This loop is vectorised, and its sums prove that the next one stays within bounds.
-  u8 prefixes[kMaxBlockPaths];
-  u8 sizes[kMaxBlockPaths];
-  u8 endings[kMaxBlockPaths];
+  // This loop is vectorised. Its sums prove that the next one stays within bounds, and it leaves
+  // each field in the form that costs that one the fewest instructions.
+  struct {
+    std::int8_t minus_prefix[kMaxBlockPaths];
+    u8 literal_size[kMaxBlockPaths];
+    u8 head_size[kMaxBlockPaths];
+    std::int8_t minus_ending[kMaxBlockPaths];
+    std::int8_t all_ones_if_model[kMaxBlockPaths];
+  } fields;
   u32 short_bytes = 0;
   u32 copied_bytes = 0;
   u32 long_count = 0;
   for (std::size_t i = 0; i < count; ++i) {
     const auto code = read_as<std::uint16_t>(packed.data() + i * sizeof(std::uint16_t));
-    prefixes[i] = static_cast<u8>(code & kMaxPrefix);
-    sizes[i] = static_cast<u8>(code >> kLiteralShift & kLongLiteral);
-    endings[i] = static_cast<u8>(code >> kEndingShift);
-    short_bytes += sizes[i];
-    copied_bytes += static_cast<u8>(prefixes[i] + endings[i]);
-    long_count += sizes[i] == kLongLiteral ? 1 : 0;
+    const auto prefix = static_cast<u8>(code & kMaxPrefix);
+    const auto size = static_cast<u8>(code >> kLiteralShift & kLongLiteral);
+    const auto ending = static_cast<u8>(code >> kEndingShift);
+    fields.minus_prefix[i] = static_cast<std::int8_t>(-prefix);
+    fields.literal_size[i] = size;
+    fields.head_size[i] = static_cast<u8>(prefix + size);
+    fields.minus_ending[i] = static_cast<std::int8_t>(-ending);
+    fields.all_ones_if_model[i] = ending == 0 ? -1 : 0;
+    short_bytes += size;
+    copied_bytes += static_cast<u8>(prefix + ending);
+    long_count += size == kLongLiteral ? 1 : 0;
   }
   packed.remove_prefix(count * sizeof(std::uint16_t));
   if (long_count * sizeof(u32) > packed.size()) return false;
@@ -112,24 +121,25 @@ bool unpack_into(std::string_view packed, u32 count, u32 text_bytes, char* HWY_R
   const char* model_end = literal;
   Head head;
   std::size_t end = 1;
+  HWY_UNROLL(2)
   for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t prefix = prefixes[i];
-    const std::size_t ending = endings[i];
-    std::size_t size = sizes[i];
+    std::size_t size = fields.literal_size[i];
+    std::size_t head_size = fields.head_size[i];
     starts[i] = static_cast<u32>(end);
-    head.write_next(prefix, literal, text + end);
-    end += prefix;
-    if (HWY_UNLIKELY(prefix + size >= kLongLiteral)) {
+    head.write_next(fields.minus_prefix[i], literal, text + end);
+    if (HWY_UNLIKELY(head_size >= kLongLiteral)) {
+      const std::size_t prefix = head_size - size;
       if (size == kLongLiteral) size = *next_long_size++;
-      copy_roughly(literal, size, text + end);
+      copy_roughly(literal, size, text + end + prefix);
+      head_size = prefix + size;
     }
     __builtin_prefetch(literal + kPrefetchBytes);
     literal += size;
-    end += size;
+    end += head_size;
     // With ?:, this would become a branch that is often mispredicted.
-    model_end += (literal - model_end) & -static_cast<std::ptrdiff_t>(ending == 0);
-    std::memcpy(text + end, model_end - ending, kMaxEnding + 1);
-    end += ending;
+    model_end += (literal - model_end) & fields.all_ones_if_model[i];
+    std::memcpy(text + end, model_end + fields.minus_ending[i], kMaxEnding + 1);
+    end -= fields.minus_ending[i];
     text[end++] = '\0';
   }
   starts[count] = static_cast<u32>(end);
@@ -158,55 +168,67 @@ HWY_INLINE u64 extract_bits(u64 bits, u64 places) {
 #endif
 }
 
-// `needle` has a NUL for each anchor, and `lead` is 1 if it starts with one.
-template <bool kIsOneByte>
-HWY_INLINE Bits find_in_text(const Strings& strings, std::string_view needle, std::size_t lead) {
-  const std::size_t middle = needle.size() / 2;
-  const std::size_t last = needle.size() - 1;
-  const char first_byte = needle[0];
-  const char middle_byte = needle[middle];
-  const char last_byte = needle[last];
+// The strings that hold the places which `hits_at(text)` finds among 64.
+template <bool kHitsAreDense, class HitsAt>
+HWY_INLINE Bits strings_hit(const Strings& strings, std::size_t hits_end, HitsAt hits_at) {
   const char* const text = strings.text.data();
-  const std::size_t end = strings.end();
-  const std::size_t starts_end = end + lead - std::min(end, last);
-
   // Bytes past the end are stale, but they follow the last NUL and so count for no string.
   std::array<u64, Bits::kWords + 2> words = {};
+  const std::size_t count = strings.count;
   std::size_t strings_passed = 0;
-  bool carry = false;
-  for (std::size_t at = 1; at < end && (at < starts_end || carry); at += kStride) {
-    const char* const here = text + at - lead;
+  u64 carry = 0;
+  for (std::size_t at = 1; at < hits_end; at += kStride) {
     const u64 nuls = equal_bytes(text + at, '\0');
-    const std::size_t first_string =
-        std::exchange(strings_passed, strings_passed + std::popcount(nuls));
-    u64 hits = equal_bytes(here, first_byte);
-    if constexpr (!kIsOneByte) {
-      hits = at >= starts_end ? 0
-                              : hits & equal_bytes(here + middle, middle_byte) &
-                                    equal_bytes(here + last, last_byte);
-      if (HWY_LIKELY(hits == 0 && !carry)) continue;
-      for (std::size_t i = 1; hits != 0 && i < last; ++i) hits &= equal_bytes(here + i, needle[i]);
-    }
-    if (HWY_UNLIKELY(first_string >= strings.count)) break;
+    const std::size_t first_string = strings_passed;
+    strings_passed += std::popcount(nuls);
+    const u64 hits = hits_at(text + at);
+    if (!kHitsAreDense && (hits | carry) == 0) continue;
+    if (HWY_UNLIKELY(first_string >= count)) break;
 
     // Adding a hit to its string's run of ones carries it to that string's NUL.
-    u64 sum = 0;
-    const bool overflows = __builtin_add_overflow(~nuls, hits & ~nuls, &sum);
-    carry = __builtin_add_overflow(sum, u64{carry}, &sum) | overflows;
-    const u64 found = extract_bits((sum | hits) & nuls, nuls);
+    const u64 marked = hits | carry;
+    const u64 sum = ~nuls + (marked & ~nuls);
+    carry = sum < ~nuls ? 1 : 0;
+    const u64 found = extract_bits((sum | marked) & nuls, nuls);
     words[first_string / 64] |= found << (first_string % 64);
     words[first_string / 64 + 1] = found >> 1 >> (63 - first_string % 64);
   }
+  if (strings_passed < count) words[strings_passed / 64] |= carry << (strings_passed % 64);
 
   Bits holding = Bits::first(strings.count);
   for (u32 i = 0; i < Bits::kWords; ++i) holding.words[i] &= words[i];
   return holding;
 }
 
-// One byte hits too often for a branch to pay.
+// `needle` has a NUL for each anchor, and `lead` is 1 if it starts with one.
 Bits find_needle(const Strings& strings, std::string_view needle, std::size_t lead) {
-  return needle.size() == 1 ? find_in_text<true>(strings, needle, lead)
-                            : find_in_text<false>(strings, needle, lead);
+  const std::size_t middle = needle.size() / 2;
+  const std::size_t last = needle.size() - 1;
+  const char first_byte = needle[0];
+  const char middle_byte = needle[middle];
+  const char last_byte = needle[last];
+  if (last >= strings.end()) return {};
+  const std::size_t hits_end = strings.end() + lead - last;
+  // One byte hits too often for a branch to pay.
+  if (last == 0) {
+    return strings_hit<true>(strings, hits_end, [=](const char* text) HWY_ATTR {
+      return equal_bytes(text, first_byte);
+    });
+  }
+  if (last == 1) {
+    return strings_hit<false>(strings, hits_end, [=](const char* text) HWY_ATTR {
+      return equal_bytes(text - lead, first_byte) & equal_bytes(text - lead + 1, last_byte);
+    });
+  }
+  return strings_hit<false>(strings, hits_end, [=](const char* text) HWY_ATTR {
+    const char* const start = text - lead;
+    u64 hits = equal_bytes(start, first_byte) & equal_bytes(start + middle, middle_byte) &
+               equal_bytes(start + last, last_byte);
+    for (std::size_t i = 1; HWY_UNLIKELY(hits != 0) && i < last; ++i) {
+      hits &= equal_bytes(start + i, needle[i]);
+    }
+    return hits;
+  });
 }
 
 void join_paths(const Strings& folders, const u32* run_ends, const Strings& names,

@@ -18,7 +18,8 @@ inline constexpr std::array<char, 8> kMagic = {'\x89', 'L', 'S', 'P', 'A', 'T', 
 inline constexpr u32 kFormatVersion = 1;
 
 inline constexpr u32 kMaxBlockPaths = 1024;
-inline constexpr u32 kMaxBlocks = u32{1} << 22;  // So a path's block and place fit 32 bits.
+inline constexpr u64 kMaxBlockBytes = u64{1} << 28;  // Of its paths, with a byte more for each.
+inline constexpr u32 kMaxBlocks = u32{1} << 22;      // So a path's block and place fit 32 bits.
 inline constexpr u32 kFewestFilterBits = 7;
 inline constexpr u32 kMostFilterBits = 24;
 inline constexpr u32 kRowsPerFilterPage = 8;
@@ -85,7 +86,6 @@ inline constexpr u32 kLongLiteral = 63;  // The true size then stands before all
 inline constexpr u32 kMaxEnding = 15;
 inline constexpr u32 kLiteralShift = 6;
 inline constexpr u32 kEndingShift = 12;
-
 
 template <class T>
 T read_as(const char* bytes) {

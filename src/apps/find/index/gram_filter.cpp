@@ -29,48 +29,44 @@ u32 pair_in(u32 gram) { return gram & ~0xFFu; }
 
 u32 row_of(u32 gram, u32 filter_bits) { return (gram * 0x9E3779B1u) >> (32 - filter_bits); }
 
-// A bit for each block.
-using BlockSet = std::vector<u8>;
+// A gram's fourth byte says where its last one lies.
+constexpr u32 kInFolder = 0;
+constexpr u32 kInName = 1u << 24;
 
-BlockSet blocks_with(const IndexFile& file, const finding::Literal& literal, BlockSet blocks) {
-  std::string text = literal.text;
-  if (literal.at_end) text += '\0';
-  const std::size_t first = text.size() - std::min(text.size(), kMaxGramsOfLiteral + 2);
-  u32 gram = 0;
-  for (std::size_t i = first; i < text.size(); ++i) {
-    gram = shifted_in(gram, text[i]);
-    // After two bytes, the gram is their pair.
-    if (i == first) continue;
-    const std::string_view row = file.filter_row(row_of(gram, file.header().filter_bits));
-    for (std::size_t at = 0; at < blocks.size(); ++at) blocks[at] &= static_cast<u8>(row[at]);
-  }
-  return blocks;
-}
+bool has(const std::vector<u8>& set, u32 block) { return (set[block / 8] >> (block % 8) & 1) != 0; }
 
 }  // namespace
 
 GramSet::GramSet(u32 filter_bits)
     : filter_bits_(filter_bits), rows_(std::size_t{1} << filter_bits) {}
 
-// A NUL stands for the end of the path, and for the end of a name before a final slash.
-void GramSet::add_one_form(std::string_view path, std::size_t known) {
+// Those that end within [begin, end). A NUL stands for the byte past the path's last.
+void GramSet::add_grams(std::string_view path, std::size_t begin, std::size_t end, u32 place) {
   u8* const rows = rows_.data();
   const u32 filter_bits = filter_bits_;
-  const auto add_grams = [=](u32 gram) {
-    rows[row_of(gram, filter_bits)] = 1;
-    rows[row_of(pair_in(gram), filter_bits)] = 1;
+  u32 gram = 0;
+  const auto add_byte = [&](char byte) {
+    gram = shifted_in(gram, byte);
+    rows[row_of(gram | place, filter_bits)] = 1;
+    rows[row_of(pair_in(gram) | place, filter_bits)] = 1;
   };
-  const auto gram_before = [=](std::size_t end) {
-    u32 gram = 0;
-    for (std::size_t i = end - std::min<std::size_t>(end, 2); i < end; ++i) {
-      gram = shifted_in(gram, path[i]);
-    }
-    return gram;
-  };
-  u32 gram = gram_before(known);
-  for (const char byte : path.substr(known)) add_grams(gram = shifted_in(gram, byte));
-  add_grams(shifted_in(gram, '\0'));
-  if (path.ends_with('/')) add_grams(shifted_in(gram_before(path.size() - 1), '\0'));
+  for (std::size_t i = begin - std::min<std::size_t>(begin, 2); i < begin; ++i) {
+    gram = shifted_in(gram, path[i]);
+  }
+  for (const char byte : path.substr(begin, end - begin)) add_byte(byte);
+  if (end > path.size()) add_byte('\0');
+}
+
+void GramSet::add_one_form(std::string_view path, std::string_view before) {
+  const std::size_t shared = common_prefix(path, before);
+  const std::size_t cut = path.rfind('/') + 1;
+  const std::size_t cut_before = before.rfind('/') + 1;
+  const bool is_same_folder = cut == cut_before && shared >= cut;
+  if (!is_same_folder) add_grams(path, std::min({shared, cut, cut_before}), cut, kInFolder);
+  add_grams(path, is_same_folder ? shared : cut, path.size() + 1, kInName);
+  if (!path.ends_with('/')) return;
+  path.remove_suffix(1);
+  add_grams(path, path.rfind('/') + 1, path.size() + 1, kInName);
 }
 
 FilterColumn GramSet::take_column() {
@@ -80,14 +76,17 @@ FilterColumn GramSet::take_column() {
     column[row / 64] |= (eight * 0x0102040810204080 >> 56) << (row % 64);
   }
   std::ranges::fill(rows_, 0);
+  for (std::string& folded : folded_) folded.clear();
   return column;
 }
 
-void GramSet::add(std::string_view path, std::size_t known, bool is_ascii) {
-  add_one_form(path, known);
+void GramSet::add(std::string_view path, std::string_view before, bool is_ascii) {
+  add_one_form(path, before);
   if (is_ascii) return;
   for (const Folding folding : {Folding::Case, Folding::CaseAndAccents}) {
-    add_one_form(finding::fold(path, folding), 0);
+    std::string& latest = folded_[folding == Folding::Case ? 0 : 1];
+    const std::string folded_before = std::exchange(latest, finding::fold(path, folding));
+    add_one_form(latest, folded_before);
   }
 }
 
@@ -104,7 +103,8 @@ void for_each_filter_page(std::span<const FilterColumn> blocks, u32 filter_bits,
       // Each byte of `gathered` takes one row's bit from each of the eight blocks.
       for (std::size_t bit = 0; bit < 8; ++bit) {
         u64 gathered = 0;
-        for (std::size_t i = 0; i < 8; ++i) gathered |= (columns[i] >> bit & 0x0101010101010101) << i;
+        for (std::size_t i = 0; i < 8; ++i)
+          gathered |= (columns[i] >> bit & 0x0101010101010101) << i;
         for (std::size_t i = 0; i < 8; ++i) {
           rows[(8 * i + bit) * row_bytes + byte] = static_cast<char>(gathered >> (8 * i));
         }
@@ -116,32 +116,65 @@ void for_each_filter_page(std::span<const FilterColumn> blocks, u32 filter_bits,
   }
 }
 
-std::vector<u32> candidate_blocks(const IndexFile& file, const finding::Plan& plan) {
+BlockFilter::BlockSet BlockFilter::blocks_with(std::string_view text,
+                                               std::size_t name_start) const {
+  BlockSet blocks(beyond_the_filter_.size(), 0xFF);
+  const std::size_t first = text.size() - std::min(text.size(), kMaxGramsOfLiteral + 1);
+  u32 gram = 0;
+  for (std::size_t i = first; i < text.size(); ++i) {
+    gram = shifted_in(gram, text[i]);
+    // After two bytes, the gram is their pair.
+    if (i == first) continue;
+    const u32 place = i < name_start ? kInFolder : kInName;
+    const std::string_view row = file_.filter_row(row_of(gram | place, file_.header().filter_bits));
+    std::ranges::transform(blocks, row, blocks.begin(), std::bit_and<u8>());
+  }
+  std::ranges::transform(blocks, beyond_the_filter_, blocks.begin(), std::bit_or<u8>());
+  return blocks;
+}
+
+const BlockFilter::Found& BlockFilter::look_up(const finding::Literal& literal, bool name_only) {
+  const std::string& text = literal.text;
+  Found& found = found_[&literal];
+  found.within_a_folder =
+      name_only || literal.at_end ? beyond_the_filter_ : blocks_with(text, text.size());
+  found.ending_in_a_name = blocks_with(literal.at_end ? text + '\0' : text, text.rfind('/') + 1);
+  return found;
+}
+
+BlockFilter::BlockFilter(const IndexFile& file, const finding::Plan& plan)
+    : file_(file), beyond_the_filter_(file.header().filter_row_bytes()) {
   const Header& header = file.header();
-  BlockSet possible((std::size_t{header.blocks} + 7) / 8, 0xFF);
-  for (const finding::Pattern& pattern : plan.patterns) {
-    if (pattern.excludes) continue;
-    for (const finding::Choice& choice : pattern.needs) {
-      BlockSet with_any(possible.size());
-      for (const finding::Literal& literal : choice) {
-        std::ranges::transform(with_any, blocks_with(file, literal, possible), with_any.begin(),
-                               std::bit_or());
-      }
-      possible = std::move(with_any);
+  // Another version of Unicode may fold a name otherwise than the filter's writer did.
+  if (plan.folding != Folding::None && header.unicode_version != finding::unicode_version()) {
+    for (u32 block = 0; block < header.blocks; ++block) {
+      if ((file.block(block).flags & kHasNonAscii) == 0) continue;
+      beyond_the_filter_[block / 8] |= static_cast<u8>(1u << (block % 8));
     }
   }
 
-  // Another version of Unicode may fold a name otherwise than the filter's writer did.
-  const bool distrusts_folding =
-      plan.folding != Folding::None && header.unicode_version != finding::unicode_version();
-  std::vector<u32> blocks;
-  for (u32 block = 0; block < header.blocks; ++block) {
-    if ((possible[block / 8] >> (block % 8) & 1) != 0 ||
-        (distrusts_folding && (file.block(block).flags & kHasNonAscii) != 0)) {
-      blocks.push_back(block);
+  BlockSet possible(beyond_the_filter_.size(), 0xFF);
+  for (const finding::Pattern& pattern : plan.patterns) {
+    for (const finding::Choice& choice : pattern.needs) {
+      BlockSet with_any(possible.size());
+      for (const finding::Literal& literal : choice) {
+        const Found& found = look_up(literal, pattern.name_only);
+        for (const BlockSet* blocks : {&found.within_a_folder, &found.ending_in_a_name}) {
+          std::ranges::transform(with_any, *blocks, with_any.begin(), std::bit_or<u8>());
+        }
+      }
+      if (pattern.excludes) continue;
+      std::ranges::transform(possible, with_any, possible.begin(), std::bit_and<u8>());
     }
   }
-  return blocks;
+  for (u32 block = 0; block < header.blocks; ++block) {
+    if (has(possible, block)) candidates_.push_back(block);
+  }
+}
+
+Places BlockFilter::places(const finding::Literal& literal, u32 block) const {
+  const Found& found = found_.at(&literal);
+  return {has(found.within_a_folder, block), has(found.ending_in_a_name, block)};
 }
 
 }  // namespace lockstep::indexing

@@ -6,7 +6,6 @@
 #include <cerrno>
 
 #include "apps/find/index/checksum.h"
-#include "lockstep/lines.h"
 #include "runtime/cpu/descriptor.h"
 #include "runtime/errors.h"
 
@@ -17,7 +16,7 @@ constexpr const char* kRebuild = "make it again with 'lockstep index DIR'";
 
 bool fits(const BlockPart& part, std::size_t strings, std::size_t other_bytes) {
   const std::size_t fixed_bytes = other_bytes + strings * sizeof(std::uint16_t);
-  return part.bytes >= fixed_bytes && part.text_bytes <= 2 * kMaxLineBytes &&
+  return part.bytes >= fixed_bytes && part.text_bytes <= kMaxBlockBytes &&
          part.text_bytes <= part.bytes + strings * (kMaxPrefix + kMaxEnding + 1);
 }
 
@@ -71,7 +70,8 @@ void IndexFile::read_header() {
     // The limits keep the sums of offsets from wrapping around.
     if (checksum != header_.checksum || header_.version != kFormatVersion ||
         header_.filter_bits < kFewestFilterBits || header_.filter_bits > kMostFilterBits ||
-        header_.blocks > kMaxBlocks || (header_.directory_offset | header_.recipe_bytes) >> 60 != 0 ||
+        header_.blocks > kMaxBlocks ||
+        (header_.directory_offset | header_.recipe_bytes) >> 60 != 0 ||
         bytes_.size() > header_.file_bytes()) {
       throw_damaged();
     }

@@ -46,7 +46,7 @@ struct BlockDraft {
     for (const u32 end : ends) {
       const std::string_view path(&text[start], end - start);
       start = end;
-      grams.add(path, common_prefix(path, before), is_ascii || finding::is_ascii(path));
+      grams.add(path, before, is_ascii || finding::is_ascii(path));
       before = path;
       const std::string_view folder = path.substr(0, path.rfind('/') + 1);
       if (folders.empty() || folders.back() != folder) {
@@ -117,7 +117,8 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
   std::vector<BlockEntry> directory;
   std::vector<FilterColumn> columns;
   // Drafts end in order, so the one that started a round ago is free.
-  std::vector<BlockDraft> drafts(kBlocksPerThread * chooser.threads().size(), BlockDraft(layout.filter_bits));
+  std::vector<BlockDraft> drafts(kBlocksPerThread * chooser.threads().size(),
+                                 BlockDraft(layout.filter_bits));
   std::size_t started = 0;
   const auto fill = [&](tbb::flow_control& flow) {
     BlockDraft* draft = &drafts[started++ % drafts.size()];

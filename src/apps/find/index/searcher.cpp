@@ -28,7 +28,8 @@ constexpr std::size_t kRankedBytesPerCall = std::size_t{1} << 20;
 
 // Some consecutive blocks, and what came of them. Tasks are reused, and their buffers with them.
 struct Task {
-  Task(const IndexFile& file, const finding::Plan& plan) : search(file, plan) {}
+  Task(const IndexFile& file, const finding::Plan& plan, const BlockFilter& filter)
+      : search(file, plan, filter) {}
 
   std::span<const u32> blocks;
   BlockSearch search;
@@ -59,11 +60,14 @@ void keep_best(std::vector<u64>& keys, std::size_t k, runtime::Context& cpu) {
 class Searcher::Scan {
  public:
   // `ranked` are the matches that a GPU has ranked already.
-  using OnBlock = std::function<void(Task&, u32 block, const Bits& matches, const Bits& ranked)>;
+  using OnBlock = std::function<void(Task&, const Bits& matches, const Bits& ranked)>;
   using OnTask = std::function<bool(Task&)>;
 
   Scan(const Searcher& searcher, const PathQuery& query)
-      : searcher_(searcher), chooser_(Access::chooser(searcher.device_)), plan_(query) {}
+      : searcher_(searcher),
+        chooser_(Access::chooser(searcher.device_)),
+        plan_(query),
+        filter_(*searcher.file_, plan_) {}
 
   // Has a GPU pick the best `count` of each slab.
   void want_best(std::size_t count, std::function<void(const SlabVerdicts::Ranked&)> on_ranked) {
@@ -73,13 +77,12 @@ class Searcher::Scan {
 
   // `on_block` runs on many threads; `on_task` runs in order, and returns false to stop.
   bool run(std::size_t blocks_per_task, const OnBlock& on_block, const OnTask& on_task) {
-    const std::vector<u32> candidates = candidate_blocks(*searcher_.file_, plan_);
+    const std::vector<u32>& candidates = filter_.candidates();
     if (!searcher_.gpu_) {
       chooser_.counters().latest_on_gpu = false;
       const runtime::StageTimer timer(chooser_.counters(), "search");
-      return run_tasks(candidates, blocks_per_task, on_task, [&](Task& task, u32 block) {
-        on_block(task, block, task.search.matches(), {});
-      });
+      return run_tasks(candidates, blocks_per_task, on_task,
+                       [&](Task& task, u32) { on_block(task, task.search.matches(), {}); });
     }
 
     const finding::GpuPlan gpu_plan(plan_, best_count_ != 0);
@@ -93,8 +96,7 @@ class Searcher::Scan {
         Bits accepted = verdicts.accepted(block);
         Bits undecided = verdicts.left_to_host(block);
         if (!gpu_plan.is_exact()) undecided |= std::exchange(accepted, {});
-        on_block(task, block, task.search.matches(accepted, undecided),
-                 gpu_ranks ? accepted : Bits());
+        on_block(task, task.search.matches(accepted, undecided), gpu_ranks ? accepted : Bits());
       };
       const runtime::StageTimer timer(chooser_.counters(), "finish");
       if (!run_tasks({next, end}, blocks_per_task, on_task, finish_block)) return false;
@@ -116,7 +118,7 @@ class Searcher::Scan {
     const auto start = [&]() -> Task* {
       if (blocks.empty() || stopped) return nullptr;
       std::unique_ptr<Task>& task = tasks_[started++ % in_flight];
-      if (!task) task = std::make_unique<Task>(*searcher_.file_, plan_);
+      if (!task) task = std::make_unique<Task>(*searcher_.file_, plan_, filter_);
       task->blocks = blocks.first(std::min(blocks_per_task, blocks.size()));
       blocks = blocks.subspan(task->blocks.size());
       return task.get();
@@ -158,6 +160,7 @@ class Searcher::Scan {
   const Searcher& searcher_;
   runtime::DeviceChooser& chooser_;
   finding::Plan plan_;
+  BlockFilter filter_;
   std::vector<std::unique_ptr<Task>> tasks_;
   std::size_t best_count_ = 0;
   std::function<void(const SlabVerdicts::Ranked&)> on_ranked_;
@@ -178,7 +181,7 @@ bool Searcher::search(const PathQuery& query, const LineSink& matches) const {
   return Scan(*this, query)
       .run(
           kBlocksPerPrintedTask,
-          [&](Task& task, u32, const Bits& found, const Bits&) {
+          [&](Task& task, const Bits& found, const Bits&) {
             task.search.block().append_to(task.text, found, query.terminator);
           },
           [&](Task& task) {
@@ -191,7 +194,7 @@ u64 Searcher::count(const PathQuery& query) const {
   Scan(*this, query)
       .run(
           kBlocksPerTask,
-          [](Task& task, u32, const Bits& found, const Bits&) { task.count += found.count(); },
+          [](Task& task, const Bits& found, const Bits&) { task.count += found.count(); },
           [&](Task& task) {
             total += task.count;
             return true;
@@ -215,9 +218,9 @@ std::optional<u64> Searcher::rank(const PathQuery& query, u64 limit, const LineS
   scan.want_best(k, [&](const SlabVerdicts::Ranked& ranked) {
     keys.push_back(rank_key(ranked.tier_and_size, ranked.block, ranked.path));
   });
-  const auto rank_block = [&](Task& task, u32 block, const Bits& found, const Bits& ranked) {
+  const auto rank_block = [&](Task& task, const Bits& found, const Bits& ranked) {
     task.count += found.count();
-    if (k != 0) task.search.rank(found - ranked, block, worst, task.keys);
+    if (k != 0) task.search.rank(found - ranked, worst, task.keys);
   };
   const auto collect = [&](Task& task) {
     total += task.count;

@@ -1,5 +1,6 @@
 #include "apps/find/index/strings.h"
 
+#include "algorithms/lines/cpu_split.h"
 #include "apps/find/query/ascii.h"
 
 namespace lockstep::indexing {
@@ -63,19 +64,13 @@ void fold_strings(const Strings& strings, finding::Folding folding, bool is_asci
     return finding::lower_ascii(text, folded.text.data());
   }
 
-  // Stretches of ASCII keep their sizes, so only the strings between them shift the starts.
   folded.text.clear();
-  u32 next = 0;
-  for (std::size_t done = 0; done < text.size();) {
-    const std::size_t odd_byte = done + finding::ascii_prefix_size(text.substr(done));
-    const auto shift = static_cast<u32>(folded.text.size() - done);
-    for (; next < strings.count && strings.starts[next] <= odd_byte; ++next) {
-      folded.starts[next] += shift;
-    }
-    finding::append_folded(text.substr(done, strings.starts[next] - done), folding, folded.text);
-    done = strings.starts[next];
-  }
-  folded.starts[strings.count] = static_cast<u32>(folded.text.size());
+  finding::append_folded(text, folding, folded.text);
+  std::vector<lines::LineSpan> spans;
+  spans.reserve(strings.count + 1);
+  lines::split_lines(folded.text, '\0', spans);
+  // The first is the NUL before them all. A malformed block may have more, but never fewer.
+  for (u32 i = 0; i <= strings.count; ++i) folded.starts[i] = spans[i].start + spans[i].size + 1;
   folded.text.append(kSlackBytes, '\0');
 }
 

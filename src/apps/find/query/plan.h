@@ -30,8 +30,8 @@ struct Pattern {
 
   bool is_only_literals() const { return !glob && !regex; }
   // For folded text in which `needs` hold.
-  bool confirms(std::string_view text) const {
-    return glob ? glob->matches(text) : !regex || regex->occurs_in(text);
+  bool confirms(std::string_view text, bool is_known_ascii = false) const {
+    return glob ? glob->matches(text) : !regex || regex->occurs_in(text, is_known_ascii);
   }
 };
 

@@ -66,9 +66,9 @@ Regex::Regex(const std::string& re2_syntax) : copies_(std::make_unique<Copies>()
 
 Regex::~Regex() = default;
 
-bool Regex::occurs_in(std::string_view text) const {
+bool Regex::occurs_in(std::string_view text, bool is_known_ascii) const {
   std::string encoded;
-  if (!is_ascii(text)) text = encoded = with_stray_bytes_encoded(text);
+  if (!is_known_ascii && !is_ascii(text)) text = encoded = with_stray_bytes_encoded(text);
   return copies_->for_this_thread().Match({text.data(), text.size()}, 0, text.size(),
                                           RE2::UNANCHORED, nullptr, 0);
 }

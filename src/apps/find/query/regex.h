@@ -12,7 +12,7 @@ class Regex {
   explicit Regex(const std::string& re2_syntax);
   ~Regex();
 
-  bool occurs_in(std::string_view text) const;
+  bool occurs_in(std::string_view text, bool is_known_ascii) const;
   // The part of `text` that matches first, or an empty one. No match spans a stray byte.
   std::string_view first_match(std::string_view text) const;
 

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdlib>
+#include <cstring>
 #include <vector>
 
 #include "apps/find/query/ascii.h"
@@ -96,40 +97,65 @@ void append_normalised(std::string_view cluster, Folding folding, std::string& r
   for (const Code code : codes) append_character(static_cast<char32_t>(code), result);
 }
 
-// Most clusters are one character, so their results are remembered.
-void append_folded_cluster(std::string_view cluster, Folding folding, std::string& folded) {
-  struct Remembered {
-    char bytes[7];
-    std::uint8_t size;  // Zero until it is known.
-  };
-  static std::atomic<std::uint64_t> memory[2][0x10000];
+// What a character folds to when no mark follows it.
+struct Alone {
+  char bytes[6];
+  std::uint8_t size;
+  enum : std::uint8_t { NotYetKnown, Known, NeedsItsCluster } state;
+};
 
-  const Character first = first_character(cluster);
-  if (first.size != cluster.size() || first.code >= std::size(memory[0])) {
-    return append_normalised(cluster, folding, folded);
+constexpr char32_t kRemembered = 0x10000;
+std::atomic<std::uint64_t> remembered[2][kRemembered];
+
+[[gnu::noinline]] Alone remember(char32_t code, Folding folding, std::atomic<std::uint64_t>& slot) {
+  std::string character;
+  std::string folded;
+  append_character(code, character);
+  append_normalised(character, folding, folded);
+  Alone alone{};
+  alone.size = static_cast<std::uint8_t>(folded.copy(alone.bytes, sizeof(alone.bytes)));
+  alone.state = joins_the_one_before(code) || alone.size != folded.size() ? Alone::NeedsItsCluster
+                                                                          : Alone::Known;
+  slot.store(std::bit_cast<std::uint64_t>(alone), std::memory_order_relaxed);
+  return alone;
+}
+
+// Folds from the start of `text` by table, and stops before any cluster that takes more than that,
+// or where ASCII goes on for long enough to be left to vectors. Returns the bytes consumed.
+std::size_t append_simple(std::string_view text, Folding folding, std::string& folded) {
+  constexpr std::size_t kLongAscii = 32;
+  std::atomic<std::uint64_t>* const table = remembered[folding == Folding::Case ? 0 : 1];
+  char buffer[512];
+  std::size_t taken = 0;
+  std::size_t made = 0;
+  // The latest character counts only once the next is known not to join it.
+  std::size_t sure_taken = 0;
+  std::size_t sure_made = 0;
+  for (std::size_t ascii_end = kLongAscii; taken < text.size();) {
+    const Character next = first_character(text.substr(taken));
+    if (next.code >= kRemembered) break;
+    auto alone = std::bit_cast<Alone>(table[next.code].load(std::memory_order_relaxed));
+    if (alone.state == Alone::NotYetKnown) alone = remember(next.code, folding, table[next.code]);
+    if (alone.state != Alone::Known) break;
+    sure_taken = taken;
+    sure_made = made;
+    if (next.size > 1) ascii_end = taken + kLongAscii;
+    if (taken > ascii_end || made + sizeof(alone) > sizeof(buffer)) break;
+    std::memcpy(buffer + made, &alone, sizeof(alone));
+    made += alone.size;
+    taken += next.size;
   }
-  auto& slot = memory[folding == Folding::Case ? 0 : 1][first.code];
-  auto known = std::bit_cast<Remembered>(slot.load(std::memory_order_relaxed));
-  if (known.size != 0) {
-    folded.append(known.bytes, known.size);
-    return;
-  }
-  const std::size_t start = folded.size();
-  append_normalised(cluster, folding, folded);
-  if (folded.size() - start > sizeof(known.bytes)) return;
-  known.size = static_cast<std::uint8_t>(folded.copy(known.bytes, sizeof(known.bytes), start));
-  slot.store(std::bit_cast<std::uint64_t>(known), std::memory_order_relaxed);
+  folded.append(buffer, taken == text.size() ? made : sure_made);
+  return taken == text.size() ? taken : sure_taken;
 }
 
 }  // namespace
 
-Character first_character(std::string_view text) {
-  const auto byte = static_cast<unsigned char>(text.front());
-  if (byte < 0x80) return {byte, 1};
+Character first_wide_character(std::string_view text) {
   Code code = 0;
   const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
                                      std::ssize(text), &code);
-  if (size <= 0) return {kStrayByteBase + byte, 1};
+  if (size <= 0) return {kStrayByteBase + static_cast<unsigned char>(text.front()), 1};
   return {static_cast<char32_t>(code), static_cast<std::uint32_t>(size)};
 }
 
@@ -171,8 +197,11 @@ void append_folded(std::string_view text, Folding folding, std::string& folded) 
       text.remove_prefix(plain);
       if (text.empty()) break;
     }
-    const std::size_t size = first_cluster_size(text);
-    append_folded_cluster(text.substr(0, size), folding, folded);
+    std::size_t size = append_simple(text, folding, folded);
+    if (size == 0) {
+      size = first_cluster_size(text);
+      append_normalised(text.substr(0, size), folding, folded);
+    }
     text.remove_prefix(size);
   }
 }

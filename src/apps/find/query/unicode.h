@@ -21,9 +21,18 @@ struct Character {
   std::uint32_t size;
 };
 
-// Neither takes empty text.
-Character first_character(std::string_view text);
+// None of these takes empty text.
+Character first_wide_character(std::string_view text);
 Character last_character(std::string_view text);
+inline Character first_character(std::string_view text) {
+  const char32_t lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return {lead, 1};
+  // Most alphabets take two bytes, and a call would cost more than reading those.
+  if (lead >= 0xC2 && lead < 0xE0 && text.size() > 1 && (text[1] & 0xC0) == 0x80) {
+    return {(lead & 0x1F) << 6 | (text[1] & 0x3F), 2};
+  }
+  return first_wide_character(text);
+}
 
 void append_character(char32_t code, std::string& text);
 
