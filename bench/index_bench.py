@@ -240,7 +240,15 @@ class Bench:
     def refresh(self) -> None:
         with tempfile.TemporaryDirectory(dir=DATA) as folder:
             index = [LOCKSTEP, "index", "-d", f"{folder}/index"]
-            updatedb = ["/usr/sbin/updatedb.plocate", "-U", "/usr", "-l", "no", "-o", f"{folder}/db"]
+            updatedb = [
+                "/usr/sbin/updatedb.plocate",
+                "-U",
+                "/usr",
+                "-l",
+                "no",
+                "-o",
+                f"{folder}/db",
+            ]
             seconds_of([[*index, "/usr"]])
             seconds_of([updatedb])
             ours, peer = medians([[index], [updatedb]], 3 * self.seconds)

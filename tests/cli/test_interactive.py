@@ -29,18 +29,22 @@ class Session:
         (folder / "list").write_text("".join(f"{path}\n" for path in PATHS))
         lockstep("index", "-d", folder / "index", "--from-list", folder / "list")
         shell = "PS1='$ ' HISTFILE= bash --norc --noediting"
-        self.tmux("-f", os.devnull, "new-session", "-d", "-x", "60", "-y", "10", "-c", folder, shell)
+        self.tmux(
+            "-f", os.devnull, "new-session", "-d", "-x", "60", "-y", "10", "-c", folder, shell
+        )
 
     def tmux(self, *args):
         command = ["tmux", "-u", "-S", self.folder / "socket", *args]
         environment = {**self.lockstep.env, "LC_ALL": "C.UTF-8"}
-        return subprocess.run(command, env=environment, check=True, capture_output=True).stdout.decode()
+        return subprocess.run(
+            command, env=environment, check=True, capture_output=True
+        ).stdout.decode()
 
     def keys(self, *keys):
         self.tmux("send-keys", *keys)
 
     def start(self, arguments="-d index", before=""):
-        """Runs it as `vim "$(lockstep find --interactive)"` would, and waits for its first screen."""
+        """Runs it as `vim "$(lockstep find --interactive)"` would, until its first screen."""
         find = f"{shlex.join(self.lockstep.command('find', '--interactive'))} {arguments}"
         (self.folder / "script").write_text(
             f"""trap : INT

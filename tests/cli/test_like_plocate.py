@@ -30,7 +30,9 @@ def world(tmp_path_factory):
             made.add("/".join([half, *map("".join, parts)]))
         listed = sorted(made, key=str.encode)
         (folder / f"{half}.txt").write_text("".join(f"{folder}/{path}\n" for path in listed))
-        subprocess.run([build, "-p", "-l", "no", f"{half}.txt", f"{half}.db"], cwd=folder, check=True)
+        subprocess.run(
+            [build, "-p", "-l", "no", f"{half}.txt", f"{half}.db"], cwd=folder, check=True
+        )
         for path in listed[::3]:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).touch()
@@ -99,12 +101,16 @@ def test_generated_queries(lockstep, world):
     generator, statuses = random.Random(SEED), set()
     for turn in range(ROUNDS if lockstep.device == "cpu" else ROUNDS // 8):
         arguments = random_arguments(generator, paths)
-        databases = generator.choice(["-d one.db", "-d one.db:two.db", "--database two.db -d one.db"])
+        databases = generator.choice(
+            ["-d one.db", "-d one.db:two.db", "--database two.db -d one.db"]
+        )
         # With several databases, plocate 1.1.18 loses count: its limit, count and status go wrong.
         if {"-l3", "-n2", "--limit=40", "-c", "--count"} & set(arguments):
             databases = "-d two.db"
         # glibc's fnmatch also lets ? and brackets match single bytes of a wide character.
-        if {"?", "["} & set("".join(arguments)) and not {"-r", "--regexp", "--regex"} & set(arguments):
+        if {"?", "["} & set("".join(arguments)) and not {"-r", "--regexp", "--regex"} & set(
+            arguments
+        ):
             databases = "-d one.db"
         peer = subprocess.run(
             ["plocate", *databases.split(), *arguments],

@@ -1,3 +1,5 @@
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "apps/find/index/checksum.h"
@@ -106,6 +108,29 @@ TEST(Index, SeveralThreadsMayShareOne) {
   const PathQuery query{.substrings = {"lib"}};
   const std::jthread other([&] { EXPECT_EQ(matches_in(index, {}).size(), index.size()); });
   EXPECT_EQ(matches_in(index, query), reference::sorted_matches(paths, query));
+}
+
+TEST(Index, ARefreshDoesNotUndoAWriterThatOvertookIt) {
+  std::string folder = ::testing::TempDir() + "lockstep-XXXXXX";
+  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  const std::string file = folder + "/index";
+  const auto list_of = [&](const std::string& name, const std::string& path) {
+    std::ofstream(folder + name) << path;
+    return IndexSources{.lists = {folder + name}};
+  };
+  build_index(test_device(), file, list_of("/first", "/old"));
+  const PathIndex opened_before(test_device(), file);
+  list_of("/first", "/changed");
+
+  bool has_overtaken = false;
+  const auto overtake = [&](std::uint64_t) {
+    if (std::exchange(has_overtaken, true)) return;
+    build_index(test_device(), file, list_of("/second", "/new\n/newer"));
+  };
+  EXPECT_EQ(refresh_index(test_device(), file, {.on_progress = overtake}).paths, 2u);
+  EXPECT_EQ(matches_in(PathIndex(test_device(), file), {}), (Strings{"/new", "/newer"}));
+  EXPECT_EQ(matches_in(opened_before, {}), Strings{"/old"});
+  std::filesystem::remove_all(folder);
 }
 
 template <class T>

@@ -20,9 +20,9 @@ class CharacterSet {
 
   static CharacterSet everything();
 
-  // Consumes `rest`, which follows a '[', through its ']'. Without one, it consumes nothing.
+  // Consumes `text`, which follows a '[', through its ']'. Without one, it consumes nothing.
   // Under folding, the set is for folded text.
-  static std::optional<CharacterSet> parse(std::string_view& rest, Dialect dialect,
+  static std::optional<CharacterSet> parse(std::string_view& text, Dialect dialect,
                                            Folding folding);
 
   bool contains(char32_t code) const { return code < ascii_.size() ? ascii_[code] : decide(code); }
