@@ -188,14 +188,14 @@ class Bench:
         count = len(paths)
         del paths
         with tempfile.TemporaryDirectory(dir=DATA) as folder:
-            peer, _ = seconds_and_mib(self.plocate_build(self.corpus, Path(folder, "plocate")))
-            print(f"\nplocate-build, on the sorted list: {peer:.1f} s")
+            print()
             for name, listed in (("sorted", self.corpus), ("shuffled", shuffled)):
+                peer, _ = seconds_and_mib(self.plocate_build(listed, Path(folder, "plocate")))
                 command = self.index_command(listed, Path(folder, "index"))
                 seconds, mib = sorted(seconds_and_mib(command) for _ in range(3))[1]
                 print(
-                    f"Building from the {name} list: {seconds:.2f} s, {peer / seconds:.1f}x, "
-                    f"{mib:.0f} MiB; target 4x under 2 GiB, "
+                    f"Building from the {name} list: {seconds:.2f} s in {mib:.0f} MiB, "
+                    f"plocate-build {peer:.1f} s, {peer / seconds:.1f}x; target 4x under 2 GiB, "
                     f"{verdict(peer >= 4 * seconds and mib < 2048)}"
                 )
         ours, theirs = (file.stat().st_size / count for file in (self.index, self.database))

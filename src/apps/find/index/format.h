@@ -117,6 +117,12 @@ inline bool take_number(std::string_view& bytes, u64& number) {
   return false;
 }
 
+// One past the last slash, or zero.
+inline std::size_t folder_size(std::string_view path) {
+  const void* slash = path.empty() ? nullptr : memrchr(path.data(), '/', path.size());
+  return slash == nullptr ? 0 : static_cast<const char*>(slash) - path.data() + 1;
+}
+
 inline std::size_t common_prefix(std::string_view a, std::string_view b) {
   const std::size_t most = a.size() < b.size() ? a.size() : b.size();
   std::size_t size = 0;

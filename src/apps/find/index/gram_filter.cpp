@@ -59,14 +59,14 @@ void GramSet::add_grams(std::string_view path, std::size_t begin, std::size_t en
 
 void GramSet::add_one_form(std::string_view path, std::string_view before) {
   const std::size_t shared = common_prefix(path, before);
-  const std::size_t cut = path.rfind('/') + 1;
-  const std::size_t cut_before = before.rfind('/') + 1;
+  const std::size_t cut = folder_size(path);
+  const std::size_t cut_before = folder_size(before);
   const bool is_same_folder = cut == cut_before && shared >= cut;
   if (!is_same_folder) add_grams(path, std::min({shared, cut, cut_before}), cut, kInFolder);
   add_grams(path, is_same_folder ? shared : cut, path.size() + 1, kInName);
   if (!path.ends_with('/')) return;
   path.remove_suffix(1);
-  add_grams(path, path.rfind('/') + 1, path.size() + 1, kInName);
+  add_grams(path, folder_size(path), path.size() + 1, kInName);
 }
 
 FilterColumn GramSet::take_column() {

@@ -48,7 +48,7 @@ struct BlockDraft {
       start = end;
       grams.add(path, before, is_ascii || finding::is_ascii(path));
       before = path;
-      const std::string_view folder = path.substr(0, path.rfind('/') + 1);
+      const std::string_view folder = path.substr(0, folder_size(path));
       if (folders.empty() || folders.back() != folder) {
         folders.push_back(folder);
         run_sizes.push_back(0);

@@ -12,7 +12,7 @@ namespace lockstep::indexing {
 struct Layout {
   u32 block_paths = 512;
   u32 filter_bits = 13;
-  std::size_t sort_chunk_bytes = std::size_t{64} << 20;
+  std::size_t sort_chunk_bytes = std::size_t{32} << 20;
 };
 
 // Gives `append` a whole file, but with zeros for its header, which is returned.

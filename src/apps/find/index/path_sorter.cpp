@@ -15,6 +15,7 @@ namespace {
 using finding::PathKind;
 
 constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
+constexpr std::size_t kLookAhead = 32;
 // A group this small is finished by comparing.
 constexpr u32 kSmallGroup = 8;
 
@@ -48,7 +49,10 @@ void sort_strings(const Device& device, const char* text, std::vector<u32>& star
     keys.resize(values.size());
     runtime::Access::chooser(device).threads().run([&] {
       tbb::parallel_for(tbb::blocked_range<std::size_t>(0, values.size(), 4096), [&](auto range) {
-        for (auto i = range.begin(); i != range.end(); ++i) keys[i] = key_at(rests + values[i]);
+        for (auto i = range.begin(); i != range.end(); ++i) {
+          if (i + kLookAhead < values.size()) __builtin_prefetch(rests + values[i + kLookAhead]);
+          keys[i] = key_at(rests + values[i]);
+        }
       });
     });
     sort_pairs(device, std::span(keys), std::span(values), {.segments = Segments::at(offsets)});
@@ -126,24 +130,25 @@ void PathSorter::add(Path path) {
 
 void PathSorter::sort_strays() {
   // Repeats go first, since equal strings would take the most rounds to sort.
-  std::string distinct;
-  distinct.reserve(strays_.size() + sizeof(u64));
+  if (distinct_.size() < strays_.size() + sizeof(u64)) {
+    distinct_ = runtime::HostPages(strays_.size() + strays_.size() / 8 + sizeof(u64));
+  }
+  char* const distinct = distinct_.data<char>();
+  std::size_t distinct_bytes = 0;
   std::vector<u32> starts;
   LineDedup(device_, {.separator = '\0'}).add(TextInput::memory(strays_), [&](const Lines& lines) {
     for (std::size_t i = 0; i < lines.size(); ++i) {
-      starts.push_back(static_cast<u32>(distinct.size() + (i == 0 ? 0 : lines.ends[i - 1]) + 1));
+      starts.push_back(static_cast<u32>(distinct_bytes + (i == 0 ? 0 : lines.ends[i - 1]) + 1));
     }
-    distinct += lines.text;
+    distinct_bytes += lines.text.copy(distinct + distinct_bytes, lines.text.size());
     return true;
   });
   strays_.clear();
-  distinct.append(sizeof(u64), '\0');
   {
     const runtime::StageTimer timer(runtime::Access::chooser(device_).counters(), "sort");
-    sort_strings(device_, distinct.data(), starts);
+    sort_strings(device_, distinct, starts);
   }
 
-  constexpr std::size_t kLookAhead = 16;
   Run& run = runs_.emplace_back();
   for (std::size_t i = 0; i < starts.size(); ++i) {
     if (i + kLookAhead < starts.size()) {
@@ -158,6 +163,7 @@ void PathSorter::sort_strays() {
 void PathSorter::finish() {
   if (!strays_.empty()) sort_strays();
   std::string().swap(strays_);
+  distinct_ = {};
   for (Run& run : runs_) {
     if (run.read_next()) heap_.push_back(&run);
   }

@@ -9,6 +9,7 @@
 
 #include "apps/find/folder_reader.h"
 #include "lockstep/device.h"
+#include "runtime/cpu/host_pages.h"
 
 namespace lockstep::indexing {
 
@@ -53,6 +54,7 @@ class PathSorter {
   std::size_t chunk_bytes_;
   std::deque<Run> runs_ = {Run()};  // The first takes the paths that come in rising order.
   std::string strays_;              // The others: the digit of a kind, the path, and a NUL.
+  runtime::HostPages distinct_;     // In huge pages, since sorting reads it at random.
   std::vector<Run*> heap_;
   std::string merged_text_;
   Path merged_{};
