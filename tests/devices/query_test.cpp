@@ -11,7 +11,9 @@ using Kind = Error::Kind;
 class Paths {
  public:
   explicit Paths(const Strings& paths)
-      : list_(joined(paths, '\0')), index_(open_bytes(index_bytes(paths, {.block_paths = 100}))) {}
+      : list_(joined(paths, '\0')),
+        index_(open_bytes(index_bytes(paths, {.block_paths = 100}))),
+        fine_index_(open_bytes(index_bytes(paths, {.block_paths = 3}))) {}
 
   // In byte order.
   Strings matching(const PathQuery& query) const {
@@ -21,6 +23,9 @@ class Paths {
     std::sort(listed.begin(), listed.end());
     EXPECT_TRUE(same_elements(matches_in(index_, query), listed))
         << ::testing::PrintToString(query.patterns);
+    if (on_cpu()) {
+      EXPECT_TRUE(same_elements(matches_in(fine_index_, query), listed));
+    }
     return listed;
   }
 
@@ -32,6 +37,7 @@ class Paths {
  private:
   std::string list_;
   indexing::Searcher index_;
+  indexing::Searcher fine_index_;  // Its blocks are small enough for the filter to rule most out.
 };
 
 const PathQuery kAnyCase = {.ignore_case = true};

@@ -24,6 +24,7 @@ constexpr std::size_t kBlocksPerPrintedTask = 8;
 constexpr std::size_t kBlocksPerTask = 32;
 constexpr std::size_t kTasksPerThread = 2;
 constexpr std::size_t kSpareKeys = 1024;
+constexpr std::size_t kKeysWorthASubmit = 2048;
 constexpr std::size_t kRankedBytesPerCall = std::size_t{1} << 20;
 
 // Some consecutive blocks, and what came of them. Tasks are reused, and their buffers with them.
@@ -247,7 +248,11 @@ void Searcher::deliver_ranked(std::span<const u64> keys, char terminator,
   for (std::size_t rank = 0; rank < keys.size(); ++rank) {
     numbers_and_ranks[rank] = u64{number_of(keys[rank])} << 32 | rank;
   }
-  lockstep::sort(device_, std::span(numbers_and_ranks));
+  if (keys.size() < kKeysWorthASubmit) {
+    std::ranges::sort(numbers_and_ranks);
+  } else {
+    lockstep::sort(device_, std::span(numbers_and_ranks));
+  }
 
   std::vector<PathText> texts;
   std::vector<std::string_view> by_rank(keys.size());
