@@ -10,7 +10,7 @@ namespace lockstep::indexing {
 
 // The writer's choices within the format. Results depend on none, and tests change them to show it.
 struct Layout {
-  u32 block_paths = 512;
+  u32 block_paths = 384;
   u32 filter_bits = 13;
   std::size_t sort_chunk_bytes = std::size_t{32} << 20;
 };
