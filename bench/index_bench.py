@@ -260,28 +260,27 @@ class Bench:
     def scaling(self) -> None:
         """Both sizes are copies of the corpus, each under a folder of its own."""
         text = self.corpus.read_bytes().removesuffix(b"\n")
-        figures: dict[str, list[tuple[float, float]]] = {}
-        for copies in (1, 10):
-            with tempfile.TemporaryDirectory(dir=DATA) as folder:
-                listed, index = Path(folder, "list"), Path(folder, "index")
+        print("\n| Work | ms at 1x, 10x | Growth | MiB at 1x, 10x | Growth | Target 10 |")
+        print("|---|---|---|---|---|---|")
+        with tempfile.TemporaryDirectory(dir=DATA) as folder:
+            files = {n: (Path(folder, f"{n}.txt"), Path(folder, f"{n}.index")) for n in (1, 10)}
+            for copies, (listed, _) in files.items():
                 with listed.open("wb") as output:
                     for prefix in (b"/%d" % copy for copy in range(copies)):
                         output.writelines([prefix, text.replace(b"\n", b"\n" + prefix), b"\n"])
                     os.fsync(output.fileno())
-                commands = {"Building": self.index_command(listed, index)}
-                for words in ("libhwy", "-c -i readme", "e", "--rank -l 50 e"):
-                    commands[f"`{words}`"] = self.find(words.split(), index)
-                for work, command in commands.items():
-                    mib = seconds_and_mib(command)[1]
-                    figures.setdefault(work, []).append((medians([[command]], 1)[0], mib))
-        print("\n| Work | ms at 1x, 10x | Growth | MiB at 1x, 10x | Growth | Target 10 |")
-        print("|---|---|---|---|---|---|")
-        for work, ((time_1, mib_1), (time_10, mib_10)) in figures.items():
-            slower, larger = time_10 / time_1, mib_10 / mib_1
-            print(
-                f"| {work} | {1e3 * time_1:.0f}, {1e3 * time_10:.0f} | {slower:.1f} | {mib_1:.0f}, "
-                f"{mib_10:.0f} | {larger:.1f} | {verdict(max(slower, larger) <= 10)} |"
-            )
+            works = {"Building": [self.index_command(*pair) for pair in files.values()]}
+            for words in ("libhwy", "-c -i readme", "e", "--rank -l 50 e"):
+                works[f"`{words}`"] = [self.find(words.split(), i) for _, i in files.values()]
+            for work, commands in works.items():
+                mib_1, mib_10 = (seconds_and_mib(command)[1] for command in commands)
+                time_1, time_10 = medians([[command] for command in commands], self.seconds)
+                slower, larger = time_10 / time_1, mib_10 / mib_1
+                print(
+                    f"| {work} | {1e3 * time_1:.0f}, {1e3 * time_10:.0f} | {slower:.1f} | "
+                    f"{mib_1:.0f}, {mib_10:.0f} | {larger:.1f} | "
+                    f"{verdict(max(slower, larger) <= 10)} |"
+                )
 
     def compare_device(self, device: str) -> None:
         for query in QUERIES + OTHER_QUERIES:

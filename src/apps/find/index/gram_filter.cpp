@@ -90,16 +90,18 @@ void GramSet::add(std::string_view path, std::string_view before, bool is_ascii)
   }
 }
 
-void for_each_filter_page(std::span<const FilterColumn> blocks, u32 filter_bits,
-                          const std::function<void(std::string_view page)>& visit) {
-  const std::size_t row_bytes = (blocks.size() + 7) / 8;
+void FilterWriter::add(const FilterColumn& column) {
+  for (std::size_t word = 0; word < words_.size(); ++word) words_[word].push_back(column[word]);
+}
+
+void FilterWriter::for_each_page(const std::function<void(std::string_view page)>& visit) const {
+  const std::size_t row_bytes = (words_.front().size() + 7) / 8;
   std::string rows(64 * row_bytes, '\0');
-  for (std::size_t word = 0; word < (std::size_t{1} << filter_bits) / 64; ++word) {
+  for (const std::deque<u64>& blocks : words_) {
+    auto next = blocks.begin();
     for (std::size_t byte = 0; byte < row_bytes; ++byte) {
       std::array<u64, 8> columns = {};
-      for (std::size_t block = 8 * byte; block < std::min(8 * byte + 8, blocks.size()); ++block) {
-        columns[block % 8] = blocks[block][word];
-      }
+      for (std::size_t i = 0; i < 8 && next != blocks.end(); ++i) columns[i] = *next++;
       // Each byte of `gathered` takes one row's bit from each of the eight blocks.
       for (std::size_t bit = 0; bit < 8; ++bit) {
         u64 gathered = 0;

@@ -3,9 +3,9 @@
 // so a search also learns which half of a block it can skip.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
-#include <span>
 #include <vector>
 
 #include "apps/find/index/index_file.h"
@@ -36,8 +36,17 @@ class GramSet {
 };
 
 // Turns the blocks' columns into the filter's rows.
-void for_each_filter_page(std::span<const FilterColumn> blocks, u32 filter_bits,
-                          const std::function<void(std::string_view page)>& visit);
+class FilterWriter {
+ public:
+  explicit FilterWriter(u32 filter_bits) : words_((std::size_t{1} << filter_bits) / 64) {}
+
+  void add(const FilterColumn& column);
+  void for_each_page(const std::function<void(std::string_view page)>& visit) const;
+
+ private:
+  // For each 64 rows, a word of every block: making those rows then reads memory in order.
+  std::vector<std::deque<u64>> words_;
+};
 
 // Where in a block a literal may occur.
 struct Places {

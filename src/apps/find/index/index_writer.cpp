@@ -115,7 +115,7 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
   write(bytes_of(header));
 
   std::vector<BlockEntry> directory;
-  std::vector<FilterColumn> columns;
+  FilterWriter filter(layout.filter_bits);
   // Drafts end in order, so the one that started a round ago is free.
   std::vector<BlockDraft> drafts(kBlocksPerThread * chooser.threads().size(),
                                  BlockDraft(layout.filter_bits));
@@ -137,7 +137,7 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
     header.paths += draft->entry.paths;
     draft->entry.offset = write(draft->packed);
     directory.push_back(draft->entry);
-    columns.push_back(std::move(draft->column));
+    filter.add(draft->column);
   };
   chooser.threads().run([&] {
     using tbb::filter_mode;
@@ -161,7 +161,7 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
     write(bytes_of(seal_of(bytes, write(bytes), header.salt)));
   };
   for (const BlockEntry& entry : directory) write_sealed(bytes_of(entry));
-  for_each_filter_page(columns, layout.filter_bits, write_sealed);
+  filter.for_each_page(write_sealed);
   write_sealed(recipe);
   header.checksum = checksum_of(bytes_of(header).substr(0, offsetof(Header, checksum)));
   return header;
