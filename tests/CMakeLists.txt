@@ -51,6 +51,8 @@ lockstep_add_test_program(device_tests
   devices/hash_multimap_test.cpp
   devices/rollout_rules_test.cpp
   devices/rollout_test.cpp
+  devices/index_test.cpp
+  devices/query_test.cpp
   devices/scan_test.cpp
   devices/sort_batch_test.cpp
   devices/sort_test.cpp

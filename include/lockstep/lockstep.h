@@ -9,6 +9,7 @@
 #include "lockstep/game.h"
 #include "lockstep/hash_map.h"
 #include "lockstep/hash_multimap.h"
+#include "lockstep/index.h"
 #include "lockstep/interop.h"
 #include "lockstep/lines.h"
 #include "lockstep/rollout.h"
