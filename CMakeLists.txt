@@ -4,6 +4,7 @@ project(lockstep VERSION 0.1.0 LANGUAGES CXX)
 option(LOCKSTEP_BUILD_TESTS "Build the tests" OFF)
 option(LOCKSTEP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(LOCKSTEP_WITH_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(LOCKSTEP_PLAIN_LOADS "Kernels read without the read-only cache, to measure its worth" OFF)
 option(LOCKSTEP_WERROR "Treat warnings in the library and the command as errors" OFF)
 set(LOCKSTEP_SANITIZERS "" CACHE STRING "A list for -fsanitize, such as address,undefined")
 set(LOCKSTEP_CUDA_ARCHITECTURES "75;80;90" CACHE STRING

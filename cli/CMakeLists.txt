@@ -12,6 +12,9 @@ add_executable(lockstep_cli
   main.cpp
   npy_header.cpp
   output.cpp
+  quality_command.cpp
+  quality_log.cpp
+  quality_report.cpp
   quoting.cpp
   sort_command.cpp
   text_input.cpp

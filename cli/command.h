@@ -34,6 +34,7 @@ struct Command {
 
 Command devices_command();
 Command find_command();
+Command quality_command();
 Command sort_command();
 Command uniq_command();
 

@@ -32,6 +32,7 @@ class HelpFormatter final : public CLI::Formatter {
 };
 
 void add_option(CLI::App& app, const Option& option) {
+  if (option.names.starts_with("-h,")) app.set_help_flag("--help", "Print this help and exit");
   if (bool* const* flag = std::get_if<bool*>(&option.target)) {
     app.add_flag(option.names, **flag, option.help);
     return;

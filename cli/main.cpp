@@ -30,6 +30,7 @@ Exit run(int argc, const char* const* argv) {
   const std::vector<Command> commands = {
       devices_command(),
       find_command(),
+      quality_command(),
       sort_command(),
       uniq_command(),
   };

@@ -31,6 +31,9 @@ endfunction()
 function(lockstep_add_kernel_variant target group name source args defines)
   set(base ${LOCKSTEP_KERNEL_DIR}/${group}/${name})
   set(includes -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR})
+  if(LOCKSTEP_PLAIN_LOADS)
+    list(APPEND defines LOCKSTEP_PLAIN_LOADS)
+  endif()
 
   # Not optimised: drivers do that anyway, and SPIRV-Cross cannot translate the optimised atomics.
   lockstep_write_kernel_wrapper(${base}.comp kernel/adapters/glsl.h

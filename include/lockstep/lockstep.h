@@ -8,6 +8,7 @@
 #include "lockstep/find.h"
 #include "lockstep/interop.h"
 #include "lockstep/lines.h"
+#include "lockstep/quality.h"
 #include "lockstep/scan.h"
 #include "lockstep/sort.h"
 #include "lockstep/top_k.h"

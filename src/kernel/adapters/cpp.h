@@ -82,10 +82,14 @@ FUNCTION T max(T a, T b) {
 FUNCTION u32 popcount(u32 value) { return __popc(value); }
 FUNCTION u32 lowest_bit(u32 value) { return __ffs(value) - 1; }
 FUNCTION u32 highest_bit(u32 value) { return 31 - __clz(value); }
+FUNCTION i32 float_bits(f32 value) { return __float_as_int(value); }
+FUNCTION f32 float_from_bits(i32 bits) { return __int_as_float(bits); }
 #else
 FUNCTION u32 popcount(u32 value) { return u32(__builtin_popcount(value)); }
 FUNCTION u32 lowest_bit(u32 value) { return u32(__builtin_ctz(value)); }
 FUNCTION u32 highest_bit(u32 value) { return u32(31 - __builtin_clz(value)); }
+FUNCTION i32 float_bits(f32 value) { return __builtin_bit_cast(i32, value); }
+FUNCTION f32 float_from_bits(i32 bits) { return __builtin_bit_cast(f32, bits); }
 #endif
 
 // The build turns contraction off, so each of these rounds once.

@@ -24,6 +24,13 @@
 
 namespace lockstep::kernels {
 
+#ifdef LOCKSTEP_PLAIN_LOADS
+// What a kernel gets that reads through its argument struct, to measure the other form against.
+template <class T>
+FUNCTION Loaded<T> load(Ptr<T> p, u32 i) {
+  return static_cast<T*>(__cvta_global_to_generic(p.address))[i];
+}
+#else
 // Every load names its cache policy, so the static check can refuse any that does not.
 template <class T>
 FUNCTION Loaded<T> load(Ptr<T> p, u32 i) {
@@ -35,6 +42,7 @@ FUNCTION Loaded<T> load(Ptr<T> p, u32 i) {
     return std::is_const_v<T> ? __ldg(p.get() + i) : __ldca(p.get() + i);
   }
 }
+#endif
 
 // An address that came as an integer would otherwise get the slower generic instructions.
 template <class T>

@@ -27,6 +27,12 @@
 #define f32 float
 #define u32x4 uvec4
 
+#ifdef LOCKSTEP_PLAIN_LOADS
+#define LOCKSTEP_READ_ONLY
+#else
+#define LOCKSTEP_READ_ONLY restrict readonly
+#endif
+
 // A pointer is a struct around an address, because glslang cannot overload on buffer references.
 // Offsets are 64-bit, since drivers may index a runtime array in 32.
 // clang-format off
@@ -36,7 +42,7 @@
   layout(buffer_reference, scalar, buffer_reference_align = bytes)                               \
       buffer Name##Cell { Stored value; };                                                       \
   layout(buffer_reference, scalar, buffer_reference_align = bytes)                               \
-      restrict readonly buffer Const##Name##Cell { Stored value; };                              \
+      LOCKSTEP_READ_ONLY buffer Const##Name##Cell { Stored value; };                             \
   Value load(Const##Name##Ptr p, u32 i) {                                                        \
     return Value(Const##Name##Cell(p.address + u64(i) * bytes).value);                           \
   }                                                                                              \
@@ -83,6 +89,8 @@ u32 atomic_compare_swap(U32Ptr p, u32 i, u32 expected, u32 desired) {
 u32 popcount(u32 value) { return u32(bitCount(value)); }
 u32 lowest_bit(u32 value) { return u32(findLSB(value)); }
 u32 highest_bit(u32 value) { return u32(findMSB(value)); }
+i32 float_bits(f32 value) { return floatBitsToInt(value); }
+f32 float_from_bits(i32 bits) { return intBitsToFloat(bits); }
 
 f32 float_add(f32 a, f32 b) {
   precise f32 sum = a + b;

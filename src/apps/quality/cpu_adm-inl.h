@@ -1,0 +1,169 @@
+// Part of cpu_tiles.cpp: one level of ADM, a row at a time, so that only the approximation is
+// ever stored. A row's column 0 lies one left of the tile, for the masking's neighbours.
+
+#include "apps/quality/math/adm-inl.h"
+
+constexpr u32 kAdmRowWidth = kAdmTileWidth + 2 * kRowFloats;
+
+class WaveletRows {
+ public:
+  WaveletRows(const kernels::WaveletArgs& args, kernels::ConstBytePtr plane, Tile tile)
+      : args_(args),
+        plane_(plane),
+        stretch_{2 * static_cast<i32>(tile.x) - 3,
+                 2 * (whole_vectors(whole_vectors(tile.width) + 2) + kLanes),
+                 kernels::kRepeatLast} {}
+
+  HWY_NOINLINE void transform_columns(u32 y) {
+    const i32 top = 2 * static_cast<i32>(y) - 1;
+    if (next_row_ != top + 2) next_row_ = top;
+    while (next_row_ < top + 4) load_row(args_.from, plane_, next_row_++, stretch_, source_.slide());
+
+    const auto rows = source_.rows();
+    const Rounding rounding = args_.column_rounding;
+    const u32 pairs = stretch_.count / 2;
+    for (u32 x = 0; x < pairs; x += kLanes) {
+      Real low[2];
+      Real high[2];
+      UNROLL_FULLY
+      for (u32 half = 0; half < 2; ++half) {
+        const DownRows at{rows.data(), 2 * x + half * kLanes};
+        low[half] = wavelet_low(at(0), at(1), at(2), at(3), rounding);
+        high[half] = wavelet_high(at(0), at(1), at(2), at(3), rounding);
+      }
+      store(evens(low[0], low[1]), low_[0] + x);
+      store(odds(low[0], low[1]), low_[1] + x);
+      store(evens(high[0], high[1]), high_[0] + x);
+      store(odds(high[0], high[1]), high_[1] + x);
+    }
+  }
+
+  HWY_INLINE void store_approximation(f32* plane, Tile tile, u32 y) const {
+    f32* const row = plane + std::size_t{y} * args_.approximation.stride + tile.x;
+    const Rounding rounding = args_.row_rounding;
+    for (u32 x = 0; x < tile.width; x += kLanes) {
+      const AlongSplitRow low{low_[0] + x + 1, low_[1] + x + 1};
+      store(wavelet_low(low(0), low(1), low(2), low(3), rounding), row + x);
+    }
+  }
+
+  HWY_INLINE AdmBands details(u32 x, Rounding rounding) const {
+    const AlongSplitRow low{low_[0] + x, low_[1] + x};
+    const AlongSplitRow high{high_[0] + x, high_[1] + x};
+    return {wavelet_low(high(0), high(1), high(2), high(3), rounding),
+            wavelet_high(low(0), low(1), low(2), low(3), rounding),
+            wavelet_high(high(0), high(1), high(2), high(3), rounding)};
+  }
+
+ private:
+  SlidingRows<4, 2 * kAdmRowWidth> source_;
+  HWY_ALIGN_MAX f32 low_[2][kAdmRowWidth];  // Even and odd columns.
+  HWY_ALIGN_MAX f32 high_[2][kAdmRowWidth];
+  const kernels::WaveletArgs& args_;
+  kernels::ConstBytePtr plane_;
+  Stretch stretch_;
+  i32 next_row_ = -4;
+};
+
+struct DecoupledRow {
+  HWY_ALIGN_MAX f32 parts[9][kAdmRowWidth];      // By band: reference, restored, additive.
+  HWY_ALIGN_MAX f32 band_sums[2][kAdmRowWidth];  // Restored, additive.
+};
+
+HWY_API void store_bands(AdmBands bands, f32 (*rows)[kAdmRowWidth], u32 x) {
+  store(bands.horizontal, rows[0] + x);
+  store(bands.vertical, rows[1] + x);
+  store(bands.diagonal, rows[2] + x);
+}
+
+// The columns of a tile that lie inside the border.
+struct CountedColumns {
+  u32 begin;
+  u32 end;
+  u32 first_vector() const { return begin / kLanes * kLanes; }
+};
+
+static HWY_NOINLINE void decouple_row(const AdmLevelArgs& args, Tile tile, CountedColumns columns,
+                                      const WaveletRows& reference, const WaveletRows& distorted,
+                                      DecoupledRow& row) {
+  const Rounding rounding = args.wavelet.row_rounding;
+  const AdmWeights weights = args.decouple.weights;
+  for (u32 x = columns.first_vector(); x < whole_vectors(columns.end) + 2; x += kLanes) {
+    const AdmParts parts =
+        decouple(reference.details(x, rounding), distorted.details(x, rounding), weights);
+    store_bands(parts.reference, row.parts, x);
+    store_bands(parts.restored, row.parts + 3, x);
+    store_bands(parts.additive, row.parts + 6, x);
+    store(band_sum(parts.restored), row.band_sums[0] + x);
+    store(band_sum(parts.additive), row.band_sums[1] + x);
+  }
+  if (args.decouple.border_x != 0) return;
+  // Only a band of under 15 columns has no border, so this tile is all of it.
+  for (f32* sums : row.band_sums) {
+    sums[0] = sums[2];
+    sums[tile.width + 1] = sums[tile.width];
+  }
+}
+
+HWY_API Real sum_along_row(const f32* left) {
+  return add_three(load(left), load(left + 1), load(left + 2));
+}
+
+HWY_API Real threshold_from(const DecoupledRow* const* rows, u32 part, u32 x) {
+  return masking_threshold(sum_along_row(rows[0]->band_sums[part] + x),
+                           sum_along_row(rows[1]->band_sums[part] + x),
+                           sum_along_row(rows[2]->band_sums[part] + x),
+                           load(rows[1]->band_sums[part] + x + 1));
+}
+
+HWY_API void mask_row(const DecoupledRow* const* rows, CountedColumns columns, AdmWeights weights,
+                      TileSums<kernels::kAdmTotals>& sums) {
+  for (u32 x = columns.first_vector(); x < columns.end; x += kLanes) {
+    const auto counted = hn::AndNot(lanes_before(x, columns.begin), lanes_before(x, columns.end));
+    const Real thresholds[] = {0.0f, threshold_from(rows, 1, x), threshold_from(rows, 0, x)};
+    UNROLL_FULLY
+    for (u32 i = 0; i < 9; ++i) {
+      sums.add(2 * i, counted,
+               masked_cube(load(rows[1]->parts[i] + x + 1), thresholds[i / 3], weights));
+    }
+  }
+  sums.end_row();
+}
+
+static HWY_NOINLINE void run(const AdmLevelArgs& args, Tile tile) {
+  const kernels::DecoupleArgs& bands = args.decouple;
+  const u32 right = tile.x + tile.width;
+  const u32 bottom = tile.y + tile.height;
+  const CountedColumns columns{std::clamp(bands.border_x, tile.x, right) - tile.x,
+                               std::clamp(bands.width - bands.border_x, tile.x, right) - tile.x};
+  const u32 first_counted = std::max(bands.border_y, tile.y);
+  const u32 end_counted = std::min(bands.height - bands.border_y, bottom);
+  const bool counts = columns.begin < columns.end && first_counted < end_counted;
+
+  WaveletRows reference(args.wavelet, args.wavelet.from.reference, tile);
+  WaveletRows distorted(args.wavelet, args.wavelet.from.distorted, tile);
+  DecoupledRow latest[3];
+  TileSums<kernels::kAdmTotals> sums;
+  for (u32 y = std::max(tile.y, 1u) - 1; y <= bottom; ++y) {
+    const bool masks = counts && y + 1 >= first_counted && y <= end_counted;
+    const bool is_own = y >= tile.y && y < bottom;
+    if (y < bands.height && (masks || is_own)) {
+      reference.transform_columns(y);
+      distorted.transform_columns(y);
+      if (masks) decouple_row(args, tile, columns, reference, distorted, latest[y % 3]);
+    }
+    if (is_own) {
+      reference.store_approximation(args.wavelet.approximation.reference.get(), tile, y);
+      distorted.store_approximation(args.wavelet.approximation.distorted.get(), tile, y);
+    }
+    if (masks && y > first_counted) {
+      const DecoupledRow* rows[3];
+      for (u32 i = 0; i < 3; ++i) {
+        const auto row = static_cast<i32>(y + i - 2);
+        rows[i] = &latest[mirror(row, bands.height, kernels::kRepeatLast) % 3];
+      }
+      mask_row(rows, columns, bands.weights, sums);
+    }
+  }
+  sums.publish(bands.totals);
+}

@@ -1,0 +1,47 @@
+#include "apps/quality/cpu_tiles.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "apps/quality/math/filter_taps.h"
+#include "runtime/cpu/simd_dispatch.h"
+
+// Vectors are kept in structs and arrays here, which those of unknown size cannot be.
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "apps/quality/cpu_tiles.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::quality::HWY_NAMESPACE {
+
+// One translation unit, since each one spends seconds on Highway's headers. The order matters.
+// clang-format off
+#include "apps/quality/cpu_lanes-inl.h"
+#include "apps/quality/cpu_rows-inl.h"
+#include "apps/quality/cpu_blurs-inl.h"
+#include "apps/quality/cpu_windows-inl.h"
+#include "apps/quality/cpu_adm-inl.h"
+#include "apps/quality/cpu_pixels-inl.h"
+// clang-format on
+
+void run_any_tile(const Pass& pass, Tile tile) {
+  std::visit([tile](const auto& args) { run(args, tile); }, pass.args);
+}
+
+}  // namespace lockstep::quality::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep::quality {
+
+SIMD_EXPORT(run_any_tile);
+
+void run_tile(const Pass& pass, Tile tile) { SIMD_DISPATCH(run_any_tile)(pass, tile); }
+
+}  // namespace lockstep::quality
+#endif

@@ -1,0 +1,161 @@
+// What each pass over a frame is given. The CPU path takes the same structs.
+#ifndef LOCKSTEP_APPS_QUALITY_KERNELS_QUALITY_ARGS_H
+#define LOCKSTEP_APPS_QUALITY_KERNELS_QUALITY_ARGS_H
+
+#include "kernel/dialect.h"
+
+DIALECT_BEGIN
+
+const u32 kFloatDepth = 0u;
+
+// The same plane of both clips. Integer samples are read on the 8-bit scale, less `offset`.
+struct PlanePair {
+  ConstBytePtr reference;
+  ConstBytePtr distorted;
+  u32 width;
+  u32 height;
+  u32 stride;  // In samples.
+  u32 depth;   // Bits a sample, or kFloatDepth.
+  f32 scale;
+  f32 offset;
+};
+
+// Rounds to a multiple of a power of two, as libvmaf's fixed point does. Zeros round nothing.
+struct Rounding {
+  f32 nudge;  // Sends exact halves up.
+  f32 magic;  // 1.5 * 2^23 steps.
+};
+
+// Past an edge a plane is mirrored. These say at which ends the edge sample itself comes again.
+const u32 kRepeatNeither = 0u;
+const u32 kRepeatFirst = 1u;
+const u32 kRepeatLast = 2u;
+const u32 kRepeatBoth = 3u;
+
+// Far outside, where only discarded lanes look, it gives some valid index.
+FUNCTION u32 mirror(i32 index, u32 size, u32 repeats) {
+  const i32 last = i32(size) - 1;
+  i32 inside = index;
+  if (index < 0) inside = -index - i32(repeats & kRepeatFirst);
+  if (index > last) inside = 2 * last - index + i32(repeats / kRepeatLast);
+  return u32(min(max(inside, 0), last));
+}
+
+// Symmetric filters. VIF's are numbered by their scale.
+const u32 kVifScales = 4u;
+const u32 kMotionFilter = 2u;
+const u32 kSsimFilter = 4u;
+const u32 kMsSsimFilter = 5u;
+
+// A total is a signed 64-bit integer, as two words. These are each pass's totals, in order.
+const u32 kSquaredErrorTotals = 2u;  // Units of 1, and of 2^16.
+const u32 kMotionTotals = 1u;        // Units of 2^-8.
+const u32 kSsimTotals = 4u;          // 1 less luminance, contrast, structure and their product.
+const u32 kVifTotals = 3u;           // Numerator, denominator, and variance where it is flat.
+const u32 kCiedeTotals = 2u;         // One wide value.
+const u32 kAdmTotals = 18u;          // By band, three wide values: reference, restored, additive.
+
+// A wide value is two totals: its whole part, and the rest in units of 2^-22.
+const f32 kWideUnits = 4194304.0f;
+const f32 kSsimUnits = 2097152.0f;
+const f32 kVifUnits = 65536.0f;
+const f32 kVifFlatUnits = 64.0f;
+const f32 kMotionUnits = 256.0f;
+
+// The outputs of one workgroup.
+const u32 kPlaneTileWidth = 32u;
+const u32 kPlaneTileHeight = 16u;
+const u32 kPlaneTileRounds = kPlaneTileWidth * kPlaneTileHeight / kGroupSize;
+const u32 kHalfTileHeight = 8u;  // For passes that shrink a plane.
+const u32 kSquaredErrorRounds = 32u;
+
+struct SquaredErrorArgs {
+  ConstBytePtr reference;
+  ConstBytePtr distorted;
+  U32Ptr totals;
+  u32 first;  // In samples.
+  u32 count;
+  u32 depth;
+};
+
+struct CiedeArgs {
+  PlanePair luma;  // The chroma planes follow it.
+  U32Ptr totals;
+  u32 chroma_width;
+  u32 chroma_samples;
+  u32 shift_x;
+  u32 shift_y;
+};
+
+struct MotionArgs {
+  PlanePair frames;  // The previous reference, and this one.
+  Rounding rounding;
+  U32Ptr totals;
+};
+
+struct FloatPlanes {
+  F32Ptr reference;
+  F32Ptr distorted;
+  u32 width;
+  u32 height;
+  u32 stride;
+  u32 padding;
+};
+
+struct BoxShrinkArgs {
+  PlanePair from;
+  FloatPlanes to;
+  u32 factor;
+  f32 scale;
+};
+
+struct HalveArgs {
+  PlanePair from;
+  FloatPlanes to;
+  Rounding rounding;
+  u32 taps;  // A filter.
+  u32 repeats;
+};
+
+struct SsimArgs {
+  PlanePair planes;
+  U32Ptr totals;
+};
+
+struct VifArgs {
+  PlanePair planes;
+  Rounding rounding;
+  U32Ptr totals;
+  u32 scale;
+  f32 gain_limit;
+};
+
+struct WaveletArgs {
+  PlanePair from;
+  FloatPlanes approximation;
+  F32Ptr details;  // Six planes of that shape: the reference's three bands, then the other's.
+  Rounding column_rounding;
+  Rounding row_rounding;
+};
+
+struct AdmWeights {
+  f32 straight;  // For the horizontal and vertical bands.
+  f32 diagonal;
+  f32 gain_limit;
+  f32 cube_units;  // Lifts the largest possible cube to just under 2^22.
+};
+
+struct DecoupleArgs {
+  ConstF32Ptr details;
+  U32Ptr totals;
+  AdmWeights weights;
+  u32 width;
+  u32 height;
+  u32 stride;
+  u32 border_x;
+  u32 border_y;
+};
+
+DIALECT_END
+
+#endif

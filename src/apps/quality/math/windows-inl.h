@@ -1,0 +1,95 @@
+// SSIM (Wang, Bovik, Sheikh and Simoncelli, 2004) and VIF (Sheikh and Bovik, 2006) for one window.
+
+// Weighted means over a window, of the reference x and the distorted y.
+struct WindowMoments {
+  Real x;
+  Real y;
+  Real xx;
+  Real yy;
+  Real xy;
+};
+
+// How far each term falls short of 1, so that equal windows give exactly 0.
+struct SsimLosses {
+  Int luminance;
+  Int contrast;
+  Int structure;
+  Int product;
+};
+
+LANE_FUNCTION SsimLosses ssim_losses(WindowMoments m) {
+  const Real mean_xx = square(m.x);
+  const Real mean_yy = square(m.y);
+  const Real variance_x = max(sub(m.xx, mean_xx), 0.0f);
+  const Real variance_y = max(sub(m.yy, mean_yy), 0.0f);
+  const Real both = mul(variance_x, variance_y);
+  const Real root = mul(both, inverse_sqrt(max(both, 1e-30f)));
+  const Real deviations = pick(equals(variance_x, variance_y), variance_x, root);
+  const Real raw_covariance = sub(m.xy, mul(m.x, m.y));
+  const Real covariance = pick(below(0.0f, deviations), raw_covariance, max(raw_covariance, 0.0f));
+  const Real variances = add(variance_x, variance_y);
+
+  // One reciprocal serves the three divisors.
+  const Real luminance_divisor = add(add(mean_xx, mean_yy), 6.5025f);
+  const Real contrast_divisor = add(variances, 58.5225f);
+  const Real structure_divisor = add(deviations, 29.26125f);
+  const Real last_two = mul(contrast_divisor, structure_divisor);
+  const Real over_all = reciprocal(mul(luminance_divisor, last_two));
+  const Real over_last_two = mul(over_all, luminance_divisor);
+  const Real l = mul(square(sub(m.x, m.y)), mul(over_all, last_two));
+  const Real c =
+      mul(sub(variances, add(deviations, deviations)), mul(over_last_two, structure_divisor));
+  const Real s = mul(sub(deviations, covariance), mul(over_last_two, contrast_divisor));
+  const Real product = mul(mul(sub(1.0f, l), sub(1.0f, c)), sub(1.0f, s));
+
+  SsimLosses losses;
+  losses.luminance = nearest_int(mul(l, kSsimUnits));
+  losses.contrast = nearest_int(mul(c, kSsimUnits));
+  losses.structure = nearest_int(mul(s, kSsimUnits));
+  losses.product = nearest_int(mul(sub(1.0f, product), kSsimUnits));
+  return losses;
+}
+
+// libvmaf rounds the means between its two passes, which moves a variance by about 0.1. Samples
+// here are centred on 128, to keep their squares precise, so the part of that shift that the
+// centring would remove is put into the second moments.
+LANE_FUNCTION WindowMoments vif_round_means(WindowMoments m, Rounding rounding) {
+  WindowMoments rounded;
+  rounded.x = round_with(m.x, rounding);
+  rounded.y = round_with(m.y, rounding);
+  const Real shift_x = mul(sub(rounded.x, m.x), 128.0f);
+  const Real shift_y = mul(sub(rounded.y, m.y), 128.0f);
+  rounded.xx = sub(m.xx, add(shift_x, shift_x));
+  rounded.yy = sub(m.yy, add(shift_y, shift_y));
+  rounded.xy = sub(m.xy, add(shift_x, shift_y));
+  return rounded;
+}
+
+struct VifTerms {
+  Int numerator;
+  Int denominator;
+  Int flat_variance;
+};
+
+LANE_FUNCTION VifTerms vif_terms(WindowMoments m, f32 gain_limit) {
+  const Real raw_variance_x = sub(m.xx, square(m.x));
+  const Real variance_x = max(raw_variance_x, 2.0f);
+  const Real variance_y = max(sub(m.yy, square(m.y)), 0.0f);
+  const Real covariance = max(sub(m.xy, mul(m.x, m.y)), 0.0f);
+
+  // Signal and noise are both multiplied by the reference's variance, which saves a division.
+  const Real residual = max(sub(mul(variance_x, variance_y), square(covariance)), 0.0f);
+  const Real noise = add(residual, add(variance_x, variance_x));
+  const Real signal = square(min(covariance, mul(variance_x, gain_limit)));
+  const Real kept = pick(below(0.0f, variance_y), log2_ratio(add(noise, signal), noise), 0.0f);
+  // A flat reference has the variance 2 here, so it offers exactly 1.
+  const Real with_noise = add(variance_x, 2.0f);
+  const Real offered = add(whole_log2_steps(with_noise, 2.0f), log2_gap(with_noise));
+
+  const Mask is_flat = below(raw_variance_x, 2.0f);
+  VifTerms terms;
+  terms.numerator = nearest_int(mul(pick(is_flat, 1.0f, kept), kVifUnits));
+  terms.denominator = nearest_int(mul(offered, kVifUnits));
+  terms.flat_variance = nearest_int(mul(pick(is_flat, variance_y, 0.0f), kVifFlatUnits));
+  return terms;
+}

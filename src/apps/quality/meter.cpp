@@ -1,0 +1,224 @@
+#include "apps/quality/meter.h"
+
+#include <array>
+#include <cstring>
+
+#include "apps/quality/cpu_passes.h"
+#include "apps/quality/gpu_passes.h"
+#include "runtime/errors.h"
+#include "runtime/host_call.h"
+
+namespace lockstep {
+namespace quality {
+namespace {
+
+using runtime::Access;
+using runtime::Recorder;
+using runtime::Region;
+
+double one_core_seconds(std::span<const Feature> features, const FrameFormat& format) {
+  // With AVX-512, in the order of `Metric`.
+  constexpr std::array kNanosecondsAPixel = {0.9, 0.25, 3.0, 0.1, 0.2, 2.2, 6.0};
+  double nanoseconds = 0;
+  for (const Feature& feature : features) {
+    nanoseconds += kNanosecondsAPixel.at(static_cast<std::size_t>(feature.metric));
+  }
+  return nanoseconds * 1e-9 * format.width * format.height;
+}
+
+}  // namespace
+
+ScoreSheet::Models Meter::models_of(const QualityOptions& options) {
+  ScoreSheet::Models models;
+  for (const VmafModel& model : options.models) models.push_back(model.model_);
+  return models;
+}
+
+Meter::Meter(const Device& device, const FrameFormat& format, const QualityOptions& options,
+             u64 first_frame)
+    : device_(device),
+      format_(format),
+      sheet_(format, options, models_of(options), first_frame),
+      luma_bytes_(FrameLayout(format).luma_bytes()),
+      bytes_read_(sheet_.reads_chroma() ? format.frame_bytes() : luma_bytes_) {}
+
+void Meter::check_frame(Frame frame, const char* role) const {
+  if (frame.size() != format_.frame_bytes()) {
+    throw_error(ErrorKind::InvalidArgument, "the {} frame has {} bytes, but one of {} has {}", role,
+                frame.size(), format_.description(), format_.frame_bytes());
+  }
+  if (format_.bit_depth > 8 && reinterpret_cast<u64>(frame.data()) % 2 != 0) {
+    throw_error(ErrorKind::InvalidArgument, "the {} frame's 16-bit samples are not aligned", role);
+  }
+}
+
+Workspace& Meter::workspace_on(const std::shared_ptr<runtime::Context>& context) {
+  Workspace& workspace = context->is_cpu() ? cpu_ : gpu_;
+  workspace.context = context;
+  if (sheet_.has_motion() && !workspace.previous_luma) {
+    workspace.previous_luma = context->allocate(luma_bytes_);
+  }
+  return workspace;
+}
+
+std::vector<Pass> Meter::plan(Workspace& workspace, u64 reference, u64 distorted, u64 totals) {
+  std::size_t next = 0;
+  const auto allocate = [&](std::size_t bytes) {
+    if (next == workspace.planes.size()) {
+      workspace.planes.push_back(workspace.context->allocate(bytes));
+    }
+    return workspace.planes[next++]->address();
+  };
+  return plan_passes(sheet_.features(), format_,
+                     {.reference = reference,
+                      .distorted = distorted,
+                      .previous = sheet_.has_motion() ? workspace.previous_luma->address() : 0,
+                      .totals = totals,
+                      .stores_details = &workspace == &gpu_,
+                      .allocate = allocate});
+}
+
+void Meter::keep_on_cpu(const void* reference) {
+  if (!sheet_.has_motion()) return;
+  Workspace& workspace = workspace_on(Access::chooser(device_).cpu());
+  std::memcpy(workspace.previous_luma->host(), reference, luma_bytes_);
+  workspace.is_current = true;
+}
+
+void Meter::run_on_cpu(const void* reference, const void* distorted) {
+  Workspace& workspace = workspace_on(Access::chooser(device_).cpu());
+  std::vector<i64> totals(sheet_.total_count());
+  run_passes(plan(workspace, reinterpret_cast<u64>(reference), reinterpret_cast<u64>(distorted),
+                  reinterpret_cast<u64>(totals.data())),
+             workspace.context->counters());
+  sheet_.add_frame(totals, distorted != nullptr);
+  keep_on_cpu(reference);
+  gpu_.is_current = !sheet_.has_motion();
+}
+
+// For when `auto` moves from the CPU in the middle of a clip.
+void Meter::bring_previous_to_gpu() {
+  if (gpu_.is_current) return;
+  Recorder recorder(gpu_.context);
+  recorder.stage("upload");
+  recorder.upload({cpu_.previous_luma->host(), luma_bytes_}, Region::whole(*gpu_.previous_luma));
+  recorder.run();
+  gpu_.is_current = true;
+}
+
+void Meter::record_on_gpu(Recorder& recorder, Region reference, Region distorted) {
+  const bool is_scored = distorted.memory != nullptr;
+  const Region totals = recorder.zeroed_scratch(sheet_.total_count() * sizeof(i64));
+  record_passes(recorder, plan(gpu_, reference.address(), distorted.address(), totals.address()));
+  recorder.stage("download");
+  const Region on_host = recorder.read_back(totals);
+  if (sheet_.has_motion()) {
+    // Unlike a plain copy, this is skipped once a step has failed.
+    recorder.copy_counted(reference, Region::whole(*gpu_.previous_luma),
+                          runtime::known_count(luma_bytes_), 1);
+  }
+  recorder.on_finish([self = shared_from_this(), on_host, is_scored](runtime::Outcome outcome) {
+    if (outcome != runtime::Outcome::Done) return;
+    self->sheet_.add_frame({on_host.host<i64>(), self->sheet_.total_count()}, is_scored);
+    self->cpu_.is_current = !self->sheet_.has_motion();
+    self->gpu_.context->counters().bytes_downloaded += on_host.size;
+  });
+}
+
+void Meter::run_on_gpu(Recorder& recorder, Frame reference, std::optional<Frame> distorted) {
+  workspace_on(recorder.shared_context());
+  bring_previous_to_gpu();
+  recorder.stage("upload");
+  const auto upload = [&](Frame frame) {
+    return recorder.upload(std::as_bytes(frame.first(distorted ? bytes_read_ : luma_bytes_)));
+  };
+  const Region uploaded = upload(reference);
+  record_on_gpu(recorder, uploaded, distorted ? upload(*distorted) : Region{});
+  recorder.run();
+  if (Access::chooser(device_).is_auto()) keep_on_cpu(reference.data());
+}
+
+void Meter::take(Frame reference, std::optional<Frame> distorted) {
+  check_frame(reference, "reference");
+  if (distorted) check_frame(*distorted, "distorted");
+  if (!distorted && !sheet_.has_motion()) return sheet_.add_frame({}, false);
+  if (!cpu_.is_current) {
+    Recorder recorder(gpu_.context);
+    return run_on_gpu(recorder, reference, distorted);
+  }
+
+  // The clip's length is unknown, so `auto` opens a GPU once the frames so far would have paid.
+  const auto frames = static_cast<double>(++frames_taken_);
+  runtime::run_host_call(
+      device_, "quality",
+      {.one_core_seconds = frames * one_core_seconds(sheet_.features(), format_),
+       .bytes_over_bus = frames * 2 * static_cast<double>(bytes_read_)},
+      [&](runtime::Context&) {
+        run_on_cpu(reference.data(), distorted ? distorted->data() : nullptr);
+      },
+      [&](Recorder& recorder) { run_on_gpu(recorder, reference, distorted); });
+}
+
+void Meter::take(Batch& batch, const Buffer<std::uint8_t>& reference,
+                 const Buffer<std::uint8_t>* distorted) {
+  Recorder& recorder = Access::recorder(batch);
+  if (recorder.shared_context() != Access::chooser(device_).resident()) {
+    throw_error(ErrorKind::InvalidArgument, "the batch was made on another Device than the meter");
+  }
+  recorder.record_whole([&] {
+    const std::size_t bytes = format_.frame_bytes();
+    const Region first = Access::use(recorder, reference, "the reference frame", bytes);
+    const Region second =
+        distorted ? Access::use(recorder, *distorted, "the distorted frame", bytes) : Region{};
+    if (!recorder.on_cpu()) {
+      workspace_on(recorder.shared_context());
+      bring_previous_to_gpu();
+      return record_on_gpu(recorder, first, second);
+    }
+    const std::uint8_t* reference_bytes = first.host<std::uint8_t>();
+    const std::uint8_t* distorted_bytes = distorted ? second.host<std::uint8_t>() : nullptr;
+    check_frame({reference_bytes, bytes}, "reference");
+    if (distorted) check_frame({distorted_bytes, bytes}, "distorted");
+    recorder.stage("quality");
+    recorder.cpu_step([self = shared_from_this(), reference_bytes, distorted_bytes] {
+      self->run_on_cpu(reference_bytes, distorted_bytes);
+    });
+  });
+}
+
+}  // namespace quality
+
+QualityMeter::QualityMeter(const Device& device, const FrameFormat& format,
+                           const QualityOptions& options, std::uint64_t first_frame)
+    : meter_(std::make_shared<quality::Meter>(device, format, options, first_frame)) {}
+
+QualityMeter::QualityMeter(QualityMeter&&) noexcept = default;
+QualityMeter& QualityMeter::operator=(QualityMeter&&) noexcept = default;
+QualityMeter::~QualityMeter() = default;
+
+quality::Meter& QualityMeter::meter() const {
+  if (!meter_) throw_error(ErrorKind::InvalidArgument, "the meter was moved from");
+  return *meter_;
+}
+
+void QualityMeter::add(std::span<const std::uint8_t> reference,
+                       std::span<const std::uint8_t> distorted) {
+  meter().take(reference, distorted);
+}
+
+void QualityMeter::skip(std::span<const std::uint8_t> reference) {
+  meter().take(reference, std::nullopt);
+}
+
+void QualityMeter::add(Batch& batch, const Buffer<std::uint8_t>& reference,
+                       const Buffer<std::uint8_t>& distorted) {
+  meter().take(batch, reference, &distorted);
+}
+
+void QualityMeter::skip(Batch& batch, const Buffer<std::uint8_t>& reference) {
+  meter().take(batch, reference, nullptr);
+}
+
+QualityScores QualityMeter::scores() const { return meter().sheet().scores(); }
+
+}  // namespace lockstep

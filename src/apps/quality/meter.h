@@ -1,0 +1,61 @@
+// The inside of a `QualityMeter`: it sends each frame to a device, and keeps the last one there.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "apps/quality/passes.h"
+#include "apps/quality/score_sheet.h"
+#include "runtime/recorder.h"
+
+namespace lockstep::quality {
+
+// A meter's memory on one device, allocated by the first frame and reused by the rest.
+struct Workspace {
+  std::shared_ptr<runtime::Context> context;
+  std::vector<std::unique_ptr<runtime::Memory>> planes;
+  std::unique_ptr<runtime::Memory> previous_luma;
+  bool is_current = true;  // Whether `previous_luma` is of the latest frame.
+};
+
+class Meter : public std::enable_shared_from_this<Meter> {
+ public:
+  using Frame = std::span<const std::uint8_t>;
+
+  Meter(const Device& device, const FrameFormat& format, const QualityOptions& options,
+        u64 first_frame);
+
+  const ScoreSheet& sheet() const { return sheet_; }
+  // Of each frame: chroma is left alone unless a feature needs it.
+  std::size_t bytes_read() const { return bytes_read_; }
+
+  // Without a distorted frame, these note only motion.
+  void take(Frame reference, std::optional<Frame> distorted);
+  void take(Batch& batch, const Buffer<std::uint8_t>& reference,
+            const Buffer<std::uint8_t>* distorted);
+
+ private:
+  static ScoreSheet::Models models_of(const QualityOptions& options);
+
+  void check_frame(Frame frame, const char* role) const;
+  Workspace& workspace_on(const std::shared_ptr<runtime::Context>& context);
+  std::vector<Pass> plan(Workspace& workspace, u64 reference, u64 distorted, u64 totals);
+  void keep_on_cpu(const void* reference);
+  void run_on_cpu(const void* reference, const void* distorted);
+  void bring_previous_to_gpu();
+  void record_on_gpu(runtime::Recorder& recorder, runtime::Region reference,
+                     runtime::Region distorted);
+  void run_on_gpu(runtime::Recorder& recorder, Frame reference, std::optional<Frame> distorted);
+
+  Device device_;
+  FrameFormat format_;
+  ScoreSheet sheet_;
+  std::size_t luma_bytes_;
+  std::size_t bytes_read_;
+  u64 frames_taken_ = 0;
+  Workspace cpu_;
+  Workspace gpu_;
+};
+
+}  // namespace lockstep::quality

@@ -1,0 +1,47 @@
+// A VMAF model: a support-vector regression on rescaled features.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "apps/quality/feature.h"
+
+namespace lockstep::quality {
+
+struct Rescale {
+  double slope = 1;
+  double intercept = 0;
+};
+
+struct ModelInput {
+  Feature feature;
+  std::string key;  // Without the feature's suffix.
+  Rescale rescale;
+};
+
+struct ScoreTransform {
+  bool enabled = false;
+  std::array<double, 3> polynomial = {0, 1, 0};
+  bool never_lowers = false;
+  bool never_raises = false;
+};
+
+struct Model {
+  std::string name = "vmaf";
+  std::vector<ModelInput> inputs;
+  double gamma = 0;
+  double rho = 0;
+  std::vector<double> vectors;  // For each: its weight, then a value for each input.
+  Rescale rescale;
+  ScoreTransform transform;
+  std::optional<std::array<double, 2>> clip;
+
+  double predict(std::span<const double> features) const;
+};
+
+Model read_model(const std::string& path);
+
+}  // namespace lockstep::quality
