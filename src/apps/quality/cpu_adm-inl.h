@@ -20,39 +20,38 @@ class WaveletRows {
     while (next_row_ < top + 4) load_row(args_.from, plane_, next_row_++, stretch_, source_.slide());
 
     const auto rows = source_.rows();
-    const Rounding rounding = args_.column_rounding;
+    const bool is_first = is_first_level();
     const u32 pairs = stretch_.count / 2;
     for (u32 x = 0; x < pairs; x += kLanes) {
-      Real low[2];
-      Real high[2];
+      WaveletPair halves[2];
       UNROLL_FULLY
       for (u32 half = 0; half < 2; ++half) {
         const DownRows at{rows.data(), 2 * x + half * kLanes};
-        low[half] = wavelet_low(at(0), at(1), at(2), at(3), rounding);
-        high[half] = wavelet_high(at(0), at(1), at(2), at(3), rounding);
+        halves[half] = column_wavelet(at(0), at(1), at(2), at(3), is_first);
       }
-      store(evens(low[0], low[1]), low_[0] + x);
-      store(odds(low[0], low[1]), low_[1] + x);
-      store(evens(high[0], high[1]), high_[0] + x);
-      store(odds(high[0], high[1]), high_[1] + x);
+      store(evens(halves[0].low, halves[1].low), low_[0] + x);
+      store(odds(halves[0].low, halves[1].low), low_[1] + x);
+      store(evens(halves[0].high, halves[1].high), high_[0] + x);
+      store(odds(halves[0].high, halves[1].high), high_[1] + x);
     }
   }
 
   HWY_INLINE void store_approximation(f32* plane, Tile tile, u32 y) const {
     f32* const row = plane + std::size_t{y} * args_.approximation.stride + tile.x;
-    const Rounding rounding = args_.row_rounding;
+    const bool is_first = is_first_level();
     for (u32 x = 0; x < tile.width; x += kLanes) {
       const AlongSplitRow low{low_[0] + x + 1, low_[1] + x + 1};
-      store(wavelet_low(low(0), low(1), low(2), low(3), rounding), row + x);
+      store(row_wavelet(low(0), low(1), low(2), low(3), is_first).low, row + x);
     }
   }
 
-  HWY_INLINE AdmBands details(u32 x, Rounding rounding) const {
+  bool is_first_level() const { return args_.from.depth != kernels::kFloatDepth; }
+
+  HWY_INLINE AdmBands details(u32 x, bool is_first) const {
     const AlongSplitRow low{low_[0] + x, low_[1] + x};
     const AlongSplitRow high{high_[0] + x, high_[1] + x};
-    return {wavelet_low(high(0), high(1), high(2), high(3), rounding),
-            wavelet_high(low(0), low(1), low(2), low(3), rounding),
-            wavelet_high(high(0), high(1), high(2), high(3), rounding)};
+    const WaveletPair of_high = row_wavelet(high(0), high(1), high(2), high(3), is_first);
+    return {of_high.low, row_wavelet(low(0), low(1), low(2), low(3), is_first).high, of_high.high};
   }
 
  private:
@@ -86,11 +85,11 @@ struct CountedColumns {
 static HWY_NOINLINE void decouple_row(const AdmLevelArgs& args, Tile tile, CountedColumns columns,
                                       const WaveletRows& reference, const WaveletRows& distorted,
                                       DecoupledRow& row) {
-  const Rounding rounding = args.wavelet.row_rounding;
+  const bool is_first = reference.is_first_level();
   const AdmWeights weights = args.decouple.weights;
   for (u32 x = columns.first_vector(); x < whole_vectors(columns.end) + 2; x += kLanes) {
     const AdmParts parts =
-        decouple(reference.details(x, rounding), distorted.details(x, rounding), weights);
+        decouple(reference.details(x, is_first), distorted.details(x, is_first), weights);
     store_bands(parts.reference, row.parts, x);
     store_bands(parts.restored, row.parts + 3, x);
     store_bands(parts.additive, row.parts + 6, x);
@@ -120,11 +119,17 @@ HWY_API void mask_row(const DecoupledRow* const* rows, CountedColumns columns, A
                       TileSums<kernels::kAdmTotals>& sums) {
   for (u32 x = columns.first_vector(); x < columns.end; x += kLanes) {
     const auto counted = hn::AndNot(lanes_before(x, columns.begin), lanes_before(x, columns.end));
-    const Real thresholds[] = {0.0f, threshold_from(rows, 1, x), threshold_from(rows, 0, x)};
+    const Real thresholds[] = {threshold_from(rows, 1, x), threshold_from(rows, 0, x)};
     UNROLL_FULLY
-    for (u32 i = 0; i < 9; ++i) {
+    for (u32 band = 0; band < 3; ++band) {
+      const WideValue cubed = reference_cube(load(rows[1]->parts[band] + x + 1), band, weights);
+      sums.add(2 * band, counted, cubed);
+      sums.add(kernels::kAdmFinerTotal + band, counted, cubed.finer);
+    }
+    UNROLL_FULLY
+    for (u32 i = 3; i < 9; ++i) {
       sums.add(2 * i, counted,
-               masked_cube(load(rows[1]->parts[i] + x + 1), thresholds[i / 3], weights));
+               masked_cube(load(rows[1]->parts[i] + x + 1), thresholds[i / 3 - 1], weights));
     }
   }
   sums.end_row();

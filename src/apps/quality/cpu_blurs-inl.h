@@ -39,11 +39,19 @@ struct AlongSplitRow {
   const f32* odd;
 };
 
+template <u32 kTaps, u32 kRadius, class At>
+HWY_API Real low_pass(const At& at) {
+  if constexpr (kTaps < kernels::kVifScales) {
+    return q8_mean(fixed_point_filter<kTaps, kRadius>(at));
+  } else {
+    return apply_filter<kTaps, kRadius>(at);
+  }
+}
+
 template <u32 kTaps, u32 kRadius>
 static HWY_NOINLINE void halve_plane(const kernels::HalveArgs& args, Tile tile,
                                      kernels::ConstBytePtr from, f32* to) {
   constexpr u32 kWidth = kBlurTileWidth + kRowFloats;
-  const Rounding rounding = args.rounding;
   const u32 pairs = whole_vectors(whole_vectors(tile.width) + kRadius);
   const Stretch stretch{static_cast<i32>(2 * tile.x - kRadius), 2 * pairs, args.repeats};
   SlidingRows<2 * kRadius + 1, 2 * kWidth> source;
@@ -56,15 +64,14 @@ static HWY_NOINLINE void halve_plane(const kernels::HalveArgs& args, Tile tile,
     }
     const auto rows = source.rows();
     for (u32 x = 0; x < pairs; x += kLanes) {
-      const Real first = apply_filter<kTaps, kRadius>(DownRows{rows.data(), 2 * x});
-      const Real second = apply_filter<kTaps, kRadius>(DownRows{rows.data(), 2 * x + kLanes});
-      store(round_with(evens(first, second), rounding), even + x);
-      store(round_with(odds(first, second), rounding), odd + x);
+      const Real first = low_pass<kTaps, kRadius>(DownRows{rows.data(), 2 * x});
+      const Real second = low_pass<kTaps, kRadius>(DownRows{rows.data(), 2 * x + kLanes});
+      store(evens(first, second), even + x);
+      store(odds(first, second), odd + x);
     }
     f32* const results = to + std::size_t{y} * args.to.stride + tile.x;
     for (u32 x = 0; x < tile.width; x += kLanes) {
-      const Real blurred = apply_filter<kTaps, kRadius>(AlongSplitRow{even + x, odd + x});
-      store(round_with(blurred, rounding), results + x);
+      store(low_pass<kTaps, kRadius>(AlongSplitRow{even + x, odd + x}), results + x);
     }
   }
 }

@@ -10,6 +10,7 @@ using kernels::kWideUnits;
 using kernels::mirror;
 using kernels::PlanePair;
 using kernels::Rounding;
+using kernels::vif_tap_q16;
 
 #undef LANE_FUNCTION
 #define LANE_FUNCTION HWY_API
@@ -147,6 +148,16 @@ HWY_API Real apply_filter(const At& at) {
     sum = mul_add(add(at(kRadius - k), at(kRadius + k)), kernels::filter_tap(kTaps, k), sum);
   }
   return mul_add(at(kRadius), kernels::filter_tap(kTaps, 0), sum);
+}
+
+template <u32 kTaps, u32 kRadius, class At>
+HWY_API Int fixed_point_filter(const At& at) {
+  Int sum = add_q8_term(0, at(kRadius), kTaps, 0);
+  UNROLL_FULLY
+  for (u32 k = kRadius; k > 0; --k) {
+    sum = add_q8_term(sum, add(at(kRadius - k), at(kRadius + k)), kTaps, k);
+  }
+  return sum;
 }
 
 struct AlongRow {

@@ -54,6 +54,8 @@ class WindowTile {
 
  private:
   static constexpr u32 kSpan = kBlockRows + 2 * kRadius;
+  // Until they are rounded, the means are then held as the bits of their sums.
+  static constexpr bool kHasExactMeans = kTaps != 0 && kTaps < kernels::kVifScales;
 
   HWY_INLINE void filter_block(const Real* column, u32 x, u32 moment) {
     UNROLL_FULLY
@@ -66,7 +68,15 @@ class WindowTile {
     Real column[kSpan];
     UNROLL_FULLY
     for (u32 i = 0; i < kSpan; ++i) column[i] = load(samples_[row + i][plane] + x);
-    filter_block(column, x, plane);
+    if constexpr (kHasExactMeans) {
+      UNROLL_FULLY
+      for (u32 i = 0; i < kBlockRows; ++i) {
+        const Int sum = fixed_point_filter<kTaps, kRadius>(InRegisters{column + i});
+        store(from_bits(sum), columns_[i][plane] + x);
+      }
+    } else {
+      filter_block(column, x, plane);
+    }
     UNROLL_FULLY
     for (u32 i = 0; i < kSpan; ++i) column[i] = square(column[i]);
     filter_block(column, x, 2 + plane);
@@ -76,9 +86,8 @@ class WindowTile {
 
   HWY_INLINE void round_means(u32 x, Rounding rounding) {
     for (auto& row : columns_) {
-      const WindowMoments m = vif_round_means(
-          {load(row[0] + x), load(row[1] + x), load(row[2] + x), load(row[3] + x), load(row[4] + x)},
-          rounding);
+      WindowMoments m{load(row[0] + x), load(row[1] + x), load(row[2] + x), load(row[3] + x), load(row[4] + x)};
+      m = kHasExactMeans ? vif_exact_means(m, bits_of(m.x), bits_of(m.y)) : vif_round_means(m, rounding);
       store(m.x, row[0] + x);
       store(m.y, row[1] + x);
       store(m.xx, row[2] + x);

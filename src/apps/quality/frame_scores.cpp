@@ -71,7 +71,8 @@ void append_adm(const FrameFormat& format, const i64* totals, std::vector<double
     const double noise_floor = 3 * cube_root(area / 32.0);
     std::array<double, 3> parts{};
     for (u32 i = 0; i < 9; ++i) {
-      parts.at(i / 3) += cube_root(wide_total(totals + 2 * i) / adm_cube_units(level));
+      const double finer = i < 3 ? real(totals[kernels::kAdmFinerTotal + i]) * 0x1p-44 : 0;
+      parts.at(i / 3) += cube_root((wide_total(totals + 2 * i) + finer) / adm_cube_units(level));
     }
     by_level.at(level) = (parts[1] + noise_floor) / (parts[0] + noise_floor);
     all_reference += parts[0] + noise_floor;

@@ -14,7 +14,7 @@ using kernels::Rounding;
 using kernels::U32Ptr;
 
 constexpr float kMidGrey = 128;
-constexpr Rounding kNoRounding = {0, 0};
+
 
 // The reciprocals of the quantisation steps of Watson, Yang, Solomon and Villasenor (1997), for
 // 1080 lines seen from three picture heights.
@@ -27,6 +27,20 @@ constexpr std::array<float, kAdmLevels> kDiagonalWeights = {0.00589068656f, 0.01
 Rounding rounding_to(int fraction_bits, u32 depth) {
   return {.nudge = depth == 8 ? std::ldexp(1.0f, -fraction_bits - 9) : 0,
           .magic = std::ldexp(1.5f, 23 - fraction_bits)};
+}
+
+kernels::AdmWeights adm_weights(u32 level, float gain_limit) {
+  // The bits after the point that libvmaf keeps of a square. It rounds the reference's up.
+  constexpr std::array kReferenceBits = {30, 11, 8, 5};
+  constexpr std::array kMaskedBits = {25, 20, 16, 14};
+  Rounding upwards = rounding_to(kReferenceBits.at(level), kernels::kFloatDepth);
+  upwards.nudge = std::ldexp(0.5f, -kReferenceBits.at(level));
+  return {.straight = kStraightWeights.at(level),
+          .diagonal = kDiagonalWeights.at(level),
+          .gain_limit = gain_limit,
+          .cube_units = adm_cube_units(level),
+          .reference_square = upwards,
+          .masked_square = rounding_to(kMaskedBits.at(level), kernels::kFloatDepth)};
 }
 
 PlanePair to_read(const FloatPlanes& planes) {
@@ -135,7 +149,7 @@ class Planner {
     for (u32 scale = 0; scale < kMsSsimScales; ++scale) {
       if (scale != 0) {
         const FloatPlanes to = new_planes(half_up(planes.width), half_up(planes.height));
-        add(scale - 1, kernels::HalveArgs{planes, to, kNoRounding, kernels::kMsSsimFilter,
+        add(scale - 1, kernels::HalveArgs{planes, to, kernels::kMsSsimFilter,
                                           kernels::kRepeatBoth});
         planes = to_read(to);
       }
@@ -148,7 +162,7 @@ class Planner {
     for (u32 scale = 0; scale < kernels::kVifScales; ++scale) {
       if (scale != 0) {
         const FloatPlanes to = new_planes(planes.width / 2, planes.height / 2);
-        add(scale - 1, kernels::HalveArgs{planes, to, rounding_to(8, planes.depth), scale,
+        add(scale - 1, kernels::HalveArgs{planes, to, scale,
                                           kernels::kRepeatNeither});
         planes = to_read(to);
       }
@@ -168,13 +182,10 @@ class Planner {
       add(level,
           AdmLevelArgs{{.from = from,
                         .approximation = to,
-                        .details = F32Ptr(details),
-                        .column_rounding = level == 0 ? rounding_to(7, from.depth) : kNoRounding,
-                        .row_rounding = level == 0 ? rounding_to(6, 16) : kNoRounding},
+                        .details = F32Ptr(details)},
                        {.details = F32Ptr(details),
                         .totals = totals(level * kernels::kAdmTotals),
-                        .weights = {kStraightWeights.at(level), kDiagonalWeights.at(level),
-                                    gain_limit(), adm_cube_units(level)},
+                        .weights = adm_weights(level, gain_limit()),
                         .width = to.width,
                         .height = to.height,
                         .stride = to.stride,

@@ -44,6 +44,13 @@ FUNCTION f32 threshold_from(u32 plane, u32 cell) {
                            sum_along_row(i + kStagedWidth), sh_parts[i]);
 }
 
+FUNCTION f32 part_at(u32 plane, u32 cell) { return sh_parts[plane * kStagedCells + cell]; }
+
+FUNCTION void contribute_cube(u32 plane, bool counts, WideValue cubed) {
+  contribute(2u * plane, counts ? cubed.whole : 0);
+  contribute(2u * plane + 1u, counts ? cubed.rest : 0);
+}
+
 FUNCTION void kernel_main(Launch launch, DecoupleArgs args) {
   const u32 width = args.width - 2u * args.border_x;
   const u32 height = args.height - 2u * args.border_y;
@@ -69,14 +76,14 @@ FUNCTION void kernel_main(Launch launch, DecoupleArgs args) {
   const f32 over_restored = threshold_from(kAdditiveSumPlane, centre);
   const f32 over_additive = threshold_from(kRestoredSumPlane, centre);
   UNROLL
-  for (u32 plane = 0u; plane < kRestoredSumPlane; ++plane) {
-    const f32 threshold = plane < kRestoredPlanes   ? 0.0f
-                          : plane < kAdditivePlanes ? over_restored
-                                                    : over_additive;
-    const WideValue cubed =
-        masked_cube(sh_parts[plane * kStagedCells + centre], threshold, args.weights);
-    contribute(2u * plane, counts ? cubed.whole : 0);
-    contribute(2u * plane + 1u, counts ? cubed.rest : 0);
+  for (u32 band = 0u; band < 3u; ++band) {
+    const WideValue cubed = reference_cube(part_at(kReferencePlanes + band, centre), band, args.weights);
+    contribute_cube(kReferencePlanes + band, counts, cubed);
+    contribute(kAdmFinerTotal + band, counts ? cubed.finer : 0);
+    contribute_cube(kRestoredPlanes + band, counts,
+                    masked_cube(part_at(kRestoredPlanes + band, centre), over_restored, args.weights));
+    contribute_cube(kAdditivePlanes + band, counts,
+                    masked_cube(part_at(kAdditivePlanes + band, centre), over_additive, args.weights));
   }
   publish_contributions(args.totals);
 }

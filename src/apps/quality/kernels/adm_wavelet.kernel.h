@@ -26,8 +26,9 @@ FUNCTION void transform_columns(WaveletArgs args, PlanePoint corner, ConstBytePt
     const f32 b = sh_samples[top + kStagedWidth];
     const f32 c = sh_samples[top + 2u * kStagedWidth];
     const f32 d = sh_samples[top + 3u * kStagedWidth];
-    sh_low[cell] = wavelet_low(a, b, c, d, args.column_rounding);
-    sh_high[cell] = wavelet_high(a, b, c, d, args.column_rounding);
+    const WaveletPair pair = column_wavelet(a, b, c, d, args.from.depth != kFloatDepth);
+    sh_low[cell] = pair.low;
+    sh_high[cell] = pair.high;
   }
   group_barrier();
 }
@@ -40,14 +41,13 @@ FUNCTION void transform_rows(WaveletArgs args, PlanePoint corner, F32Ptr to, u32
   const u32 i = place.y * kStagedWidth + 2u * place.x;
   const u32 index = (corner.y + place.y) * shape.stride + corner.x + place.x;
   const u32 band = shape.stride * shape.height;
-  const Rounding rounding = args.row_rounding;
-  store(to, index, wavelet_low(sh_low[i], sh_low[i + 1u], sh_low[i + 2u], sh_low[i + 3u], rounding));
-  store(args.details, first_band * band + index,
-        wavelet_low(sh_high[i], sh_high[i + 1u], sh_high[i + 2u], sh_high[i + 3u], rounding));
-  store(args.details, (first_band + 1u) * band + index,
-        wavelet_high(sh_low[i], sh_low[i + 1u], sh_low[i + 2u], sh_low[i + 3u], rounding));
-  store(args.details, (first_band + 2u) * band + index,
-        wavelet_high(sh_high[i], sh_high[i + 1u], sh_high[i + 2u], sh_high[i + 3u], rounding));
+  const bool is_first = args.from.depth != kFloatDepth;
+  const WaveletPair of_low = row_wavelet(sh_low[i], sh_low[i + 1u], sh_low[i + 2u], sh_low[i + 3u], is_first);
+  const WaveletPair of_high = row_wavelet(sh_high[i], sh_high[i + 1u], sh_high[i + 2u], sh_high[i + 3u], is_first);
+  store(to, index, of_low.low);
+  store(args.details, first_band * band + index, of_high.low);
+  store(args.details, (first_band + 1u) * band + index, of_low.high);
+  store(args.details, (first_band + 2u) * band + index, of_high.high);
 }
 
 FUNCTION void kernel_main(Launch launch, WaveletArgs args) {

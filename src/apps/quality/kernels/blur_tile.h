@@ -11,6 +11,12 @@ const u32 kStagedWidth = BLUR_STEP * (kPlaneTileWidth - 1u) + 2u * BLUR_RADIUS +
 const u32 kStagedHeight = BLUR_STEP * (BLUR_ROWS - 1u) + 2u * BLUR_RADIUS + 1u;
 const u32 kStagedCells = kStagedWidth * kStagedHeight;
 
+struct Blur {
+  u32 taps;
+  bool is_fixed_point;
+  Rounding rounding;  // Otherwise.
+};
+
 // The staged samples, then the same blurred down their columns.
 SHARED_ARRAY(f32, sh_blur, (kStagedCells + kStagedWidth * BLUR_ROWS));
 
@@ -20,30 +26,43 @@ FUNCTION u32 source_of_cell(PlanePair planes, PlanePoint corner, u32 cell, u32 r
   return mirrored_index(planes, x, y, repeats);
 }
 
-FUNCTION f32 blur_cells(u32 centre, u32 spacing, u32 taps, Rounding rounding) {
+FUNCTION f32 pair_around(u32 centre, u32 distance) {
+  return add(sh_blur[centre - distance], sh_blur[centre + distance]);
+}
+
+FUNCTION f32 fixed_point_blur(u32 centre, u32 spacing, u32 taps) {
+  i32 sum = add_q8_term(0, sh_blur[centre], taps, 0u);
+  UNROLL
+  for (u32 k = BLUR_RADIUS; k > 0u; --k) {
+    sum = add_q8_term(sum, pair_around(centre, k * spacing), taps, k);
+  }
+  return q8_mean(sum);
+}
+
+FUNCTION f32 blur_cells(u32 centre, u32 spacing, Blur blur) {
+  if (blur.is_fixed_point) return fixed_point_blur(centre, spacing, blur.taps);
   f32 sum = 0.0f;
   UNROLL
   for (u32 k = BLUR_RADIUS; k > 0u; --k) {
-    const f32 pair = add(sh_blur[centre - k * spacing], sh_blur[centre + k * spacing]);
-    sum = mul_add(pair, filter_tap(taps, k), sum);
+    sum = mul_add(pair_around(centre, k * spacing), filter_tap(blur.taps, k), sum);
   }
-  return round_with(mul_add(sh_blur[centre], filter_tap(taps, 0u), sum), rounding);
+  return round_with(mul_add(sh_blur[centre], filter_tap(blur.taps, 0u), sum), blur.rounding);
 }
 
 // Call it after staging. It has a barrier at each end.
-FUNCTION void blur_columns(u32 taps, Rounding rounding) {
+FUNCTION void blur_columns(Blur blur) {
   group_barrier();
   for (u32 cell = group_lane(); cell < kStagedWidth * BLUR_ROWS; cell += kGroupSize) {
     const u32 row = cell / kStagedWidth * BLUR_STEP + BLUR_RADIUS;
     sh_blur[kStagedCells + cell] =
-        blur_cells(row * kStagedWidth + cell % kStagedWidth, kStagedWidth, taps, rounding);
+        blur_cells(row * kStagedWidth + cell % kStagedWidth, kStagedWidth, blur);
   }
   group_barrier();
 }
 
-FUNCTION f32 blurred_at(PlanePoint place, u32 taps, Rounding rounding) {
+FUNCTION f32 blurred_at(PlanePoint place, Blur blur) {
   const u32 centre = kStagedCells + place.y * kStagedWidth + place.x * BLUR_STEP + BLUR_RADIUS;
-  return blur_cells(centre, 1u, taps, rounding);
+  return blur_cells(centre, 1u, blur);
 }
 
 DIALECT_END

@@ -11,13 +11,18 @@ FUNCTION void halve_tile(HalveArgs args, PlanePoint corner, ConstBytePtr from, F
     sh_blur[cell] =
         load_real(args.from, from, source_of_cell(args.from, corner, cell, args.repeats));
   }
-  blur_columns(args.taps, args.rounding);
+  Blur blur;
+  blur.taps = args.taps;
+  blur.is_fixed_point = args.taps < kVifScales;
+  blur.rounding.nudge = 0.0f;
+  blur.rounding.magic = 0.0f;
+  blur_columns(blur);
 
   const PlanePoint place = place_in_tile(0u);
   const u32 x = corner.x + place.x;
   const u32 y = corner.y + place.y;
   if (x < args.to.width && y < args.to.height) {
-    store(to, y * args.to.stride + x, blurred_at(place, args.taps, args.rounding));
+    store(to, y * args.to.stride + x, blurred_at(place, blur));
   }
 }
 

@@ -22,8 +22,9 @@ FUNCTION f32 pick(bool first, f32 a, f32 b) { return first ? a : b; }
 FUNCTION i32 bits_of(f32 a) { return float_bits(a); }
 FUNCTION f32 from_bits(i32 a) { return float_from_bits(a); }
 FUNCTION f32 to_real(i32 a) { return f32(a); }
-FUNCTION i32 int_sub(i32 a, i32 b) { return a - b; }
-FUNCTION i32 int_mul(i32 a, i32 b) { return a * b; }
+FUNCTION i32 int_add(i32 a, i32 b) { return i32(u32(a) + u32(b)); }
+FUNCTION i32 int_sub(i32 a, i32 b) { return i32(u32(a) - u32(b)); }
+FUNCTION i32 int_mul(i32 a, i32 b) { return i32(u32(a) * u32(b)); }
 FUNCTION i32 int_and(i32 a, i32 b) { return a & b; }
 FUNCTION i32 int_or(i32 a, i32 b) { return a | b; }
 FUNCTION i32 shift_right(i32 a, i32 places) { return a >> places; }

@@ -16,13 +16,17 @@ FUNCTION void kernel_main(Launch launch, MotionArgs args) {
     sh_blur[cell] =
         sub(load_real(frames, frames.reference, index), load_real(frames, frames.distorted, index));
   }
-  blur_columns(kMotionFilter, args.rounding);
+  Blur blur;
+  blur.taps = kMotionFilter;
+  blur.is_fixed_point = false;  // Differences would overflow it.
+  blur.rounding = args.rounding;
+  blur_columns(blur);
 
   i32 sum = 0;
   for (u32 i = 0u; i < kPlaneTileRounds; ++i) {
     const PlanePoint place = place_in_tile(i);
     if (corner.x + place.x < frames.width && corner.y + place.y < frames.height) {
-      const f32 blurred = blurred_at(place, kMotionFilter, args.rounding);
+      const f32 blurred = blurred_at(place, blur);
       sum += nearest_int(mul(magnitude(blurred), kMotionUnits));
     }
   }

@@ -53,9 +53,13 @@ const u32 kMotionTotals = 1u;        // Units of 2^-8.
 const u32 kSsimTotals = 4u;          // 1 less luminance, contrast, structure and their product.
 const u32 kVifTotals = 3u;           // Numerator, denominator, and variance where it is flat.
 const u32 kCiedeTotals = 2u;         // One wide value.
-const u32 kAdmTotals = 18u;          // By band, three wide values: reference, restored, additive.
+// By band, wide values for the reference, the restored and the additive part; then the first
+// three's finer units.
+const u32 kAdmTotals = 21u;
+const u32 kAdmFinerTotal = 18u;
 
-// A wide value is two totals: its whole part, and the rest in units of 2^-22.
+// A wide value is two totals: its whole part, and the rest in units of 2^-22. A third can hold
+// what is left then, in units of 2^-44.
 const f32 kWideUnits = 4194304.0f;
 const f32 kSsimUnits = 2097152.0f;
 const f32 kVifUnits = 65536.0f;
@@ -112,8 +116,7 @@ struct BoxShrinkArgs {
 struct HalveArgs {
   PlanePair from;
   FloatPlanes to;
-  Rounding rounding;
-  u32 taps;  // A filter.
+  u32 taps;  // A filter. VIF's work in fixed point.
   u32 repeats;
 };
 
@@ -124,7 +127,7 @@ struct SsimArgs {
 
 struct VifArgs {
   PlanePair planes;
-  Rounding rounding;
+  Rounding rounding;  // At scale 0, where floats are exact enough.
   U32Ptr totals;
   u32 scale;
   f32 gain_limit;
@@ -134,8 +137,7 @@ struct WaveletArgs {
   PlanePair from;
   FloatPlanes approximation;
   F32Ptr details;  // Six planes of that shape: the reference's three bands, then the other's.
-  Rounding column_rounding;
-  Rounding row_rounding;
+  
 };
 
 struct AdmWeights {
@@ -143,6 +145,8 @@ struct AdmWeights {
   f32 diagonal;
   f32 gain_limit;
   f32 cube_units;  // Lifts the largest possible cube to just under 2^22.
+  Rounding reference_square;
+  Rounding masked_square;
 };
 
 struct DecoupleArgs {

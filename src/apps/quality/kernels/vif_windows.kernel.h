@@ -8,11 +8,26 @@
 
 DIALECT_BEGIN
 
+FUNCTION WindowMoments rounded_vertical_pass(u32 cell, Rounding rounding) {
+  if (VIF_SCALE == 0u) return vif_round_means(vertical_pass(cell), rounding);
+  const u32 centre = cell + WINDOW_RADIUS * kStagedWidth;
+  i32 sum_x = add_q8_term(0, sh_x[centre], WINDOW_TAPS, 0u);
+  i32 sum_y = add_q8_term(0, sh_y[centre], WINDOW_TAPS, 0u);
+  UNROLL
+  for (u32 k = WINDOW_RADIUS; k > 0u; --k) {
+    const u32 above = centre - k * kStagedWidth;
+    const u32 under = centre + k * kStagedWidth;
+    sum_x = add_q8_term(sum_x, add(sh_x[above], sh_x[under]), WINDOW_TAPS, k);
+    sum_y = add_q8_term(sum_y, add(sh_y[above], sh_y[under]), WINDOW_TAPS, k);
+  }
+  return vif_exact_means(vertical_pass(cell), sum_x, sum_y);
+}
+
 FUNCTION void kernel_main(Launch launch, VifArgs args) {
   const PlanePoint corner = tile_corner(launch, args.planes.width, kPlaneTileHeight);
   stage_windows(args.planes, corner, WINDOW_RADIUS);
   for (u32 cell = group_lane(); cell < kColumnCells; cell += kGroupSize) {
-    store_column(cell, vif_round_means(vertical_pass(cell), args.rounding));
+    store_column(cell, rounded_vertical_pass(cell, args.rounding));
   }
   group_barrier();
 

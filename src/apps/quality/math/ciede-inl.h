@@ -8,13 +8,11 @@ struct LabColour {
 
 LANE_FUNCTION Real linear_light(Real encoded) {
   const Real base = mul_add(max(encoded, 0.0f), 0.947867299f, 0.0521327014f);
-  const Real power = cube(mul(base, inverse_fifth_root(base)));  // base^2.4
-  return pick(below(0.0392156863f, encoded), power, mul(encoded, 0.0773993808f));
+  return pick(below(0.0392156863f, encoded), gamma_power(base), mul(encoded, 0.0773993808f));
 }
 
 LANE_FUNCTION Real lab_response(Real light) {
-  const Real positive = max(light, 0.008f);
-  const Real root = mul(positive, square(inverse_cube_root(positive)));
+  const Real root = cube_root(max(light, 0.008f));
   return pick(below(0.00885645168f, light), root, mul_add(light, 7.78703704f, 0.137931034f));
 }
 

@@ -18,15 +18,41 @@ LANE_FUNCTION Int nearest_int(Real value) {
   return int_sub(bits_of(add(value, 12582912.0f)), 0x4B400000);
 }
 
+// Where libvmaf rounds a filter's result, one step's difference can change a variance by 0.5 or
+// turn a wavelet's direction. So those filters are summed exactly, in 32-bit fixed point.
+
+// A multiple of 2^-8, in those units.
+LANE_FUNCTION Int q8_of(Real value) { return int_sub(bits_of(add(value, 49152.0f)), 0x47400000); }
+LANE_FUNCTION Int q7_of(Real value) { return int_sub(bits_of(add(value, 98304.0f)), 0x47C00000); }
+
+LANE_FUNCTION Int add_q8_term(Int sum, Real samples, u32 taps, u32 k) {
+  return int_add(sum, int_mul(q8_of(samples), i32(vif_tap_q16(taps, k))));
+}
+
+// Drops 16 bits, with halves going up. `unit` is what the lowest bit is then worth.
+LANE_FUNCTION Real rounded_sum(Int sum, f32 unit) {
+  return mul(to_real(shift_right(int_add(sum, 32768), 16)), unit);
+}
+
+LANE_FUNCTION Real q8_mean(Int sum) { return rounded_sum(sum, 0.00390625f); }
+
+// What `q8_mean` adds by rounding.
+LANE_FUNCTION Real q8_mean_error(Int sum) {
+  return mul(to_real(int_sub(32768, int_and(int_add(sum, 32768), 0xFFFF))), 5.96046448e-8f);
+}
+
 struct WideValue {
   Int whole;
   Int rest;
+  Int finer;
 };
 
 LANE_FUNCTION WideValue widen(Real value) {
   WideValue wide;
   wide.whole = nearest_int(value);
-  wide.rest = nearest_int(mul(sub(value, to_real(wide.whole)), kWideUnits));
+  const Real rest = mul(sub(value, to_real(wide.whole)), kWideUnits);
+  wide.rest = nearest_int(rest);
+  wide.finer = nearest_int(mul(sub(rest, to_real(wide.rest)), kWideUnits));
   return wide;
 }
 
@@ -55,20 +81,26 @@ LANE_FUNCTION Real inverse_sqrt(Real x) {
   return inverse_sqrt_step(mul(x, 0.5f), rough_inverse_sqrt(x));
 }
 
-LANE_FUNCTION Real inverse_cube_root(Real x) {
+// These two take their last step on the result itself, which halves its rounding error.
+
+LANE_FUNCTION Real cube_root(Real x) {
   const Real third = mul(x, 0.333333343f);
   Real r = from_bits(int_sub(0x54A1EAAA, int_mul(shift_right(bits_of(x), 16), 21845)));
   r = mul(r, sub(1.33333337f, mul(mul(third, r), square(r))));
   r = mul(r, sub(1.33333337f, mul(mul(third, r), square(r))));
-  return mul(r, sub(1.33333337f, mul(mul(third, r), square(r))));
+  const Real root = mul(x, square(r));
+  return mul_add(sub(x, cube(root)), mul(square(r), 0.333333343f), root);
 }
 
-LANE_FUNCTION Real inverse_fifth_root(Real x) {
+// x^2.4, from the inverse fifth root.
+LANE_FUNCTION Real gamma_power(Real x) {
   const Real fifth = mul(x, 0.2f);
   Real r = from_bits(int_sub(0x4C2B8333, int_mul(shift_right(bits_of(x), 16), 13107)));
   r = mul(r, sub(1.2f, mul(mul(fifth, r), square(square(r)))));
   r = mul(r, sub(1.2f, mul(mul(fifth, r), square(square(r)))));
-  return mul(r, sub(1.2f, mul(mul(fifth, r), square(square(r)))));
+  const Real root = mul(x, r);
+  const Real shortfall = sub(1.0f, mul(root, square(square(r))));
+  return mul_add(mul(cube(root), 0.6f), shortfall, cube(root));
 }
 
 // A float's bits rise like its logarithm, but in straight lines between powers of two. This is the

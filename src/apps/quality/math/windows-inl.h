@@ -53,16 +53,28 @@ LANE_FUNCTION SsimLosses ssim_losses(WindowMoments m) {
 // libvmaf rounds the means between its two passes, which moves a variance by about 0.1. Samples
 // here are centred on 128, to keep their squares precise, so the part of that shift that the
 // centring would remove is put into the second moments.
+LANE_FUNCTION WindowMoments with_mean_errors(WindowMoments m, Real error_x, Real error_y) {
+  const Real shift_x = mul(error_x, 128.0f);
+  const Real shift_y = mul(error_y, 128.0f);
+  m.xx = sub(m.xx, add(shift_x, shift_x));
+  m.yy = sub(m.yy, add(shift_y, shift_y));
+  m.xy = sub(m.xy, add(shift_x, shift_y));
+  return m;
+}
+
 LANE_FUNCTION WindowMoments vif_round_means(WindowMoments m, Rounding rounding) {
-  WindowMoments rounded;
-  rounded.x = round_with(m.x, rounding);
-  rounded.y = round_with(m.y, rounding);
-  const Real shift_x = mul(sub(rounded.x, m.x), 128.0f);
-  const Real shift_y = mul(sub(rounded.y, m.y), 128.0f);
-  rounded.xx = sub(m.xx, add(shift_x, shift_x));
-  rounded.yy = sub(m.yy, add(shift_y, shift_y));
-  rounded.xy = sub(m.xy, add(shift_x, shift_y));
-  return rounded;
+  const Real x = m.x;
+  const Real y = m.y;
+  m.x = round_with(x, rounding);
+  m.y = round_with(y, rounding);
+  return with_mean_errors(m, sub(m.x, x), sub(m.y, y));
+}
+
+// Takes the means from their sums in fixed point instead.
+LANE_FUNCTION WindowMoments vif_exact_means(WindowMoments m, Int sum_x, Int sum_y) {
+  m.x = q8_mean(sum_x);
+  m.y = q8_mean(sum_y);
+  return with_mean_errors(m, q8_mean_error(sum_x), q8_mean_error(sum_y));
 }
 
 struct VifTerms {
