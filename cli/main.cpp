@@ -28,11 +28,7 @@ Device open_device(const Invocation& invocation) {
 Exit run(int argc, const char* const* argv) {
   const auto start = std::chrono::steady_clock::now();
   const std::vector<Command> commands = {
-      devices_command(),
-      find_command(),
-      quality_command(),
-      sort_command(),
-      uniq_command(),
+      devices_command(), find_command(), quality_command(), sort_command(), uniq_command(),
   };
   const std::optional<Invocation> invocation = parse_command_line(commands, argc, argv);
   if (!invocation) return Exit::Success;

@@ -52,7 +52,8 @@ std::optional<FrameFormat> raw_format(const QualityFlags& flags) {
                                                        {"444", Chroma::Yuv444}};
   for (const auto& [name, chroma] : names) {
     if (name != flags.pixel_format) continue;
-    return FrameFormat{narrow(*flags.width), narrow(*flags.height), chroma, narrow(*flags.bit_depth)};
+    return FrameFormat{narrow(*flags.width), narrow(*flags.height), chroma,
+                       narrow(*flags.bit_depth)};
   }
   throw mistake(fmt::format("-p takes 420, 422, 444, 411 or 400, not '{}'", flags.pixel_format));
 }
@@ -107,9 +108,10 @@ QualityOptions chosen_metrics(const QualityFlags& flags) {
 std::vector<const MetricScores*> headline_metrics(const QualityScores& scores,
                                                   const QualityOptions& options) {
   const std::size_t models = options.predict ? options.models.size() : 0;
-  const bool shows_features = models == 0 || std::ranges::any_of(options.features, [](auto& name) {
-    return name.starts_with("adm") || name.starts_with("vif") || name.starts_with("motion");
-  });
+  const bool shows_features =
+      models == 0 || std::ranges::any_of(options.features, [](auto& name) {
+        return name.starts_with("adm") || name.starts_with("vif") || name.starts_with("motion");
+      });
   const std::span<const MetricScores> all = scores.metrics;
   std::vector<const MetricScores*> headline;
   for (const MetricScores& metric : all.last(models)) headline.push_back(&metric);

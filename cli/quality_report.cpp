@@ -141,9 +141,10 @@ class Plot {
                           frames_.size() - finite_, frames_.size());
     }
     if (finite_ == 0) return html;
-    html += fmt::format("<div class=wide><svg viewBox='0 0 1000 186' role=img aria-label='{} by "
-                        "frame'>{}<path d='{}'/>",
-                        metric_.key, axes(), curve());
+    html += fmt::format(
+        "<div class=wide><svg viewBox='0 0 1000 186' role=img aria-label='{} by "
+        "frame'>{}<path d='{}'/>",
+        metric_.key, axes(), curve());
     if (frames_.size() <= kPlotColumns / 15) {
       for (std::size_t i = 0; i < frames_.size(); ++i) html += dot(i, "r=3");
     }
@@ -175,9 +176,9 @@ class Plot {
     for (double scaled = step_; scaled < 0.99; ++decimals) scaled *= 10;
     for (int i = 0; i <= static_cast<int>(steps_); ++i) {
       const double value = low_ + i * step_;
-      svg += level_line(value, "") +
-             fmt::format("<text x={} y={:.1f} text-anchor=end>{:.{}f}</text>", kPlotLeft - 8,
-                         y_of(value) + 4, value, decimals);
+      svg +=
+          level_line(value, "") + fmt::format("<text x={} y={:.1f} text-anchor=end>{:.{}f}</text>",
+                                              kPlotLeft - 8, y_of(value) + 4, value, decimals);
     }
     const double span = static_cast<double>(frames_.back() - frames_.front());
     const auto step = static_cast<std::uint64_t>(std::round(round_step(std::max(1.0, span / 10))));
@@ -202,7 +203,8 @@ class Plot {
       }
       if (!finite.empty()) {
         const auto ends = std::ranges::minmax(finite, {}, [&](std::size_t i) { return values[i]; });
-        path += fmt::format("{}{}L{}", is_drawing ? 'L' : 'M', point(std::min(ends.min, ends.max)), point(std::max(ends.min, ends.max)));
+        path += fmt::format("{}{}L{}", is_drawing ? 'L' : 'M', point(std::min(ends.min, ends.max)),
+                            point(std::max(ends.min, ends.max)));
       }
       is_drawing = !finite.empty();
     }
@@ -236,7 +238,8 @@ std::string report_page(const ClipComparison& clips, const Metrics& headline,
   const std::vector<std::size_t> worst = worst_frames(*headline.front());
   const auto plots = [&](const Metrics& metrics) {
     std::string html;
-    for (const MetricScores* metric : metrics) html += Plot(clips.scores.frames, *metric).html(worst);
+    for (const MetricScores* metric : metrics)
+      html += Plot(clips.scores.frames, *metric).html(worst);
     return html;
   };
   std::string page(kHead);

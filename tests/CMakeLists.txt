@@ -46,6 +46,7 @@ lockstep_add_test_program(device_tests
   devices/dialect_test.cpp
   devices/find_test.cpp
   devices/gpu_sort_test.cpp
+  devices/quality_test.cpp
   devices/scan_test.cpp
   devices/sort_batch_test.cpp
   devices/sort_test.cpp
@@ -62,7 +63,9 @@ foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
     set(sort_suites "Sort*:TopK*")
     add_test(NAME ${prefix}.sort_and_top_k COMMAND device_tests --gtest_filter=${sort_suites})
     set_tests_properties(${prefix}.sort_and_top_k PROPERTIES ${properties} SKIP_RETURN_CODE 77)
-    set(one_by_one "-${sort_suites}")
+    add_test(NAME ${prefix}.quality COMMAND device_tests --gtest_filter=Quality.*)
+    set_tests_properties(${prefix}.quality PROPERTIES ${properties} SKIP_RETURN_CODE 77)
+    set(one_by_one "-${sort_suites}:Quality.*")
   endif()
   gtest_discover_tests(device_tests TEST_PREFIX ${prefix}. TEST_FILTER ${one_by_one}
                        DISCOVERY_TIMEOUT 60 PROPERTIES ${properties})
@@ -85,6 +88,7 @@ lockstep_add_test_program(runtime_tests
   runtime/dedup_memory_test.cpp
   runtime/fallback_test.cpp
   runtime/memory_test.cpp
+  runtime/quality_fallback_test.cpp
   runtime/simulator_test.cpp
   runtime/sort_costs_test.cpp
   runtime/sort_memory_test.cpp)
@@ -95,6 +99,14 @@ if(LOCKSTEP_HAS_CUDA)
   set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
 gtest_discover_tests(runtime_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60)
+
+# The parts of the quality feature that no device runs.
+lockstep_add_test_program(quality_tests
+  quality/clips_test.cpp
+  quality/reference_test.cpp
+  quality/y4m_fuzzer.cpp
+  quality/y4m_test.cpp)
+gtest_discover_tests(quality_tests TEST_PREFIX cpu. DISCOVERY_TIMEOUT 60)
 
 lockstep_add_test_program(interop_tests runtime/vulkan_interop_test.cpp)
 target_link_libraries(interop_tests PRIVATE example_renderer)
@@ -127,7 +139,8 @@ find_program(LOCKSTEP_PYTHON python3 HINTS /usr/bin VALIDATOR lockstep_has_pytes
 list(APPEND product_kernels ${LOCKSTEP_KERNEL_DIR}/test/float_chain)
 list(JOIN product_kernels "\", \"" kernel_list)
 set(manifest ${CMAKE_CURRENT_BINARY_DIR}/kernel_manifest.json)
-file(WRITE ${manifest} "{\"nvcc\": \"${nvcc}\", \"kernels\": [\"${kernel_list}\"]}\n")
+file(GENERATE OUTPUT ${manifest} CONTENT "{\"nvcc\": \"${nvcc}\", \"kernels\": [\"${kernel_list}\"],
+  \"plain_loads\": $<BOOL:${LOCKSTEP_PLAIN_LOADS}>}\n")
 
 # Each file is one CTest test. Its own count of passes and skips goes to a report for ./check.
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
@@ -141,3 +154,4 @@ foreach(file IN LISTS python_tests)
 endforeach()
 
 add_custom_target(cpu_tests DEPENDS device_tests lockstep_cli)
+add_dependencies(cpu_tests quality_tests)

@@ -99,6 +99,7 @@ def test_translates_to_metal(base):
 
 @needs_cuda
 @every_kernel
+@pytest.mark.skipif(BUILD["plain_loads"], reason="this build has LOCKSTEP_PLAIN_LOADS on")
 def test_cuda_reads_read_only_pointers_through_the_read_only_cache(base):
     ptx = Path(f"{base}.ptx")
     assert plain_loads(ptx) == []
@@ -113,6 +114,36 @@ def test_cuda_has_no_spills_and_fits_shared_memory(base):
         local_bytes, shared_bytes = cuda_resources(f"{base}.ptx", architecture)
         assert local_bytes == 0
         assert shared_bytes <= 32 * 1024
+
+
+@needs_cuda
+@pytest.mark.skipif(BUILD["plain_loads"], reason="this build has LOCKSTEP_PLAIN_LOADS on")
+@pytest.mark.parametrize(
+    ("name", "stages_tiles"),
+    [
+        ("ssim_windows", True),
+        ("halve_planes", True),
+        ("adm_decouple", True),
+        ("ciede_8", False),
+        ("ciede_16", False),
+    ],
+)
+def test_quality_kernels_read_frames_through_the_read_only_cache(name, stages_tiles, tmp_path):
+    """And the switch for plain loads changes those loads, but none of the float arithmetic."""
+    base = next(base for base in BUILD["kernels"] if base.endswith(f"/quality/{name}"))
+    typed = Path(f"{base}.ptx").read_text()
+    assert typed.count("ld.global.nc.") >= 2
+    # The one load through a writable pointer is the batch's status; the other sizes a device's grid.
+    assert typed.count("ld.global.ca.") <= 2
+    assert ("st.shared.f32" in typed) == stages_tiles
+
+    flags = ["-std=c++17", "--fmad=false", "-arch=compute_75", "-ptx", "-DLOCKSTEP_PLAIN_LOADS"]
+    run(BUILD["nvcc"], *flags, *INCLUDES, f"{base}.cu", "-o", tmp_path / "plain.ptx")
+    plain = (tmp_path / "plain.ptx").read_text()
+    assert "ld.global.nc." not in plain
+    assert {load.split(".")[1] for load in plain_loads(tmp_path / "plain.ptx")} == {"global"}
+    arithmetic = r"\b(?:add|sub|mul|fma)\.\S*f32"
+    assert set(re.findall(arithmetic, plain)) == set(re.findall(arithmetic, typed))
 
 
 def compile_probe(folder, target, body, declarations=""):

@@ -38,10 +38,9 @@ void warn_of_unequal_tags(const ClipInfo& a, const ClipInfo& b, const ClipOption
 std::unique_ptr<Clip> made_to_match(std::unique_ptr<Clip> distorted, const ClipInfo& reference,
                                     const ClipOptions& options) {
   if (distorted->info.format == reference.format) return distorted;
-  const std::string mismatch =
-      fmt::format("{} is {}, but {} is {}", distorted->info.name,
-                  distorted->info.format.description(), reference.name,
-                  reference.format.description());
+  const std::string mismatch = fmt::format("{} is {}, but {} is {}", distorted->info.name,
+                                           distorted->info.format.description(), reference.name,
+                                           reference.format.description());
   if (options.strict) {
     throw_error(ErrorKind::InvalidArgument, "{}; convert it, or leave out --strict", mismatch);
   }
@@ -90,9 +89,7 @@ class Side {
     return frames_.next();
   }
 
-  u64 expected_frames() const {
-    return std::max(clip_.info.expected_frames, skipped_) - skipped_;
-  }
+  u64 expected_frames() const { return std::max(clip_.info.expected_frames, skipped_) - skipped_; }
 
   // Reads to the end.
   std::string length() {
@@ -153,7 +150,8 @@ ClipComparison compare_clips(const Device& device, const std::string& reference_
     throw_error(ErrorKind::InvalidArgument,
                 "only one clip can be standard input; give the other as a file or a named pipe");
   }
-  if (options.subsample == 0) throw_error(ErrorKind::InvalidArgument, "subsample must be 1 or more");
+  if (options.subsample == 0)
+    throw_error(ErrorKind::InvalidArgument, "subsample must be 1 or more");
   for (const std::string& feature : quality.features) parse_feature(feature);
 
   const std::unique_ptr<Clip> reference = open_clip(reference_path, options.raw_format);

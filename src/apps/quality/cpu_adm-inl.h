@@ -17,7 +17,8 @@ class WaveletRows {
   HWY_NOINLINE void transform_columns(u32 y) {
     const i32 top = 2 * static_cast<i32>(y) - 1;
     if (next_row_ != top + 2) next_row_ = top;
-    while (next_row_ < top + 4) load_row(args_.from, plane_, next_row_++, stretch_, source_.slide());
+    while (next_row_ < top + 4)
+      load_row(args_.from, plane_, next_row_++, stretch_, source_.slide());
 
     const auto rows = source_.rows();
     const bool is_first = is_first_level();
@@ -109,10 +110,9 @@ HWY_API Real sum_along_row(const f32* left) {
 }
 
 HWY_API Real threshold_from(const DecoupledRow* const* rows, u32 part, u32 x) {
-  return masking_threshold(sum_along_row(rows[0]->band_sums[part] + x),
-                           sum_along_row(rows[1]->band_sums[part] + x),
-                           sum_along_row(rows[2]->band_sums[part] + x),
-                           load(rows[1]->band_sums[part] + x + 1));
+  return masking_threshold(
+      sum_along_row(rows[0]->band_sums[part] + x), sum_along_row(rows[1]->band_sums[part] + x),
+      sum_along_row(rows[2]->band_sums[part] + x), load(rows[1]->band_sums[part] + x + 1));
 }
 
 HWY_API void mask_row(const DecoupledRow* const* rows, CountedColumns columns, AdmWeights weights,

@@ -91,7 +91,7 @@ constexpr u32 kMaxBoxFactor = kBoxTileSamples / kRowFloats;
 template <class Sample>
 struct FetchColumnSums {
   template <class D>
-  HWY_INLINE hn::Vec<D> operator()(D d, u32 column) const {
+  HWY_INLINE hn::Vec<D> operator()(D d, std::size_t column) const {
     const hn::RebindToSigned<D> ints;
     auto sums = load_integers(ints, rows[0] + column, depth);
     for (u32 i = 1; i < count; ++i) {

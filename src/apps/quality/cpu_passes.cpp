@@ -10,6 +10,8 @@
 namespace lockstep::quality {
 namespace {
 
+constexpr u32 kWindowTileHeight = 136;
+
 // The size of a pass's output, and of its tiles.
 struct Tiling {
   u32 width;

@@ -25,7 +25,8 @@ static HWY_NOINLINE i64 squared_error(const kernels::SquaredErrorArgs& args, Til
         high = hn::Add(high, hn::ShiftRight<16>(squares));
       }
     }
-    total += sum_of_lanes(hn::BitCast(Ints(), low)) + sum_of_lanes(hn::BitCast(Ints(), high)) * 65536;
+    total +=
+        sum_of_lanes(hn::BitCast(Ints(), low)) + sum_of_lanes(hn::BitCast(Ints(), high)) * 65536;
   }
   for (const i64 peak = (1 << depth) - 1; i < tile.width; ++i) {
     const i64 gap = std::min<i64>(x[i], peak) - std::min<i64>(y[i], peak);

@@ -26,7 +26,9 @@ HWY_API void fill_stretch(Stretch stretch, u32 width, const Fetch fetch, f32* HW
   const i32 begin = std::clamp(-stretch.first, 0, count);
   i32 end = std::clamp(static_cast<i32>(width) - stretch.first, begin, count);
   if (end - begin >= lanes) {
-    for (i32 i = begin; i < end - lanes; i += lanes) {
+    // Overlapping the first and last vectors keeps the other stores aligned.
+    store(fetch(Reals(), stretch.first + begin), to + begin);
+    for (std::ptrdiff_t i = begin / lanes * lanes + lanes; i < end - lanes; i += lanes) {
       store(fetch(Reals(), stretch.first + i), to + i);
     }
     store(fetch(Reals(), stretch.first + end - lanes), to + end - lanes);
@@ -42,7 +44,7 @@ HWY_API void fill_stretch(Stretch stretch, u32 width, const Fetch fetch, f32* HW
 template <class Sample>
 struct FetchSamples {
   template <class D>
-  HWY_INLINE hn::Vec<D> operator()(D d, u32 column) const {
+  HWY_INLINE hn::Vec<D> operator()(D d, std::size_t column) const {
     if constexpr (std::is_same_v<Sample, f32>) {
       return hn::LoadU(d, row + column);
     } else {
@@ -81,7 +83,8 @@ HWY_API void load_row_of(const PlanePair& planes, kernels::ConstBytePtr plane, u
 static HWY_NOINLINE void load_row(const PlanePair& planes, kernels::ConstBytePtr plane, i32 y,
                                   Stretch stretch, f32* to) {
   const u32 row = mirror(y, planes.height, stretch.repeats);
-  if (planes.depth == kernels::kFloatDepth) return load_row_of<f32>(planes, plane, row, stretch, to);
+  if (planes.depth == kernels::kFloatDepth)
+    return load_row_of<f32>(planes, plane, row, stretch, to);
   if (planes.depth == 8) return load_row_of<u8>(planes, plane, row, stretch, to);
   load_row_of<std::uint16_t>(planes, plane, row, stretch, to);
 }

@@ -16,7 +16,7 @@ struct Tile {
 // The widest tiles, whose rows of floats keep to the first-level cache. Each is a whole number of
 // `kRowFloats`. A lane adds up one row in 32 bits, which bounds them too.
 inline constexpr u32 kWindowTileWidth = 240;
-inline constexpr u32 kWindowTileHeight = 72;
+
 inline constexpr u32 kBlurTileWidth = 480;
 inline constexpr u32 kAdmTileWidth = 240;
 inline constexpr u32 kCiedeTileWidth = 240;

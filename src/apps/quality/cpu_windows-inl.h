@@ -26,17 +26,19 @@ class WindowTile {
   HWY_NOINLINE void vertical_pass(u32 row, Rounding rounding) {
     for (; loaded_ < row + kSpan; ++loaded_) {
       const i32 y = top_ + static_cast<i32>(loaded_);
-      load_row(planes_, planes_.reference, y, stretch_, samples_[loaded_][0]);
-      load_row(planes_, planes_.distorted, y, stretch_, samples_[loaded_][1]);
+      load_row(planes_, planes_.reference, y, stretch_, x_rows_.slide());
+      load_row(planes_, planes_.distorted, y, stretch_, y_rows_.slide());
     }
+    const auto x_rows = x_rows_.rows();
+    const auto y_rows = y_rows_.rows();
     const u32 count = stretch_.count;
     for (u32 x = 0; x < count; x += kLanes) {
-      filter_plane(row, x, 0);
-      filter_plane(row, x, 1);
+      filter_plane(x_rows.data(), x, 0);
+      filter_plane(y_rows.data(), x, 1);
       Real products[kSpan];
       UNROLL_FULLY
       for (u32 i = 0; i < kSpan; ++i) {
-        products[i] = mul(load(samples_[row + i][0] + x), load(samples_[row + i][1] + x));
+        products[i] = mul(load(x_rows[i] + x), load(y_rows[i] + x));
       }
       filter_block(products, x, 4);
       if constexpr (kTaps != kernels::kSsimFilter) round_means(x, rounding);
@@ -64,10 +66,10 @@ class WindowTile {
     }
   }
 
-  HWY_INLINE void filter_plane(u32 row, u32 x, u32 plane) {
+  HWY_INLINE void filter_plane(const f32* const* rows, u32 x, u32 plane) {
     Real column[kSpan];
     UNROLL_FULLY
-    for (u32 i = 0; i < kSpan; ++i) column[i] = load(samples_[row + i][plane] + x);
+    for (u32 i = 0; i < kSpan; ++i) column[i] = load(rows[i] + x);
     if constexpr (kHasExactMeans) {
       UNROLL_FULLY
       for (u32 i = 0; i < kBlockRows; ++i) {
@@ -86,8 +88,10 @@ class WindowTile {
 
   HWY_INLINE void round_means(u32 x, Rounding rounding) {
     for (auto& row : columns_) {
-      WindowMoments m{load(row[0] + x), load(row[1] + x), load(row[2] + x), load(row[3] + x), load(row[4] + x)};
-      m = kHasExactMeans ? vif_exact_means(m, bits_of(m.x), bits_of(m.y)) : vif_round_means(m, rounding);
+      WindowMoments m{load(row[0] + x), load(row[1] + x), load(row[2] + x), load(row[3] + x),
+                      load(row[4] + x)};
+      m = kHasExactMeans ? vif_exact_means(m, bits_of(m.x), bits_of(m.y))
+                         : vif_round_means(m, rounding);
       store(m.x, row[0] + x);
       store(m.y, row[1] + x);
       store(m.xx, row[2] + x);
@@ -96,7 +100,8 @@ class WindowTile {
     }
   }
 
-  HWY_ALIGN_MAX f32 samples_[kWindowTileHeight + 2 * kRadius][2][kWindowStride];
+  SlidingRows<kSpan, kWindowStride> x_rows_;
+  SlidingRows<kSpan, kWindowStride> y_rows_;
   HWY_ALIGN_MAX f32 columns_[kBlockRows][5][kWindowStride];
   const PlanePair& planes_;
   i32 top_;
@@ -104,15 +109,22 @@ class WindowTile {
   u32 loaded_ = 0;
 };
 
-static_assert(kWindowTileHeight % kBlockRows == 0);
+// Each row takes several short loops, since the processor cannot overlap the rounds of a long one.
+constexpr u32 kWindowVectors = kWindowTileWidth / kLanes;
 
 static HWY_NOINLINE void run(const kernels::SsimArgs& args, Tile tile) {
   WindowTile<kernels::kSsimFilter, kernels::kSsimRadius> windows(args.planes, tile, 0);
   TileSums<kernels::kSsimTotals> sums;
   for (u32 row = 0; row < tile.height; ++row) {
     if (row % kBlockRows == 0) windows.vertical_pass(row, {});
+    WindowSpreads spreads[kWindowVectors];
+    Real deviations[kWindowVectors];
     for (u32 x = 0; x < tile.width; x += kLanes) {
-      const SsimLosses losses = ssim_losses(windows.horizontal_pass(row % kBlockRows, x));
+      spreads[x / kLanes] = spreads_of(windows.horizontal_pass(row % kBlockRows, x));
+    }
+    for (u32 i = 0; i * kLanes < tile.width; ++i) deviations[i] = deviations_product(spreads[i]);
+    for (u32 x = 0; x < tile.width; x += kLanes) {
+      const SsimLosses losses = ssim_losses(spreads[x / kLanes], deviations[x / kLanes]);
       const auto counted = lanes_before(x, tile.width);
       sums.add(0, counted, losses.luminance);
       sums.add(1, counted, losses.contrast);
@@ -132,8 +144,12 @@ static HWY_NOINLINE void run_vif(const kernels::VifArgs& args, Tile tile) {
   TileSums<kernels::kVifTotals> sums;
   for (u32 row = 0; row < tile.height; ++row) {
     if (row % kBlockRows == 0) windows.vertical_pass(row, args.rounding);
+    WindowSpreads spreads[kWindowVectors];
     for (u32 x = 0; x < tile.width; x += kLanes) {
-      const VifTerms terms = vif_terms(windows.horizontal_pass(row % kBlockRows, x), gain_limit);
+      spreads[x / kLanes] = spreads_of(windows.horizontal_pass(row % kBlockRows, x));
+    }
+    for (u32 x = 0; x < tile.width; x += kLanes) {
+      const VifTerms terms = vif_terms(spreads[x / kLanes], gain_limit);
       const auto counted = lanes_before(x, tile.width);
       sums.add(0, counted, terms.numerator);
       sums.add(1, counted, terms.denominator);

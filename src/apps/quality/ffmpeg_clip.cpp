@@ -29,13 +29,15 @@ std::string y4m_pixel_formats() {
   std::string formats = "yuv411p";
   for (const Chroma chroma : {Chroma::Yuv420, Chroma::Yuv422, Chroma::Yuv444, Chroma::Mono}) {
     for (const u32 depth : {8, 9, 10, 12, 14, 16}) {
-      if (chroma != Chroma::Mono || depth != 14) formats.append("|").append(pixel_format(chroma, depth));
+      if (chroma != Chroma::Mono || depth != 14)
+        formats.append("|").append(pixel_format(chroma, depth));
     }
   }
   return formats + "|yuvj420p|yuvj422p|yuvj444p";
 }
 
-// Each frame comes out once, whatever its time. Times are renumbered, since muxers refuse equal ones.
+// Each frame comes out once, whatever its time. Times are renumbered, since muxers refuse equal
+// ones.
 Arguments with_output(Arguments input, const std::string& filters, const char* muxer) {
   input.insert(input.end(), {"-map", "0:v:0", "-vf", filters, "-fps_mode", "passthrough", "-bsf:v",
                              "setts=ts=N", "-strict", "-1", "-f", muxer, "pipe:1"});

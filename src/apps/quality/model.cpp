@@ -51,7 +51,8 @@ std::vector<Setting> parse_settings(std::string_view description) {
   for (const std::string_view piece : split(description, ':')) {
     const std::size_t equals = piece.find('=');
     if (equals != std::string_view::npos) {
-      settings.push_back({std::string(piece.substr(0, equals)), std::string(piece.substr(equals + 1))});
+      settings.push_back(
+          {std::string(piece.substr(0, equals)), std::string(piece.substr(equals + 1))});
     } else if (piece == "disable_clip" || piece == "enable_transform") {
       settings.push_back({std::string(piece), "true"});
     } else if (!settings.empty() && settings.back().key == "path") {

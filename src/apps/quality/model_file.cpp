@@ -178,7 +178,8 @@ Model read_model(const std::string& path) {
     return parse_model(Json::parse(text));
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
-    cause = fmt::format("it is not a libvmaf JSON model ({:.120})", what.substr(what.find(']') + 2));
+    cause =
+        fmt::format("it is not a libvmaf JSON model ({:.120})", what.substr(what.find(']') + 2));
   } catch (const Error& error) {
     cause = error.what();
   }

@@ -15,7 +15,6 @@ using kernels::U32Ptr;
 
 constexpr float kMidGrey = 128;
 
-
 // The reciprocals of the quantisation steps of Watson, Yang, Solomon and Villasenor (1997), for
 // 1080 lines seen from three picture heights.
 constexpr std::array<float, kAdmLevels> kStraightWeights = {0.0173815342f, 0.0319848145f,
@@ -149,8 +148,8 @@ class Planner {
     for (u32 scale = 0; scale < kMsSsimScales; ++scale) {
       if (scale != 0) {
         const FloatPlanes to = new_planes(half_up(planes.width), half_up(planes.height));
-        add(scale - 1, kernels::HalveArgs{planes, to, kernels::kMsSsimFilter,
-                                          kernels::kRepeatBoth});
+        add(scale - 1,
+            kernels::HalveArgs{planes, to, kernels::kMsSsimFilter, kernels::kRepeatBoth});
         planes = to_read(to);
       }
       add(scale, kernels::SsimArgs{planes, totals(scale * kernels::kSsimTotals)});
@@ -162,8 +161,7 @@ class Planner {
     for (u32 scale = 0; scale < kernels::kVifScales; ++scale) {
       if (scale != 0) {
         const FloatPlanes to = new_planes(planes.width / 2, planes.height / 2);
-        add(scale - 1, kernels::HalveArgs{planes, to, scale,
-                                          kernels::kRepeatNeither});
+        add(scale - 1, kernels::HalveArgs{planes, to, scale, kernels::kRepeatNeither});
         planes = to_read(to);
       }
       add(scale, kernels::VifArgs{planes, rounding_to(8, planes.depth),
@@ -179,18 +177,15 @@ class Planner {
       if (level == 0 && memory_.stores_details) {
         details = memory_.allocate(6 * sizeof(float) * to.stride * to.height);
       }
-      add(level,
-          AdmLevelArgs{{.from = from,
-                        .approximation = to,
-                        .details = F32Ptr(details)},
-                       {.details = F32Ptr(details),
-                        .totals = totals(level * kernels::kAdmTotals),
-                        .weights = adm_weights(level, gain_limit()),
-                        .width = to.width,
-                        .height = to.height,
-                        .stride = to.stride,
-                        .border_x = adm_border(to.width),
-                        .border_y = adm_border(to.height)}});
+      add(level, AdmLevelArgs{{.from = from, .approximation = to, .details = F32Ptr(details)},
+                              {.details = F32Ptr(details),
+                               .totals = totals(level * kernels::kAdmTotals),
+                               .weights = adm_weights(level, gain_limit()),
+                               .width = to.width,
+                               .height = to.height,
+                               .stride = to.stride,
+                               .border_x = adm_border(to.width),
+                               .border_y = adm_border(to.height)}});
       from = to_read(to);
     }
   }

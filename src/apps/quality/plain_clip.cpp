@@ -59,8 +59,9 @@ class PlainClip final : public Clip {
   }
 
   [[noreturn]] void throw_truncated(std::size_t got) const {
-    throw_error(ErrorKind::InvalidArgument, "{}: frame {} is truncated, with {} of its {} bytes; {}",
-                info.name, frames_, got, frame_bytes_,
+    throw_error(ErrorKind::InvalidArgument,
+                "{}: frame {} is truncated, with {} of its {} bytes; {}", info.name, frames_, got,
+                frame_bytes_,
                 is_y4m_ ? "write the clip again, or stop before that frame with --frame_cnt"
                         : "check that the clip is " + info.format.description());
   }

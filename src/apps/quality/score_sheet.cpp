@@ -77,7 +77,8 @@ void ScoreSheet::add_frame(std::span<i64> totals, bool is_scored) {
       append_values(feature, format_, next, values);
       next += quality::total_count(feature.metric);
     }
-    for (std::size_t i = 0; i < values.size(); ++i) gathered_.metrics[i].values.push_back(values[i]);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      gathered_.metrics[i].values.push_back(values[i]);
     gathered_.frames.push_back(first_frame_ + motion_.size());
   }
   motion_.push_back(has_motion() ? motion_of(format_, &totals[*motion_total_]) : 0);
@@ -108,7 +109,8 @@ QualityScores ScoreSheet::scores() const {
 
 const MetricScores& QualityScores::operator[](std::string_view key) const {
   const auto found = std::ranges::find(metrics, key, &MetricScores::key);
-  if (found == metrics.end()) throw_error(ErrorKind::InvalidArgument, "there is no score '{}'", key);
+  if (found == metrics.end())
+    throw_error(ErrorKind::InvalidArgument, "there is no score '{}'", key);
   return *found;
 }
 

@@ -77,13 +77,16 @@ FUNCTION void kernel_main(Launch launch, DecoupleArgs args) {
   const f32 over_additive = threshold_from(kRestoredSumPlane, centre);
   UNROLL
   for (u32 band = 0u; band < 3u; ++band) {
-    const WideValue cubed = reference_cube(part_at(kReferencePlanes + band, centre), band, args.weights);
+    const WideValue cubed =
+        reference_cube(part_at(kReferencePlanes + band, centre), band, args.weights);
     contribute_cube(kReferencePlanes + band, counts, cubed);
     contribute(kAdmFinerTotal + band, counts ? cubed.finer : 0);
-    contribute_cube(kRestoredPlanes + band, counts,
-                    masked_cube(part_at(kRestoredPlanes + band, centre), over_restored, args.weights));
-    contribute_cube(kAdditivePlanes + band, counts,
-                    masked_cube(part_at(kAdditivePlanes + band, centre), over_additive, args.weights));
+    contribute_cube(
+        kRestoredPlanes + band, counts,
+        masked_cube(part_at(kRestoredPlanes + band, centre), over_restored, args.weights));
+    contribute_cube(
+        kAdditivePlanes + band, counts,
+        masked_cube(part_at(kAdditivePlanes + band, centre), over_additive, args.weights));
   }
   publish_contributions(args.totals);
 }

@@ -42,8 +42,10 @@ FUNCTION void transform_rows(WaveletArgs args, PlanePoint corner, F32Ptr to, u32
   const u32 index = (corner.y + place.y) * shape.stride + corner.x + place.x;
   const u32 band = shape.stride * shape.height;
   const bool is_first = args.from.depth != kFloatDepth;
-  const WaveletPair of_low = row_wavelet(sh_low[i], sh_low[i + 1u], sh_low[i + 2u], sh_low[i + 3u], is_first);
-  const WaveletPair of_high = row_wavelet(sh_high[i], sh_high[i + 1u], sh_high[i + 2u], sh_high[i + 3u], is_first);
+  const WaveletPair of_low =
+      row_wavelet(sh_low[i], sh_low[i + 1u], sh_low[i + 2u], sh_low[i + 3u], is_first);
+  const WaveletPair of_high =
+      row_wavelet(sh_high[i], sh_high[i + 1u], sh_high[i + 2u], sh_high[i + 3u], is_first);
   store(to, index, of_low.low);
   store(args.details, first_band * band + index, of_high.low);
   store(args.details, (first_band + 1u) * band + index, of_low.high);

@@ -16,8 +16,8 @@ FUNCTION LabColour load_colour(CiedeArgs args, ConstBytePtr frame, u32 x, u32 y)
   f32 blue = 128.0f;
   f32 red = 128.0f;
   if (args.chroma_samples != 0u) {
-    const u32 index = args.luma.width * args.luma.height +
-                      (y >> args.shift_y) * args.chroma_width + (x >> args.shift_x);
+    const u32 index = args.luma.width * args.luma.height + (y >> args.shift_y) * args.chroma_width +
+                      (x >> args.shift_x);
     blue = load_component(args, frame, index);
     red = load_component(args, frame, index + args.chroma_samples);
   }

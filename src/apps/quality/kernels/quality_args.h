@@ -137,7 +137,6 @@ struct WaveletArgs {
   PlanePair from;
   FloatPlanes approximation;
   F32Ptr details;  // Six planes of that shape: the reference's three bands, then the other's.
-  
 };
 
 struct AdmWeights {

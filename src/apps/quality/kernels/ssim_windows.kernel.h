@@ -25,7 +25,8 @@ FUNCTION void kernel_main(Launch launch, SsimArgs args) {
   for (u32 i = 0u; i < kPlaneTileRounds; ++i) {
     const PlanePoint place = place_in_tile(i);
     if (corner.x + place.x < width && corner.y + place.y < height) {
-      const SsimLosses losses = ssim_losses(horizontal_pass(place));
+      const WindowSpreads spreads = spreads_of(horizontal_pass(place));
+      const SsimLosses losses = ssim_losses(spreads, deviations_product(spreads));
       luminance += losses.luminance;
       contrast += losses.contrast;
       structure += losses.structure;

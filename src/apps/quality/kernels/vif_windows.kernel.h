@@ -37,7 +37,7 @@ FUNCTION void kernel_main(Launch launch, VifArgs args) {
   for (u32 i = 0u; i < kPlaneTileRounds; ++i) {
     const PlanePoint place = place_in_tile(i);
     if (corner.x + place.x < args.planes.width && corner.y + place.y < args.planes.height) {
-      const VifTerms terms = vif_terms(horizontal_pass(place), args.gain_limit);
+      const VifTerms terms = vif_terms(spreads_of(horizontal_pass(place)), args.gain_limit);
       numerator += terms.numerator;
       denominator += terms.denominator;
       flat_variance += terms.flat_variance;

@@ -113,7 +113,8 @@ LANE_FUNCTION WideValue masked_cube(Real weighted, Real threshold, AdmWeights we
 }
 
 LANE_FUNCTION WideValue reference_cube(Real unweighted, u32 band, AdmWeights weights) {
-  const Real units = mul(cube(band == 2u ? weights.diagonal : weights.straight), weights.cube_units);
+  const Real units =
+      mul(cube(band == 2u ? weights.diagonal : weights.straight), weights.cube_units);
   const Real squared = round_with(square(unweighted), weights.reference_square);
   return widen(mul(squared, mul(unweighted, units)));
 }

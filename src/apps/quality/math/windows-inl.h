@@ -9,6 +9,30 @@ struct WindowMoments {
   Real xy;
 };
 
+struct WindowSpreads {
+  Real mean_x;
+  Real mean_y;
+  Real variance_x;
+  Real variance_y;
+  Real covariance;
+};
+
+LANE_FUNCTION WindowSpreads spreads_of(WindowMoments m) {
+  WindowSpreads w;
+  w.mean_x = m.x;
+  w.mean_y = m.y;
+  w.variance_x = max(sub(m.xx, square(m.x)), 0.0f);
+  w.variance_y = max(sub(m.yy, square(m.y)), 0.0f);
+  w.covariance = sub(m.xy, mul(m.x, m.y));
+  return w;
+}
+
+LANE_FUNCTION Real deviations_product(WindowSpreads w) {
+  const Real both = mul(w.variance_x, w.variance_y);
+  const Real root = mul(both, inverse_sqrt(max(both, 1e-30f)));
+  return pick(equals(w.variance_x, w.variance_y), w.variance_x, root);
+}
+
 // How far each term falls short of 1, so that equal windows give exactly 0.
 struct SsimLosses {
   Int luminance;
@@ -17,26 +41,18 @@ struct SsimLosses {
   Int product;
 };
 
-LANE_FUNCTION SsimLosses ssim_losses(WindowMoments m) {
-  const Real mean_xx = square(m.x);
-  const Real mean_yy = square(m.y);
-  const Real variance_x = max(sub(m.xx, mean_xx), 0.0f);
-  const Real variance_y = max(sub(m.yy, mean_yy), 0.0f);
-  const Real both = mul(variance_x, variance_y);
-  const Real root = mul(both, inverse_sqrt(max(both, 1e-30f)));
-  const Real deviations = pick(equals(variance_x, variance_y), variance_x, root);
-  const Real raw_covariance = sub(m.xy, mul(m.x, m.y));
-  const Real covariance = pick(below(0.0f, deviations), raw_covariance, max(raw_covariance, 0.0f));
-  const Real variances = add(variance_x, variance_y);
+LANE_FUNCTION SsimLosses ssim_losses(WindowSpreads w, Real deviations) {
+  const Real covariance = pick(below(0.0f, deviations), w.covariance, max(w.covariance, 0.0f));
+  const Real variances = add(w.variance_x, w.variance_y);
 
   // One reciprocal serves the three divisors.
-  const Real luminance_divisor = add(add(mean_xx, mean_yy), 6.5025f);
+  const Real luminance_divisor = add(add(square(w.mean_x), square(w.mean_y)), 6.5025f);
   const Real contrast_divisor = add(variances, 58.5225f);
   const Real structure_divisor = add(deviations, 29.26125f);
   const Real last_two = mul(contrast_divisor, structure_divisor);
   const Real over_all = reciprocal(mul(luminance_divisor, last_two));
   const Real over_last_two = mul(over_all, luminance_divisor);
-  const Real l = mul(square(sub(m.x, m.y)), mul(over_all, last_two));
+  const Real l = mul(square(sub(w.mean_x, w.mean_y)), mul(over_all, last_two));
   const Real c =
       mul(sub(variances, add(deviations, deviations)), mul(over_last_two, structure_divisor));
   const Real s = mul(sub(deviations, covariance), mul(over_last_two, contrast_divisor));
@@ -83,11 +99,10 @@ struct VifTerms {
   Int flat_variance;
 };
 
-LANE_FUNCTION VifTerms vif_terms(WindowMoments m, f32 gain_limit) {
-  const Real raw_variance_x = sub(m.xx, square(m.x));
-  const Real variance_x = max(raw_variance_x, 2.0f);
-  const Real variance_y = max(sub(m.yy, square(m.y)), 0.0f);
-  const Real covariance = max(sub(m.xy, mul(m.x, m.y)), 0.0f);
+LANE_FUNCTION VifTerms vif_terms(WindowSpreads w, f32 gain_limit) {
+  const Real variance_x = max(w.variance_x, 2.0f);
+  const Real variance_y = w.variance_y;
+  const Real covariance = max(w.covariance, 0.0f);
 
   // Signal and noise are both multiplied by the reference's variance, which saves a division.
   const Real residual = max(sub(mul(variance_x, variance_y), square(covariance)), 0.0f);
@@ -98,7 +113,7 @@ LANE_FUNCTION VifTerms vif_terms(WindowMoments m, f32 gain_limit) {
   const Real with_noise = add(variance_x, 2.0f);
   const Real offered = add(whole_log2_steps(with_noise, 2.0f), log2_gap(with_noise));
 
-  const Mask is_flat = below(raw_variance_x, 2.0f);
+  const Mask is_flat = below(w.variance_x, 2.0f);
   VifTerms terms;
   terms.numerator = nearest_int(mul(pick(is_flat, 1.0f, kept), kVifUnits));
   terms.denominator = nearest_int(mul(offered, kVifUnits));

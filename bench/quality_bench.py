@@ -1,0 +1,115 @@
+"""Times `lockstep quality` beside libvmaf's `vmaf` tool, whole process, in turns."""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
+DATA = BUILD / "bench-data"
+FRAMES = 120
+
+
+@dataclass
+class Race:
+    name: str
+    key: str
+    flags: list[str]
+    target: float
+    tolerance: float
+    peer_frames: int = FRAMES  # Fewer where libvmaf takes most of a second for each.
+
+
+def generated_clips() -> tuple[Path, Path]:
+    """A moving 1080p test pattern with grain, and its x264 encode."""
+    reference, encode, distorted = (DATA / f"quality.{end}" for end in ("y4m", "mp4", "x264.y4m"))
+    if not distorted.exists():
+        DATA.mkdir(parents=True, exist_ok=True)
+        pattern = "testsrc2=s=1920x1080,noise=alls=8:allf=t,format=yuv420p"
+        unfinished = DATA / "quality.part.y4m"
+        for step in (
+            ["-f", "lavfi", "-i", pattern, "-frames:v", str(FRAMES), str(reference)],
+            ["-i", str(reference), "-preset", "ultrafast", "-crf", "30", str(encode)],
+            ["-i", str(encode), str(unfinished)],
+        ):
+            subprocess.run(["ffmpeg", "-v", "error", "-y", *step], check=True)
+        unfinished.rename(distorted)
+    return reference, distorted
+
+
+def timed(command: list[str], key: str) -> tuple[float, list[float]]:
+    """Frames a second, and each frame's score."""
+    log = DATA / "quality.json"
+    start = time.perf_counter()
+    if subprocess.run([*command, "-q", "--json", "-o", str(log)]).returncode != 0:
+        sys.exit(f"{command!r} failed")
+    seconds = time.perf_counter() - start
+    scores = [frame["metrics"][key] for frame in json.loads(log.read_text())["frames"]]
+    return len(scores) / seconds, scores
+
+
+def run_race(race: Race, clips: list[str], options: argparse.Namespace) -> str:
+    shared = [*clips, *race.flags, "--threads", str(options.threads)]
+    ours = [str(BUILD / "bin" / "lockstep"), "quality", "--device", options.device, *shared]
+    commands = [ours]
+    if options.vmaf:
+        commands.append([options.vmaf, *shared, "--frame_cnt", str(race.peer_frames)])
+    timed(ours, race.key)  # Warms the page cache.
+    rounds = [[timed(command, race.key) for command in commands] for _ in range(options.rounds)]
+    rates = [statistics.median(rate for rate, _ in runs) for runs in zip(*rounds, strict=True)]
+    if not options.vmaf:
+        return f"| {race.name} | {rates[0]:.1f} | | | {race.target:g} | |"
+
+    # The peer's last frame lacks the next one's motion.
+    pairs = zip(rounds[0][0][1], rounds[0][1][1][:-1], strict=False)
+    gap = max((abs(a - b) for a, b in pairs if a != b), default=0)
+    ratio = rates[0] / rates[1]
+    verdict = "met" if ratio >= race.target else "missed"
+    return (
+        f"| {race.name} | {rates[0]:.1f} | {rates[1]:.1f} | {ratio:.1f} | {race.target:g}, {verdict}"
+        f" | {gap:.1g}{'' if gap <= race.tolerance else ', past the tolerance'} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--vmaf", default=shutil.which("vmaf"), help="the path of libvmaf's tool")
+    parser.add_argument("--model", help="vmaf_v0.6.1.json, unless it is installed")
+    parser.add_argument("--clips", nargs=2, metavar="Y4M", help="in place of the generated pair")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    DATA.mkdir(parents=True, exist_ok=True)
+    reference, distorted = options.clips or generated_clips()
+    clips = ["-r", str(reference), "-d", str(distorted)]
+
+    model = ["-m", f"path={options.model}" if options.model else "version=vmaf_v0.6.1"]
+    races = [
+        Race("VMAF", "vmaf", model, 2, 0.05),
+        Race("SSIM", "float_ssim", ["-n", "--feature", "float_ssim"], 5, 5e-5),
+        Race("MS-SSIM", "float_ms_ssim", ["-n", "--feature", "float_ms_ssim"], 25, 5e-5, 16),
+        Race("CIEDE2000", "ciede2000", ["-n", "--feature", "ciede"], 25, 1e-3, 8),
+        Race("PSNR", "psnr_y", ["-n", "--feature", "psnr"], 1, 1e-5),
+    ]
+    probe = [str(BUILD / "bin" / "lockstep"), "quality", *clips, *model, "--frame_cnt", "1"]
+    if subprocess.run([*probe, "-q", "-o", os.devnull]).returncode != 0:
+        print("VMAF is skipped: install its model, or give --model", file=sys.stderr)
+        del races[0]
+    if not options.vmaf:
+        print("There is no peer: give --vmaf", file=sys.stderr)
+
+    print("| Metric | Lockstep, frames/s | libvmaf | Ratio | Target | Largest difference |")
+    print("|---|---|---|---|---|---|")
+    for race in races:
+        print(run_race(race, clips, options), flush=True)
+
+
+if __name__ == "__main__":
+    main()
