@@ -247,7 +247,8 @@ std::string report_page(const ClipComparison& clips, const Metrics& headline,
       "<title>Quality of {1}</title></head><body><h1>Video quality</h1>\n"
       "<dl><dt>Reference<dd>{0}<dt>Distorted<dd>{1}<dt>Frames scored<dd>{2}, of {3}</dl>\n"
       "<h2>Means and percentiles</h2>{4}"
-      "<h2>By frame</h2><p>The dashed line is the mean. Red dots mark the worst frames.</p>{5}"
+      "<h2>By frame</h2><p>The dashed line is the mean. Red dots mark the worst frames by "
+      "{6}.</p>{5}"
       "<h2>Worst frames, by {6}</h2>{7}",
       as_html(reference_name), as_html(distorted_name), clips.scores.frames.size(),
       clips.format.description(), percentile_table(headline), plots(headline),

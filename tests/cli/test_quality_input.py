@@ -105,6 +105,19 @@ def test_another_format_is_converted_with_a_notice(cpu, tmp_path):
     assert b"frame 4 is truncated" in run(cpu, master, "-", *PSNR, stdin=piped[:-9], status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("tags", "level", "samples"),
+    [("C444 XCOLORRANGE=LIMITED", 235, 3), ("Cmono", 235, 1), ("C444 XCOLORRANGE=FULL", 255, 3)],
+)
+def test_a_conversion_gives_white_in_the_references_range(cpu, tmp_path, tags, level, samples):
+    white = bytes([level] * 256 + [128] * 256 * (samples - 1))
+    (tmp_path / "a").write_bytes(y4m(f"W16 H16 {tags}", [white]))
+    for name, peak in (("FULL", 255), ("LIMITED", 235)):
+        frame = bytes([peak] * 64 + [128] * 32)
+        (tmp_path / "b").write_bytes(y4m(f"W8 H8 XCOLORRANGE={name}", [frame]))
+        assert scores(cpu, tmp_path / "a", tmp_path / "b", *PSNR)[0]["psnr_y"] == 60
+
+
 def test_what_ffmpeg_cannot_decode_is_an_error(cpu, tmp_path):
     clip = write_clip(tmp_path / "a.y4m", 20)
     (tmp_path / "notes.mp4").write_text("not a video")

@@ -45,7 +45,8 @@ std::unique_ptr<Clip> open_raw(ByteStream stream, const ClipInfo& info);
 
 // `stream` is the file at `path`, of which nothing has been read.
 std::unique_ptr<Clip> open_with_ffmpeg(const std::string& path, ByteStream stream);
-std::unique_ptr<Clip> convert_with_ffmpeg(std::unique_ptr<Clip> clip, const FrameFormat& format);
+// To the format and the range of `wanted`.
+std::unique_ptr<Clip> convert_with_ffmpeg(std::unique_ptr<Clip> clip, const ClipInfo& wanted);
 
 // Picks among them.
 std::unique_ptr<Clip> open_clip(const std::string& path, const std::optional<FrameFormat>& raw);

@@ -19,7 +19,8 @@ void warn(const ClipOptions& options, const std::string& message) {
   fmt::print(stderr, "lockstep: warning: {}\n", message);
 }
 
-void warn_of_unequal_tags(const ClipInfo& a, const ClipInfo& b, const ClipOptions& options) {
+void warn_of_unequal_tags(const ClipInfo& a, const ClipInfo& b, bool is_converted,
+                          const ClipOptions& options) {
   if (a.frame_rate != 0 && b.frame_rate != 0 &&
       std::abs(a.frame_rate - b.frame_rate) > 1e-4 * a.frame_rate) {
     warn(options, fmt::format("the frame rates differ: {} has {:.5g} frames/s and {} has {:.5g}; "
@@ -28,23 +29,23 @@ void warn_of_unequal_tags(const ClipInfo& a, const ClipInfo& b, const ClipOption
   }
   if ((a.range == SampleRange::Full) != (b.range == SampleRange::Full)) {
     constexpr std::array kNames = {"untagged (limited)", "limited", "full"};
-    warn(options, fmt::format("the ranges differ: {} is {} range and {} is {}; samples are "
-                              "compared as they are",
-                              a.name, kNames.at(static_cast<std::size_t>(a.range)), b.name,
-                              kNames.at(static_cast<std::size_t>(b.range))));
+    warn(options, fmt::format("the ranges differ: {} is {} range and {} is {}; {}", a.name,
+                              kNames.at(static_cast<std::size_t>(a.range)), b.name,
+                              kNames.at(static_cast<std::size_t>(b.range)),
+                              is_converted ? "the conversion evens that out too"
+                                           : "samples are compared as they are"));
   }
 }
 
 std::unique_ptr<Clip> made_to_match(std::unique_ptr<Clip> distorted, const ClipInfo& reference,
                                     const ClipOptions& options) {
-  if (distorted->info.format == reference.format) return distorted;
   const std::string mismatch = fmt::format("{} is {}, but {} is {}", distorted->info.name,
                                            distorted->info.format.description(), reference.name,
                                            reference.format.description());
   if (options.strict) {
     throw_error(ErrorKind::InvalidArgument, "{}; convert it, or leave out --strict", mismatch);
   }
-  auto converted = convert_with_ffmpeg(std::move(distorted), reference.format);
+  auto converted = convert_with_ffmpeg(std::move(distorted), reference);
   warn(options, mismatch + "; converting it to match, with ffmpeg's bicubic scaler");
   return converted;
 }
@@ -164,8 +165,9 @@ ClipComparison compare_clips(const Device& device, const std::string& reference_
   } catch (const Error& error) {
     throw_error(error.kind(), "{}: {}", info.name, error.what());
   }
-  distorted = made_to_match(std::move(distorted), info, options);
-  warn_of_unequal_tags(info, distorted->info, options);
+  const bool is_converted = distorted->info.format != info.format;
+  if (is_converted) distorted = made_to_match(std::move(distorted), info, options);
+  warn_of_unequal_tags(info, distorted->info, is_converted, options);
 
   {
     runtime::Counters& counters = runtime::Access::chooser(device).counters();

@@ -214,7 +214,11 @@ std::unique_ptr<Clip> open_with_ffmpeg(const std::string& path, ByteStream strea
   return clip;
 }
 
-std::unique_ptr<Clip> convert_with_ffmpeg(std::unique_ptr<Clip> clip, const FrameFormat& format) {
+std::unique_ptr<Clip> convert_with_ffmpeg(std::unique_ptr<Clip> clip, const ClipInfo& wanted) {
+  const FrameFormat& format = wanted.format;
+  const auto range_of = [](const ClipInfo& c) {
+    return c.range == SampleRange::Full ? "pc" : "tv";
+  };
   ClipInfo info = clip->info;
   const Arguments input = {"-f",
                            "rawvideo",
@@ -225,7 +229,8 @@ std::unique_ptr<Clip> convert_with_ffmpeg(std::unique_ptr<Clip> clip, const Fram
                            "-i",
                            "pipe:0"};
   const std::string filters =
-      fmt::format("scale={}:{}:{},format={}", format.width, format.height, kExactScaling,
+      fmt::format("scale={}:{}:{}:in_range={}:out_range={},format={}", format.width, format.height,
+                  kExactScaling, range_of(info), range_of(wanted),
                   pixel_format(format.chroma, format.bit_depth));
   auto converted = std::make_unique<FfmpegClip>(info.name, with_output(input, filters, "rawvideo"),
                                                 std::make_unique<FrameFeed>(std::move(clip)));

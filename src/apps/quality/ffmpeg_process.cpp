@@ -69,8 +69,8 @@ void FfmpegProcess::finish() {
   if (WIFSIGNALED(status)) cause = fmt::format("it was ended by signal {}", WTERMSIG(status));
   if (cause.empty()) cause = fmt::format("it exited with status {}", WEXITSTATUS(status));
   throw_error(ErrorKind::InvalidArgument,
-              "{}: ffmpeg cannot decode it ({}); give a whole video or image, or for raw YUV give "
-              "-w, -h, -p and -b",
+              "{}: ffmpeg cannot decode it ({}); give a whole video or image (MP4 as a file, not a "
+              "pipe), or for raw YUV give -w, -h, -p and -b",
               name_, cause);
 }
 

@@ -18,7 +18,7 @@ using runtime::Region;
 
 double one_core_seconds(std::span<const Feature> features, const FrameFormat& format) {
   // With AVX-512, in the order of `Metric`.
-  constexpr std::array kNanosecondsAPixel = {0.9, 0.25, 3.0, 0.1, 0.2, 2.2, 6.0};
+  constexpr std::array kNanosecondsAPixel = {2.0, 0.35, 4.7, 0.15, 0.6, 4.3, 8.0};
   double nanoseconds = 0;
   for (const Feature& feature : features) {
     nanoseconds += kNanosecondsAPixel.at(static_cast<std::size_t>(feature.metric));
