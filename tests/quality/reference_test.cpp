@@ -1,9 +1,11 @@
 // Holds the plain reference to published figures, and the host's own arithmetic to the C library.
+#include <complex>
 #include <fstream>
 #include <sstream>
 
 #include "apps/quality/clip.h"
 #include "apps/quality/exact_math.h"
+#include "apps/quality/math/direction_test.h"
 #include "support/quality_clips.h"
 #include "support/test_device.h"
 
@@ -76,6 +78,30 @@ TEST(QualityReference, MatchesLibvmafsLogs) {
     }
     EXPECT_GE(compared, 19);
   }
+}
+
+TEST(ExactMath, DirectionTestRoundsAsFloatsDo) {
+  std::mt19937_64 random(test_seed());
+  const auto between = [&](double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+  };
+  const double degree = std::numbers::pi / 180;
+  int swayed = 0;
+  for (int i = 0; i < 20000; ++i) {
+    const auto a = std::polar(std::exp2(between(9, 30)), between(0, 7));
+    const auto b =
+        std::polar(std::exp2(between(9, 30)), std::arg(a) + degree * between(0.9997, 1.0003));
+    const i64 ax = std::lround(a.real()), ay = std::lround(a.imag());
+    const i64 bx = std::lround(b.real()), by = std::lround(b.imag());
+    const double along = float(ax * bx + ay * by);
+    const double cosine_squared = float(std::pow(std::cos(degree), 2));
+    const bool expected =
+        along * along >= cosine_squared * float(ax * ax + ay * ay) * float(bx * bx + by * by);
+    ASSERT_EQ(kernels::within_one_degree(i32(ax), i32(ay), i32(bx), i32(by)), expected);
+    swayed +=
+        expected != (double(ax * by - ay * bx) / double(ax * bx + ay * by) < std::tan(degree));
+  }
+  EXPECT_GT(swayed, 500);
 }
 
 TEST(ExactMath, AgreesWithTheCLibrary) {

@@ -19,8 +19,9 @@ inline std::vector<Plane> wavelet_level(Plane& plane, int level) {
     for (double& tap : filter->taps) tap /= 32768;
   }
   const auto band = [&](const Filter& columns, const Filter& rows) {
-    return rows.down_columns(columns.down_columns(plane, (plane.height + 1) / 2, level ? 0 : 7),
-                             (plane.width + 1) / 2, level ? 0 : 6);
+    return rows.down_columns(
+        columns.down_columns(plane, (plane.height + 1) / 2, std::array{7, 21, 20, 18}[level]),
+        (plane.width + 1) / 2, std::array{6, 21, 19, 18}[level]);
   };
   std::vector<Plane> bands = {band(high, low), band(low, high), band(high, high)};
   plane = band(low, low);
@@ -40,17 +41,17 @@ inline double contrast_sensitivity(int level, bool is_diagonal) {
 inline double restored_detail(const std::vector<Plane>& reference,
                               const std::vector<Plane>& distorted, int band, int x, int y,
                               double gain_limit) {
-  const auto direction = [&](const std::vector<Plane>& bands) {
-    return std::atan2(bands[1].at(x, y), bands[0].at(x, y)) * 180 / std::numbers::pi;
+  // libvmaf's verdict rests on these being rounded to floats.
+  const auto dot = [&](const std::vector<Plane>& a, const std::vector<Plane>& b) -> double {
+    return float(a[0].at(x, y) * b[0].at(x, y) + a[1].at(x, y) * b[1].at(x, y));
   };
-  const auto has_direction = [&](const std::vector<Plane>& bands) {
-    return std::hypot(bands[0].at(x, y), bands[1].at(x, y)) > 1e-9;
-  };
+  const double cosine_squared = float(std::pow(std::cos(std::numbers::pi / 180), 2));
+  const double along = dot(reference, distorted);
+  const bool agree = along >= 0 && along * along >= cosine_squared * dot(reference, reference) *
+                                                        dot(distorted, distorted);
   const double original = reference[band].at(x, y);
   const double seen = distorted[band].at(x, y);
   const double kept = original == 0 ? 0 : original * std::clamp(seen / original, 0.0, 1.0);
-  const bool agree = !has_direction(reference) || !has_direction(distorted) ||
-                     std::abs(std::remainder(direction(reference) - direction(distorted), 360)) < 1;
   return agree ? std::copysign(std::min(std::abs(kept) * gain_limit, std::abs(seen)), kept) : kept;
 }
 

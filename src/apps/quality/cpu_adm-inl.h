@@ -1,6 +1,30 @@
 // Part of cpu_tiles.cpp: one level of ADM, a row at a time, so that only the approximation is
 // ever stored. A row's column 0 lies one left of the tile, for the masking's neighbours.
 
+using kernels::WaveletStep;
+
+static HWY_NOINLINE void settle_lanes(f32* verdicts, const i32 (*vectors)[kLanes]) {
+  for (u32 i = 0; i < kLanes; ++i) {
+    if (verdicts[i] != 0) continue;
+    verdicts[i] =
+        kernels::within_one_degree(vectors[0][i], vectors[1][i], vectors[2][i], vectors[3][i]) ? 1
+                                                                                               : -1;
+  }
+}
+
+HWY_API Mask settle_directions(Mask is_close, Mask differ, Int ax, Int ay, Int bx, Int by) {
+  if (HWY_LIKELY(hn::AllFalse(Reals(), is_close))) return differ;
+  f32 verdicts[kLanes];  // Negative where they differ, and zero where that is still open.
+  i32 vectors[4][kLanes];
+  store(pick(is_close, 0.0f, pick(differ, -1.0f, 1.0f)), verdicts);
+  hn::StoreU(ax.v, Ints(), vectors[0]);
+  hn::StoreU(ay.v, Ints(), vectors[1]);
+  hn::StoreU(bx.v, Ints(), vectors[2]);
+  hn::StoreU(by.v, Ints(), vectors[3]);
+  settle_lanes(verdicts, vectors);
+  return below(load(verdicts), 0.0f);
+}
+
 #include "apps/quality/math/adm-inl.h"
 
 constexpr u32 kAdmRowWidth = kAdmTileWidth + 2 * kRowFloats;
@@ -20,42 +44,60 @@ class WaveletRows {
     while (next_row_ < top + 4)
       load_row(args_.from, plane_, next_row_++, stretch_, source_.slide());
 
-    const auto rows = source_.rows();
-    const bool is_first = is_first_level();
-    const u32 pairs = stretch_.count / 2;
-    for (u32 x = 0; x < pairs; x += kLanes) {
-      WaveletPair halves[2];
-      UNROLL_FULLY
-      for (u32 half = 0; half < 2; ++half) {
-        const DownRows at{rows.data(), 2 * x + half * kLanes};
-        halves[half] = column_wavelet(at(0), at(1), at(2), at(3), is_first);
-      }
-      store(evens(halves[0].low, halves[1].low), low_[0] + x);
-      store(odds(halves[0].low, halves[1].low), low_[1] + x);
-      store(evens(halves[0].high, halves[1].high), high_[0] + x);
-      store(odds(halves[0].high, halves[1].high), high_[1] + x);
-    }
+    if (is_first_level()) return filter_columns<true>();
+    filter_columns<false>();
   }
 
-  HWY_INLINE void store_approximation(f32* plane, Tile tile, u32 y) const {
+  HWY_NOINLINE void store_approximation(f32* plane, Tile tile, u32 y) const {
     f32* const row = plane + std::size_t{y} * args_.approximation.stride + tile.x;
-    const bool is_first = is_first_level();
+    const WaveletStep step = args_.along_rows;
     for (u32 x = 0; x < tile.width; x += kLanes) {
-      const AlongSplitRow low{low_[0] + x + 1, low_[1] + x + 1};
-      store(row_wavelet(low(0), low(1), low(2), low(3), is_first).low, row + x);
+      store(from_bits(along_row(low_, x + 1, step).low), row + x);
     }
   }
 
-  bool is_first_level() const { return args_.from.depth != kernels::kFloatDepth; }
-
-  HWY_INLINE AdmBands details(u32 x, bool is_first) const {
-    const AlongSplitRow low{low_[0] + x, low_[1] + x};
-    const AlongSplitRow high{high_[0] + x, high_[1] + x};
-    const WaveletPair of_high = row_wavelet(high(0), high(1), high(2), high(3), is_first);
-    return {of_high.low, row_wavelet(low(0), low(1), low(2), low(3), is_first).high, of_high.high};
+  HWY_INLINE AdmCoefficients details(u32 x, WaveletStep step) const {
+    const WaveletPair of_high = along_row(high_, x, step);
+    return {of_high.low, along_row(low_, x, step).high, of_high.high};
   }
 
  private:
+  bool is_first_level() const { return args_.from.depth != kernels::kFloatDepth; }
+
+  // A frame's rows come as floats; all the others hold the bits of integers.
+  template <bool kIsFrame>
+  HWY_INLINE void filter_columns() {
+    const auto rows = source_.rows();
+    const WaveletStep step = args_.down_columns;
+    const u32 pairs = stretch_.count / 2;
+    for (u32 x = 0; x < pairs; x += kLanes) {
+      Real low[2];
+      Real high[2];
+      UNROLL_FULLY
+      for (u32 half = 0; half < 2; ++half) {
+        Int column[4];
+        UNROLL_FULLY
+        for (u32 i = 0; i < 4; ++i) {
+          const Real samples = load(rows[i] + 2 * x + half * kLanes);
+          column[i] = kIsFrame ? q8_of(samples) : bits_of(samples);
+        }
+        const WaveletPair pair = wavelet(column[0], column[1], column[2], column[3], step);
+        low[half] = from_bits(pair.low);
+        high[half] = from_bits(pair.high);
+      }
+      store(evens(low[0], low[1]), low_[0] + x);
+      store(odds(low[0], low[1]), low_[1] + x);
+      store(evens(high[0], high[1]), high_[0] + x);
+      store(odds(high[0], high[1]), high_[1] + x);
+    }
+  }
+
+  static HWY_INLINE WaveletPair along_row(const f32 (*halves)[kAdmRowWidth], u32 x,
+                                          WaveletStep step) {
+    const AlongSplitRow at{halves[0] + x, halves[1] + x};
+    return wavelet(bits_of(at(0)), bits_of(at(1)), bits_of(at(2)), bits_of(at(3)), step);
+  }
+
   SlidingRows<4, 2 * kAdmRowWidth> source_;
   HWY_ALIGN_MAX f32 low_[2][kAdmRowWidth];  // Even and odd columns.
   HWY_ALIGN_MAX f32 high_[2][kAdmRowWidth];
@@ -86,11 +128,11 @@ struct CountedColumns {
 static HWY_NOINLINE void decouple_row(const AdmLevelArgs& args, Tile tile, CountedColumns columns,
                                       const WaveletRows& reference, const WaveletRows& distorted,
                                       DecoupledRow& row) {
-  const bool is_first = reference.is_first_level();
+  const WaveletStep step = args.wavelet.along_rows;
   const AdmWeights weights = args.decouple.weights;
   for (u32 x = columns.first_vector(); x < whole_vectors(columns.end) + 2; x += kLanes) {
     const AdmParts parts =
-        decouple(reference.details(x, is_first), distorted.details(x, is_first), weights);
+        decouple(reference.details(x, step), distorted.details(x, step), weights);
     store_bands(parts.reference, row.parts, x);
     store_bands(parts.restored, row.parts + 3, x);
     store_bands(parts.additive, row.parts + 6, x);

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 
+#include "apps/quality/math/direction_test.h"
 #include "apps/quality/math/filter_taps.h"
 #include "runtime/cpu/simd_dispatch.h"
 

@@ -22,6 +22,15 @@ constexpr std::array<float, kAdmLevels> kStraightWeights = {0.0173815342f, 0.031
 constexpr std::array<float, kAdmLevels> kDiagonalWeights = {0.00589068656f, 0.0142990667f,
                                                             0.0243969129f, 0.0313127351f};
 
+struct WaveletLevel {
+  kernels::WaveletStep down_columns;
+  kernels::WaveletStep along_rows;
+  int fraction_bits;  // Of the results.
+};
+
+constexpr std::array<WaveletLevel, kAdmLevels> kWaveletLevels = {
+    {{{16, 0}, {16, 0}, 6}, {{0, 0}, {15, 1}, 21}, {{16, 1}, {16, 1}, 19}, {{16, 1}, {15, 1}, 18}}};
+
 // Sums of 8-bit samples are exact, and often lie halfway. Deeper ones seldom do.
 Rounding rounding_to(int fraction_bits, u32 depth) {
   return {.nudge = depth == 8 ? std::ldexp(1.0f, -fraction_bits - 9) : 0,
@@ -38,6 +47,8 @@ kernels::AdmWeights adm_weights(u32 level, float gain_limit) {
           .diagonal = kDiagonalWeights.at(level),
           .gain_limit = gain_limit,
           .cube_units = adm_cube_units(level),
+          .unit = std::ldexp(1.0f, -kWaveletLevels.at(level).fraction_bits),
+          .padding = 0,
           .reference_square = upwards,
           .masked_square = rounding_to(kMaskedBits.at(level), kernels::kFloatDepth)};
 }
@@ -177,8 +188,12 @@ class Planner {
       if (level == 0 && memory_.stores_details) {
         details = memory_.allocate(6 * sizeof(float) * to.stride * to.height);
       }
-      add(level, AdmLevelArgs{{.from = from, .approximation = to, .details = F32Ptr(details)},
-                              {.details = F32Ptr(details),
+      add(level, AdmLevelArgs{{.from = from,
+                               .approximation = to,
+                               .details = U32Ptr(details),
+                               .down_columns = kWaveletLevels.at(level).down_columns,
+                               .along_rows = kWaveletLevels.at(level).along_rows},
+                              {.details = U32Ptr(details),
                                .totals = totals(level * kernels::kAdmTotals),
                                .weights = adm_weights(level, gain_limit()),
                                .width = to.width,

@@ -1,11 +1,9 @@
 // One level of ADM: decoupling, contrast masking, and the sums of cubes inside the border.
 #define TOTAL_COUNT kAdmTotals
-#include "apps/quality/kernels/planes.h"
+#include "apps/quality/kernels/adm_lane.h"
 #include "apps/quality/kernels/totals.h"
 
 DIALECT_BEGIN
-
-#include "apps/quality/math/adm-inl.h"
 
 const u32 kStagedWidth = kPlaneTileWidth + 2u;
 const u32 kStagedCells = kStagedWidth * (kHalfTileHeight + 2u);
@@ -19,12 +17,12 @@ const u32 kAdditiveSumPlane = 10u;
 
 SHARED_ARRAY(f32, sh_parts, (11u * kStagedCells));
 
-FUNCTION AdmBands load_bands(DecoupleArgs args, u32 first_band, u32 index) {
+FUNCTION AdmCoefficients load_bands(DecoupleArgs args, u32 first_band, u32 index) {
   const u32 band = args.stride * args.height;
-  AdmBands bands;
-  bands.horizontal = load(args.details, first_band * band + index);
-  bands.vertical = load(args.details, (first_band + 1u) * band + index);
-  bands.diagonal = load(args.details, (first_band + 2u) * band + index);
+  AdmCoefficients bands;
+  bands.horizontal = i32(load(args.details, first_band * band + index));
+  bands.vertical = i32(load(args.details, (first_band + 1u) * band + index));
+  bands.diagonal = i32(load(args.details, (first_band + 2u) * band + index));
   return bands;
 }
 

@@ -133,10 +133,18 @@ struct VifArgs {
   f32 gain_limit;
 };
 
+struct WaveletStep {
+  i32 dropped_bits;
+  u32 is_wide;  // Whether its sums can pass 32 bits.
+};
+
+// Its float planes hold the bits of fixed-point integers.
 struct WaveletArgs {
   PlanePair from;
   FloatPlanes approximation;
-  F32Ptr details;  // Six planes of that shape: the reference's three bands, then the other's.
+  U32Ptr details;  // Six planes of that shape: the reference's three bands, then the other's.
+  WaveletStep down_columns;
+  WaveletStep along_rows;
 };
 
 struct AdmWeights {
@@ -144,12 +152,14 @@ struct AdmWeights {
   f32 diagonal;
   f32 gain_limit;
   f32 cube_units;  // Lifts the largest possible cube to just under 2^22.
+  f32 unit;        // Of a coefficient.
+  u32 padding;
   Rounding reference_square;
   Rounding masked_square;
 };
 
 struct DecoupleArgs {
-  ConstF32Ptr details;
+  ConstU32Ptr details;
   U32Ptr totals;
   AdmWeights weights;
   u32 width;

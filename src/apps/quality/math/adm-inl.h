@@ -1,43 +1,50 @@
 // The detail loss measure (Li, Zhang, Ma and Ngan, 2011) for one wavelet coefficient.
+// It also needs `settle_directions`, which applies direction_test.h to the lanes that are close.
 
+// The transform is Daubechies-2 in 32-bit fixed point, with taps of 15 bits.
 struct WaveletPair {
-  Real low;
-  Real high;
+  Int low;
+  Int high;
 };
 
-// Daubechies-2, with taps rounded to 15 bits. The high-pass works on differences, so that a flat
-// area gives exactly zero.
-LANE_FUNCTION WaveletPair float_wavelet(Real a, Real b, Real c, Real d) {
-  WaveletPair pair;
-  pair.low = add(mul_add(a, 0.482971191f, mul(b, 0.836517334f)),
-                 sub(mul(c, 0.224151611f), mul(d, 0.129394531f)));
-  pair.high = mul_add(sub(c, d), 0.482971191f,
-                      mul_add(sub(c, a), 0.129394531f, mul(sub(c, b), 0.224151611f)));
-  return pair;
+// Modulo 2^32.
+LANE_FUNCTION WaveletPair wavelet_sums(Int a, Int b, Int c, Int d) {
+  WaveletPair sums;
+  sums.low = int_add(int_add(int_mul(a, 15826), int_mul(b, 27411)),
+                     int_sub(int_mul(c, 7345), int_mul(d, 4240)));
+  sums.high = int_add(int_add(int_mul(int_sub(c, a), 4240), int_mul(int_sub(c, b), 7345)),
+                      int_mul(int_sub(c, d), 15826));
+  return sums;
 }
 
-LANE_FUNCTION WaveletPair fixed_wavelet(Int a, Int b, Int c, Int d, f32 unit) {
-  const Int low = int_add(int_add(int_mul(a, 15826), int_mul(b, 27411)),
-                          int_sub(int_mul(c, 7345), int_mul(d, 4240)));
-  const Int high = int_add(int_add(int_mul(int_sub(c, a), 4240), int_mul(int_sub(c, b), 7345)),
-                           int_mul(int_sub(c, d), 15826));
-  WaveletPair pair;
-  pair.low = rounded_sum(low, unit);
-  pair.high = rounded_sum(high, unit);
-  return pair;
+LANE_FUNCTION Int rounded_shift(Int value, i32 places) {
+  return shift_right(int_add(value, (1 << places) >> 1), places);
 }
 
-// The first level is rounded to 7 bits after the point down the columns, and to 6 along the rows.
-
-LANE_FUNCTION WaveletPair column_wavelet(Real a, Real b, Real c, Real d, bool is_first_level) {
-  if (!is_first_level) return float_wavelet(a, b, c, d);
-  return fixed_wavelet(q8_of(a), q8_of(b), q8_of(c), q8_of(d), 0.0078125f);
+// Inputs of more than 16 bits are split: the sums of their high parts need no rounding, and what is
+// left of the whole sums is small enough to survive the wrapping.
+LANE_FUNCTION WaveletPair wavelet(Int a, Int b, Int c, Int d, WaveletStep pass) {
+  const i32 places = pass.dropped_bits;
+  WaveletPair sums = wavelet_sums(a, b, c, d);
+  if (pass.is_wide == 0u) {
+    sums.low = rounded_shift(sums.low, places);
+    sums.high = rounded_shift(sums.high, places);
+    return sums;
+  }
+  const WaveletPair coarse = wavelet_sums(rounded_shift(a, places), rounded_shift(b, places),
+                                          rounded_shift(c, places), rounded_shift(d, places));
+  const Int low_rest = int_sub(sums.low, int_mul(coarse.low, 1 << places));
+  const Int high_rest = int_sub(sums.high, int_mul(coarse.high, 1 << places));
+  sums.low = int_add(coarse.low, rounded_shift(low_rest, places));
+  sums.high = int_add(coarse.high, rounded_shift(high_rest, places));
+  return sums;
 }
 
-LANE_FUNCTION WaveletPair row_wavelet(Real a, Real b, Real c, Real d, bool is_first_level) {
-  if (!is_first_level) return float_wavelet(a, b, c, d);
-  return fixed_wavelet(q7_of(a), q7_of(b), q7_of(c), q7_of(d), 0.015625f);
-}
+struct AdmCoefficients {
+  Int horizontal;
+  Int vertical;
+  Int diagonal;
+};
 
 struct AdmBands {
   Real horizontal;
@@ -56,12 +63,23 @@ LANE_FUNCTION Real between_zero_and(Real limit, Real value) {
   return min(max(value, min(limit, 0.0f)), max(limit, 0.0f));
 }
 
-// Within one degree: the constant is the squared tangent, for libvmaf's rounded cosine. The tiny
-// term lets zeros agree, and keeps denormals from deciding.
-LANE_FUNCTION Mask directions_agree(AdmBands a, AdmBands b) {
+LANE_FUNCTION AdmBands real_bands(AdmCoefficients fixed_point, f32 unit) {
+  AdmBands bands;
+  bands.horizontal = mul(to_real(fixed_point.horizontal), unit);
+  bands.vertical = mul(to_real(fixed_point.vertical), unit);
+  bands.diagonal = mul(to_real(fixed_point.diagonal), unit);
+  return bands;
+}
+
+// By more than one degree, of which the constant is the squared tangent.
+LANE_FUNCTION Mask directions_differ(AdmBands a, AdmBands b, AdmCoefficients exact_a,
+                                     AdmCoefficients exact_b) {
   const Real along = add(mul(a.horizontal, b.horizontal), mul(a.vertical, b.vertical));
-  const Real across = sub(mul(a.horizontal, b.vertical), mul(a.vertical, b.horizontal));
-  return below(square(across), mul_add(mul(along, 0.000304672532f), magnitude(along), 1e-24f));
+  const Real across = square(sub(mul(a.horizontal, b.vertical), mul(a.vertical, b.horizontal)));
+  const Real allowed = mul(mul(along, 0.000304672532f), magnitude(along));
+  const Mask is_close = below(magnitude(sub(allowed, across)), mul(across, 0.002f));
+  return settle_directions(is_close, below(allowed, across), exact_a.horizontal, exact_a.vertical,
+                           exact_b.horizontal, exact_b.vertical);
 }
 
 // Clamping distorted / reference to [0, 1] and multiplying back is clamping the coefficient.
@@ -77,8 +95,11 @@ LANE_FUNCTION AdmBands weigh(Real horizontal, Real vertical, Real diagonal, AdmW
   return bands;
 }
 
-LANE_FUNCTION AdmParts decouple(AdmBands reference, AdmBands distorted, AdmWeights weights) {
-  const Real gain = pick(directions_agree(reference, distorted), weights.gain_limit, 1.0f);
+LANE_FUNCTION AdmParts decouple(AdmCoefficients first, AdmCoefficients second, AdmWeights weights) {
+  const AdmBands reference = real_bands(first, weights.unit);
+  const AdmBands distorted = real_bands(second, weights.unit);
+  const Real gain =
+      pick(directions_differ(reference, distorted, first, second), 1.0f, weights.gain_limit);
   const Real h = restore(reference.horizontal, distorted.horizontal, gain);
   const Real v = restore(reference.vertical, distorted.vertical, gain);
   const Real d = restore(reference.diagonal, distorted.diagonal, gain);

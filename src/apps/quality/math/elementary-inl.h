@@ -18,23 +18,20 @@ LANE_FUNCTION Int nearest_int(Real value) {
   return int_sub(bits_of(add(value, 12582912.0f)), 0x4B400000);
 }
 
-// Where libvmaf rounds a filter's result, one step's difference can change a variance by 0.5 or
-// turn a wavelet's direction. So those filters are summed exactly, in 32-bit fixed point.
+// Where libvmaf rounds a filter's result, one step's difference can change a variance by 0.5. So
+// VIF's filters are summed exactly, in 32-bit fixed point.
 
 // A multiple of 2^-8, in those units.
 LANE_FUNCTION Int q8_of(Real value) { return int_sub(bits_of(add(value, 49152.0f)), 0x47400000); }
-LANE_FUNCTION Int q7_of(Real value) { return int_sub(bits_of(add(value, 98304.0f)), 0x47C00000); }
 
 LANE_FUNCTION Int add_q8_term(Int sum, Real samples, u32 taps, u32 k) {
   return int_add(sum, int_mul(q8_of(samples), i32(vif_tap_q16(taps, k))));
 }
 
-// Drops 16 bits, with halves going up. `unit` is what the lowest bit is then worth.
-LANE_FUNCTION Real rounded_sum(Int sum, f32 unit) {
-  return mul(to_real(shift_right(int_add(sum, 32768), 16)), unit);
+// Halves go up.
+LANE_FUNCTION Real q8_mean(Int sum) {
+  return mul(to_real(shift_right(int_add(sum, 32768), 16)), 0.00390625f);
 }
-
-LANE_FUNCTION Real q8_mean(Int sum) { return rounded_sum(sum, 0.00390625f); }
 
 // What `q8_mean` adds by rounding.
 LANE_FUNCTION Real q8_mean_error(Int sum) {
