@@ -106,6 +106,25 @@ TEST(Quality, ExtremePicturesOverflowNothing) {
                 {squares(8, 1), squares(1, 0), draw_frame(format, noise)}});
 }
 
+// Faint grain on white puts many variances near VIF's threshold, where floats are least precise.
+TEST(Quality, VifJudgesFlatnessExactlyAtSmallScales) {
+  const FrameFormat format{128, 96, Chroma::Mono, 8};
+  std::mt19937_64 random(test_seed());
+  for (int round = 0; round < (on_cpu() ? 24 : 1); ++round) {
+    const int grain = round % 2 == 0 ? 7000 : 14000;
+    const auto draw = [&] {
+      return draw_frame(format, [&](int, int, bool) { return 65000 - int(random() % grain); });
+    };
+    const ClipPair clips{format, {draw()}, {draw()}};
+    const QualityScores scores = measure(test_device(), clips, {{"vif"}});
+    const auto expected =
+        reference::vif(reference::Picture(format, clips.reference[0]).planes[0],
+                       reference::Picture(format, clips.distorted[0]).planes[0], 100);
+    EXPECT_NEAR(scores["integer_vif_scale2"].values[0], expected[2], 2e-4);
+    EXPECT_NEAR(scores["integer_vif_scale3"].values[0], expected[3], 2e-4);
+  }
+}
+
 TEST(Quality, SamplesAboveThePeakReadAsThePeak) {
   const FrameFormat format{40, 24, Chroma::Yuv420, 10};
   ClipPair clips = generated_clips(format, 1, test_seed());
@@ -154,7 +173,7 @@ TEST(Quality, BitsAreThoseOfEveryOtherMachine) {
       }
     }
   }
-  EXPECT_EQ(digest, 14057987294713078989u);
+  EXPECT_EQ(digest, 12377910520239950164u);
 }
 
 TEST(Quality, ModelIsAppliedToEachFramesFeatures) {

@@ -119,14 +119,17 @@ inline std::array<double, 4> vif(Plane a, Plane b, double gain_limit) {
       b = halve(b, b.width / 2, b.height / 2, 8, 8);
     }
     const Windows w(a, b, vif_filter(scale), a.width, a.height, 8);
+    // libvmaf tells a flat window by moments that it rounds to 16 bits after the point.
+    const Plane squares = vif_filter(scale)(product(a, a), a.width, a.height, 16, 16);
     double kept = 0;
     double offered = 0;
     for (std::size_t i = 0; i < a.samples.size(); ++i) {
       const double xx = w.xx.samples[i];
       const double yy = w.yy.samples[i];
       const double xy = w.xy.samples[i];
-      offered += xx < kNoise ? 1 : std::log2(1 + xx / kNoise);
-      if (xx < kNoise) {
+      const bool is_flat = squares.samples[i] - rounded(std::pow(w.x.samples[i], 2), 16) < kNoise;
+      offered += is_flat ? 1 : std::log2(1 + xx / kNoise);
+      if (is_flat) {
         kept += 1 - 4 * yy / (255 * 255);
       } else if (xy > 0 && yy > 0) {
         const double residual = std::max(0.0, yy - xy * xy / xx);

@@ -42,6 +42,7 @@ class WindowTile {
       }
       filter_block(products, x, 4);
       if constexpr (kTaps != kernels::kSsimFilter) round_means(x, rounding);
+      if constexpr (kHasExactVariance) filter_exact_squares(x_rows.data(), x);
     }
   }
 
@@ -54,10 +55,36 @@ class WindowTile {
     return {moments[0], moments[1], moments[2], moments[3], moments[4]};
   }
 
+  HWY_INLINE Real deciding_variance(u32 row_in_block, u32 x, const WindowSpreads& spreads) const {
+    if constexpr (!kHasExactVariance) return spreads.variance_x;
+    const auto& row = columns_[row_in_block];
+    SplitSum squares = no_terms();
+    UNROLL_FULLY
+    for (u32 i = 0; i <= 2 * kRadius; ++i) {
+      squares = add_split_term(squares, bits_of(load(row[kPlanes - 1] + x + i)), kTaps, i);
+    }
+    return exact_variance(split_mean(squares),
+                          fixed_point_filter<kTaps, kRadius>(AlongRow{row[0] + x}));
+  }
+
  private:
   static constexpr u32 kSpan = kBlockRows + 2 * kRadius;
   // Until they are rounded, the means are then held as the bits of their sums.
   static constexpr bool kHasExactMeans = kTaps != 0 && kTaps < kernels::kVifScales;
+
+  static constexpr bool kHasExactVariance = kHasExactMeans && kTaps >= kFirstExactVifScale;
+  static constexpr u32 kPlanes = kHasExactVariance ? 6 : 5;
+
+  HWY_INLINE void filter_exact_squares(const f32* const* rows, u32 x) {
+    for (u32 row = 0; row < kBlockRows; ++row) {
+      SplitSum sum = no_terms();
+      UNROLL_FULLY
+      for (u32 i = 0; i <= 2 * kRadius; ++i) {
+        sum = add_split_term(sum, uncentred_square(load(rows[row + i] + x)), kTaps, i);
+      }
+      store(from_bits(split_mean(sum)), columns_[row][kPlanes - 1] + x);
+    }
+  }
 
   HWY_INLINE void filter_block(const Real* column, u32 x, u32 moment) {
     UNROLL_FULLY
@@ -102,7 +129,7 @@ class WindowTile {
 
   SlidingRows<kSpan, kWindowStride> x_rows_;
   SlidingRows<kSpan, kWindowStride> y_rows_;
-  HWY_ALIGN_MAX f32 columns_[kBlockRows][5][kWindowStride];
+  HWY_ALIGN_MAX f32 columns_[kBlockRows][kPlanes][kWindowStride];
   const PlanePair& planes_;
   i32 top_;
   Stretch stretch_;
@@ -149,7 +176,9 @@ static HWY_NOINLINE void run_vif(const kernels::VifArgs& args, Tile tile) {
       spreads[x / kLanes] = spreads_of(windows.horizontal_pass(row % kBlockRows, x));
     }
     for (u32 x = 0; x < tile.width; x += kLanes) {
-      const VifTerms terms = vif_terms(spreads[x / kLanes], gain_limit);
+      const WindowSpreads& window = spreads[x / kLanes];
+      const VifTerms terms =
+          vif_terms(window, windows.deciding_variance(row % kBlockRows, x, window), gain_limit);
       const auto counted = lanes_before(x, tile.width);
       sums.add(0, counted, terms.numerator);
       sums.add(1, counted, terms.denominator);

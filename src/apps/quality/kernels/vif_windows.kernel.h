@@ -23,11 +23,38 @@ FUNCTION WindowMoments rounded_vertical_pass(u32 cell, Rounding rounding) {
   return vif_exact_means(vertical_pass(cell), sum_x, sum_y);
 }
 
+const bool kHasExactVariance = VIF_SCALE >= kFirstExactVifScale;
+
+SHARED_ARRAY(i32, sh_mean_squares, (kHasExactVariance ? kColumnCells : 1u));
+
+FUNCTION i32 mean_square_down_column(u32 cell) {
+  SplitSum sum = no_terms();
+  UNROLL
+  for (u32 i = 0u; i <= 2u * WINDOW_RADIUS; ++i) {
+    sum = add_split_term(sum, uncentred_square(sh_x[cell + i * kStagedWidth]), VIF_SCALE, i);
+  }
+  return split_mean(sum);
+}
+
+FUNCTION f32 exact_variance_at(PlanePoint place) {
+  const u32 first = place.y * kStagedWidth + place.x;
+  SplitSum squares = no_terms();
+  i32 mean = 0;
+  UNROLL
+  for (u32 i = 0u; i <= 2u * WINDOW_RADIUS; ++i) {
+    squares = add_split_term(squares, sh_mean_squares[first + i], VIF_SCALE, i);
+    mean = add_q8_term(mean, sh_columns[first + i], VIF_SCALE,
+                       max(i, WINDOW_RADIUS) - min(i, WINDOW_RADIUS));
+  }
+  return exact_variance(split_mean(squares), mean);
+}
+
 FUNCTION void kernel_main(Launch launch, VifArgs args) {
   const PlanePoint corner = tile_corner(launch, args.planes.width, kPlaneTileHeight);
   stage_windows(args.planes, corner, WINDOW_RADIUS);
   for (u32 cell = group_lane(); cell < kColumnCells; cell += kGroupSize) {
     store_column(cell, rounded_vertical_pass(cell, args.rounding));
+    if (kHasExactVariance) sh_mean_squares[cell] = mean_square_down_column(cell);
   }
   group_barrier();
 
@@ -37,7 +64,9 @@ FUNCTION void kernel_main(Launch launch, VifArgs args) {
   for (u32 i = 0u; i < kPlaneTileRounds; ++i) {
     const PlanePoint place = place_in_tile(i);
     if (corner.x + place.x < args.planes.width && corner.y + place.y < args.planes.height) {
-      const VifTerms terms = vif_terms(spreads_of(horizontal_pass(place)), args.gain_limit);
+      const WindowSpreads spreads = spreads_of(horizontal_pass(place));
+      const f32 deciding = kHasExactVariance ? exact_variance_at(place) : spreads.variance_x;
+      const VifTerms terms = vif_terms(spreads, deciding, args.gain_limit);
       numerator += terms.numerator;
       denominator += terms.denominator;
       flat_variance += terms.flat_variance;

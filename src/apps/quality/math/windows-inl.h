@@ -93,14 +93,60 @@ LANE_FUNCTION WindowMoments vif_exact_means(WindowMoments m, Int sum_x, Int sum_
   return with_mean_errors(m, q8_mean_error(sum_x), q8_mean_error(sum_y));
 }
 
+// VIF jumps where the reference's variance crosses 2. Floats misjudge a pixel in a thousand near
+// that line, which matters at the small scales, so there the side is found in unsigned fixed point.
+const u32 kFirstExactVifScale = 2u;
+
+struct SplitSum {
+  Int high;
+  Int low;
+};
+
+LANE_FUNCTION Int high_half(Int value) { return int_and(shift_right(value, 16), 0xFFFF); }
+LANE_FUNCTION Int low_half(Int value) { return int_and(value, 0xFFFF); }
+
+LANE_FUNCTION SplitSum no_terms() {
+  SplitSum sum;
+  sum.high = 0;
+  sum.low = 32768;  // Rounds the mean.
+  return sum;
+}
+
+// Under tap `i` of the scale's filter, counted from its start.
+LANE_FUNCTION SplitSum add_split_term(SplitSum sum, Int value, u32 scale, u32 i) {
+  const u32 radius = 8u >> scale;
+  const i32 tap = i32(vif_tap_q16(scale, i < radius ? radius - i : i - radius));
+  sum.high = int_add(sum.high, int_mul(high_half(value), tap));
+  sum.low = int_add(sum.low, int_mul(low_half(value), tap));
+  return sum;
+}
+
+LANE_FUNCTION Int split_mean(SplitSum sum) { return int_add(sum.high, high_half(sum.low)); }
+
+LANE_FUNCTION Int uncentred_square(Real sample_value) {
+  const Int uncentred = int_add(q8_of(sample_value), 32768);
+  return int_mul(uncentred, uncentred);
+}
+
+// From the mean of `uncentred_square`, and the centred mean with 24 bits after the point.
+LANE_FUNCTION Real exact_variance(Int mean_square, Int mean) {
+  const Int high = int_add(shift_right(mean, 16), 32768);
+  const Int low = low_half(mean);
+  const Int middle = int_add(int_mul(high, low), shift_right(high_half(int_mul(low, low)), 1));
+  const Int carried = int_and(shift_right(int_add(middle, 16384), 15), 0x1FFFF);
+  return mul(to_real(int_sub(mean_square, int_add(int_mul(high, high), carried))),
+             1.52587890625e-5f);
+}
+
 struct VifTerms {
   Int numerator;
   Int denominator;
   Int flat_variance;
 };
 
-LANE_FUNCTION VifTerms vif_terms(WindowSpreads w, f32 gain_limit) {
-  const Real variance_x = max(w.variance_x, 2.0f);
+LANE_FUNCTION VifTerms vif_terms(WindowSpreads w, Real deciding_variance, f32 gain_limit) {
+  const Mask is_flat = below(deciding_variance, 2.0f);
+  const Real variance_x = pick(is_flat, 2.0f, w.variance_x);
   const Real variance_y = w.variance_y;
   const Real covariance = max(w.covariance, 0.0f);
 
@@ -113,7 +159,6 @@ LANE_FUNCTION VifTerms vif_terms(WindowSpreads w, f32 gain_limit) {
   const Real with_noise = add(variance_x, 2.0f);
   const Real offered = add(whole_log2_steps(with_noise, 2.0f), log2_gap(with_noise));
 
-  const Mask is_flat = below(w.variance_x, 2.0f);
   VifTerms terms;
   terms.numerator = nearest_int(mul(pick(is_flat, 1.0f, kept), kVifUnits));
   terms.denominator = nearest_int(mul(offered, kVifUnits));
