@@ -12,7 +12,7 @@ static HWY_NOINLINE void settle_lanes(f32* verdicts, const i32 (*vectors)[kLanes
   }
 }
 
-HWY_API Mask settle_directions(Mask is_close, Mask differ, Int ax, Int ay, Int bx, Int by) {
+LANE_FUNCTION Mask settle_directions(Mask is_close, Mask differ, Int ax, Int ay, Int bx, Int by) {
   if (HWY_LIKELY(hn::AllFalse(Reals(), is_close))) return differ;
   f32 verdicts[kLanes];  // Negative where they differ, and zero where that is still open.
   i32 vectors[4][kLanes];
@@ -56,7 +56,7 @@ class WaveletRows {
     }
   }
 
-  HWY_INLINE AdmCoefficients details(u32 x, WaveletStep step) const {
+  LANE_METHOD AdmCoefficients details(u32 x, WaveletStep step) const {
     const WaveletPair of_high = along_row(high_, x, step);
     return {of_high.low, along_row(low_, x, step).high, of_high.high};
   }
@@ -66,7 +66,7 @@ class WaveletRows {
 
   // A frame's rows come as floats; all the others hold the bits of integers.
   template <bool kIsFrame>
-  HWY_INLINE void filter_columns() {
+  LANE_METHOD void filter_columns() {
     const auto rows = source_.rows();
     const WaveletStep step = args_.down_columns;
     const u32 pairs = stretch_.count / 2;
@@ -92,8 +92,8 @@ class WaveletRows {
     }
   }
 
-  static HWY_INLINE WaveletPair along_row(const f32 (*halves)[kAdmRowWidth], u32 x,
-                                          WaveletStep step) {
+  static LANE_METHOD WaveletPair along_row(const f32 (*halves)[kAdmRowWidth], u32 x,
+                                           WaveletStep step) {
     const AlongSplitRow at{halves[0] + x, halves[1] + x};
     return wavelet(bits_of(at(0)), bits_of(at(1)), bits_of(at(2)), bits_of(at(3)), step);
   }
@@ -112,7 +112,7 @@ struct DecoupledRow {
   HWY_ALIGN_MAX f32 band_sums[2][kAdmRowWidth];  // Restored, additive.
 };
 
-HWY_API void store_bands(AdmBands bands, f32 (*rows)[kAdmRowWidth], u32 x) {
+LANE_FUNCTION void store_bands(AdmBands bands, f32 (*rows)[kAdmRowWidth], u32 x) {
   store(bands.horizontal, rows[0] + x);
   store(bands.vertical, rows[1] + x);
   store(bands.diagonal, rows[2] + x);
@@ -147,31 +147,33 @@ static HWY_NOINLINE void decouple_row(const AdmLevelArgs& args, Tile tile, Count
   }
 }
 
-HWY_API Real sum_along_row(const f32* left) {
+LANE_FUNCTION Real sum_along_row(const f32* left) {
   return add_three(load(left), load(left + 1), load(left + 2));
 }
 
-HWY_API Real threshold_from(const DecoupledRow* const* rows, u32 part, u32 x) {
+LANE_FUNCTION Real threshold_from(const DecoupledRow* const* rows, u32 part, u32 x) {
   return masking_threshold(
       sum_along_row(rows[0]->band_sums[part] + x), sum_along_row(rows[1]->band_sums[part] + x),
       sum_along_row(rows[2]->band_sums[part] + x), load(rows[1]->band_sums[part] + x + 1));
 }
 
-HWY_API void mask_row(const DecoupledRow* const* rows, CountedColumns columns, AdmWeights weights,
-                      TileSums<kernels::kAdmTotals>& sums) {
-  for (u32 x = columns.first_vector(); x < columns.end; x += kLanes) {
-    const auto counted = hn::AndNot(lanes_before(x, columns.begin), lanes_before(x, columns.end));
-    const Real thresholds[] = {threshold_from(rows, 1, x), threshold_from(rows, 0, x)};
-    UNROLL_FULLY
-    for (u32 band = 0; band < 3; ++band) {
-      const WideValue cubed = reference_cube(load(rows[1]->parts[band] + x + 1), band, weights);
-      sums.add(2 * band, counted, cubed);
-      sums.add(kernels::kAdmFinerTotal + band, counted, cubed.finer);
-    }
-    UNROLL_FULLY
-    for (u32 i = 3; i < 9; ++i) {
-      sums.add(2 * i, counted,
-               masked_cube(load(rows[1]->parts[i] + x + 1), thresholds[i / 3 - 1], weights));
+// One part at a time, so that its sums stay in registers.
+LANE_FUNCTION void mask_row(const DecoupledRow* const* rows, CountedColumns columns,
+                            AdmWeights weights, TileSums<kernels::kAdmTotals>& sums) {
+  const auto& parts = rows[1]->parts;
+  UNROLL_FULLY
+  for (u32 part = 0; part < 3; ++part) {
+    for (u32 x = columns.first_vector(); x < columns.end; x += kLanes) {
+      const auto counted = hn::AndNot(lanes_before(x, columns.begin), lanes_before(x, columns.end));
+      const Real threshold = part == 0 ? 0.0f : threshold_from(rows, 2 - part, x);
+      UNROLL_FULLY
+      for (u32 band = 0; band < 3; ++band) {
+        const Real value = load(parts[3 * part + band] + x + 1);
+        const WideValue cubed = part == 0 ? reference_cube(value, band, weights)
+                                          : masked_cube(value, threshold, weights);
+        sums.add(2 * (3 * part + band), counted, cubed);
+        if (part == 0) sums.add(kernels::kAdmFinerTotal + band, counted, cubed.finer);
+      }
     }
   }
   sums.end_row();

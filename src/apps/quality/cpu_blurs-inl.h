@@ -34,13 +34,13 @@ static void run(const kernels::MotionArgs& args, Tile tile) {
 }
 
 struct AlongSplitRow {
-  HWY_INLINE Real operator()(u32 i) const { return load((i % 2 == 0 ? even : odd) + i / 2); }
+  LANE_METHOD Real operator()(u32 i) const { return load((i % 2 == 0 ? even : odd) + i / 2); }
   const f32* even;
   const f32* odd;
 };
 
 template <u32 kTaps, u32 kRadius, class At>
-HWY_API Real low_pass(const At& at) {
+LANE_FUNCTION Real low_pass(const At& at) {
   if constexpr (kTaps < kernels::kVifScales) {
     return q8_mean(fixed_point_filter<kTaps, kRadius>(at));
   } else {
@@ -91,7 +91,7 @@ constexpr u32 kMaxBoxFactor = kBoxTileSamples / kRowFloats;
 template <class Sample>
 struct FetchColumnSums {
   template <class D>
-  HWY_INLINE hn::Vec<D> operator()(D d, std::size_t column) const {
+  LANE_METHOD hn::Vec<D> operator()(D d, std::size_t column) const {
     const hn::RebindToSigned<D> ints;
     auto sums = load_integers(ints, rows[0] + column, depth);
     for (u32 i = 1; i < count; ++i) {
@@ -111,7 +111,7 @@ static HWY_NOINLINE void shrink_plane(const kernels::BoxShrinkArgs& args, Tile t
   const u32 factor = args.factor;
   const u32 outputs = whole_vectors(tile.width);
   const Stretch stretch{static_cast<i32>(tile.x * factor - factor / 2), outputs * factor,
-                        kernels::kRepeatBoth};
+                        kernels::kRepeatBoth, factor};
   HWY_ALIGN f32 sums[kBoxTileSamples];
   const Sample* rows[kMaxBoxFactor];
   for (u32 y = tile.y; y < tile.y + tile.height; ++y) {

@@ -12,11 +12,6 @@ using kernels::PlanePair;
 using kernels::Rounding;
 using kernels::vif_tap_q16;
 
-#undef LANE_FUNCTION
-#define LANE_FUNCTION HWY_API
-#undef UNROLL_FULLY
-#define UNROLL_FULLY _Pragma("GCC unroll 32")
-
 using Reals = hn::CappedTag<f32, kRowFloats>;
 using Ints = hn::RebindToSigned<Reals>;
 using Mask = hn::Mask<Reals>;
@@ -25,45 +20,45 @@ constexpr u32 kLanes = hn::MaxLanes(Reals());
 // Both convert from a constant, so that one formula serves lanes and vectors.
 struct Real {
   Real() = default;
-  HWY_INLINE Real(hn::Vec<Reals> vector) : v(vector) {}
-  HWY_INLINE Real(f32 constant) : v(hn::Set(Reals(), constant)) {}
+  LANE_METHOD Real(hn::Vec<Reals> vector) : v(vector) {}
+  LANE_METHOD Real(f32 constant) : v(hn::Set(Reals(), constant)) {}
   hn::Vec<Reals> v;
 };
 
 struct Int {
   Int() = default;
-  HWY_INLINE Int(hn::Vec<Ints> vector) : v(vector) {}
-  HWY_INLINE Int(i32 constant) : v(hn::Set(Ints(), constant)) {}
+  LANE_METHOD Int(hn::Vec<Ints> vector) : v(vector) {}
+  LANE_METHOD Int(i32 constant) : v(hn::Set(Ints(), constant)) {}
   hn::Vec<Ints> v;
 };
 
-HWY_API Real add(Real a, Real b) { return hn::Add(a.v, b.v); }
-HWY_API Real sub(Real a, Real b) { return hn::Sub(a.v, b.v); }
-HWY_API Real mul(Real a, Real b) { return hn::Mul(a.v, b.v); }
-HWY_API Real min(Real a, Real b) { return hn::Min(a.v, b.v); }
-HWY_API Real max(Real a, Real b) { return hn::Max(a.v, b.v); }
-HWY_API Real magnitude(Real a) { return hn::Abs(a.v); }
-HWY_API Mask below(Real a, Real b) { return hn::Lt(a.v, b.v); }
-HWY_API Mask equals(Real a, Real b) { return hn::Eq(a.v, b.v); }
-HWY_API Real pick(Mask first, Real a, Real b) { return hn::IfThenElse(first, a.v, b.v); }
+LANE_FUNCTION Real add(Real a, Real b) { return hn::Add(a.v, b.v); }
+LANE_FUNCTION Real sub(Real a, Real b) { return hn::Sub(a.v, b.v); }
+LANE_FUNCTION Real mul(Real a, Real b) { return hn::Mul(a.v, b.v); }
+LANE_FUNCTION Real min(Real a, Real b) { return hn::Min(a.v, b.v); }
+LANE_FUNCTION Real max(Real a, Real b) { return hn::Max(a.v, b.v); }
+LANE_FUNCTION Real magnitude(Real a) { return hn::Abs(a.v); }
+LANE_FUNCTION Mask below(Real a, Real b) { return hn::Lt(a.v, b.v); }
+LANE_FUNCTION Mask equals(Real a, Real b) { return hn::Eq(a.v, b.v); }
+LANE_FUNCTION Real pick(Mask first, Real a, Real b) { return hn::IfThenElse(first, a.v, b.v); }
 
-HWY_API Int bits_of(Real a) { return hn::BitCast(Ints(), a.v); }
-HWY_API Real from_bits(Int a) { return hn::BitCast(Reals(), a.v); }
-HWY_API Real to_real(Int a) { return hn::ConvertTo(Reals(), a.v); }
-HWY_API Int int_add(Int a, Int b) { return hn::Add(a.v, b.v); }
-HWY_API Int int_sub(Int a, Int b) { return hn::Sub(a.v, b.v); }
-HWY_API Int int_mul(Int a, Int b) { return hn::Mul(a.v, b.v); }
-HWY_API Int int_and(Int a, Int b) { return hn::And(a.v, b.v); }
-HWY_API Int int_or(Int a, Int b) { return hn::Or(a.v, b.v); }
-HWY_API Int shift_right(Int a, i32 places) { return hn::ShiftRightSame(a.v, places); }
+LANE_FUNCTION Int bits_of(Real a) { return hn::BitCast(Ints(), a.v); }
+LANE_FUNCTION Real from_bits(Int a) { return hn::BitCast(Reals(), a.v); }
+LANE_FUNCTION Real to_real(Int a) { return hn::ConvertTo(Reals(), a.v); }
+LANE_FUNCTION Int int_add(Int a, Int b) { return hn::Add(a.v, b.v); }
+LANE_FUNCTION Int int_sub(Int a, Int b) { return hn::Sub(a.v, b.v); }
+LANE_FUNCTION Int int_mul(Int a, Int b) { return hn::Mul(a.v, b.v); }
+LANE_FUNCTION Int int_and(Int a, Int b) { return hn::And(a.v, b.v); }
+LANE_FUNCTION Int int_or(Int a, Int b) { return hn::Or(a.v, b.v); }
+LANE_FUNCTION Int shift_right(Int a, i32 places) { return hn::ShiftRightSame(a.v, places); }
 
 #include "apps/quality/math/elementary-inl.h"
 
-HWY_API Real load(const f32* from) { return hn::LoadU(Reals(), from); }
-HWY_API void store(Real value, f32* to) { hn::StoreU(value.v, Reals(), to); }
+LANE_FUNCTION Real load(const f32* from) { return hn::LoadU(Reals(), from); }
+LANE_FUNCTION void store(Real value, f32* to) { hn::StoreU(value.v, Reals(), to); }
 
 // Of the 2 * kLanes values in `first` and `second`.
-HWY_API Real evens(Real first, [[maybe_unused]] Real second) {
+LANE_FUNCTION Real evens(Real first, [[maybe_unused]] Real second) {
 #if HWY_TARGET == HWY_SCALAR
   return first;
 #else
@@ -71,7 +66,7 @@ HWY_API Real evens(Real first, [[maybe_unused]] Real second) {
 #endif
 }
 
-HWY_API Real odds([[maybe_unused]] Real first, Real second) {
+LANE_FUNCTION Real odds([[maybe_unused]] Real first, Real second) {
 #if HWY_TARGET == HWY_SCALAR
   return second;
 #else
@@ -82,7 +77,7 @@ HWY_API Real odds([[maybe_unused]] Real first, Real second) {
 constexpr u32 whole_vectors(u32 count) { return (count + kLanes - 1) / kLanes * kLanes; }
 
 // The lanes of the vector at column `x` that lie before `end`.
-HWY_API hn::Mask<Ints> lanes_before(u32 x, u32 end) {
+LANE_FUNCTION hn::Mask<Ints> lanes_before(u32 x, u32 end) {
   return hn::Lt(hn::Iota(Ints(), 0), hn::Set(Ints(), static_cast<i32>(end - x)));
 }
 
@@ -91,7 +86,7 @@ inline void add_to_total(kernels::U32Ptr totals, u32 index, i64 amount) {
       .fetch_add(amount, std::memory_order_relaxed);
 }
 
-HWY_API i64 sum_of_lanes(Int values) {
+LANE_FUNCTION i64 sum_of_lanes(Int values) {
   i32 lanes[kLanes];
   hn::StoreU(values.v, Ints(), lanes);
   i64 sum = 0;
@@ -103,21 +98,21 @@ HWY_API i64 sum_of_lanes(Int values) {
 template <u32 kCount>
 class TileSums {
  public:
-  HWY_INLINE TileSums() {
+  LANE_METHOD TileSums() {
     UNROLL_FULLY
     for (u32 i = 0; i < kCount; ++i) row_[i] = low_[i] = high_[i] = 0;
   }
 
-  HWY_INLINE void add(u32 index, hn::Mask<Ints> counted, Int values) {
+  LANE_METHOD void add(u32 index, hn::Mask<Ints> counted, Int values) {
     row_[index] = int_add(row_[index], hn::IfThenElseZero(counted, values.v));
   }
 
-  HWY_INLINE void add(u32 index, hn::Mask<Ints> counted, WideValue values) {
+  LANE_METHOD void add(u32 index, hn::Mask<Ints> counted, WideValue values) {
     add(index, counted, values.whole);
     add(index + 1, counted, values.rest);
   }
 
-  HWY_INLINE void end_row() {
+  LANE_METHOD void end_row() {
     UNROLL_FULLY
     for (u32 i = 0; i < kCount; ++i) {
       low_[i] = int_add(low_[i], int_and(row_[i], 0xFFFF));
@@ -126,7 +121,7 @@ class TileSums {
     }
   }
 
-  HWY_INLINE void publish(kernels::U32Ptr totals) const {
+  LANE_METHOD void publish(kernels::U32Ptr totals) const {
     UNROLL_FULLY
     for (u32 i = 0; i < kCount; ++i) {
       add_to_total(totals, i, sum_of_lanes(low_[i]) + sum_of_lanes(high_[i]) * 65536);
@@ -141,7 +136,7 @@ class TileSums {
 
 // `at(i)` is the sample under tap i, of 2 * kRadius + 1.
 template <u32 kTaps, u32 kRadius, class At>
-HWY_API Real apply_filter(const At& at) {
+LANE_FUNCTION Real apply_filter(const At& at) {
   Real sum = mul(add(at(0), at(2 * kRadius)), kernels::filter_tap(kTaps, kRadius));
   UNROLL_FULLY
   for (u32 k = kRadius - 1; k > 0; --k) {
@@ -151,7 +146,7 @@ HWY_API Real apply_filter(const At& at) {
 }
 
 template <u32 kTaps, u32 kRadius, class At>
-HWY_API Int fixed_point_filter(const At& at) {
+LANE_FUNCTION Int fixed_point_filter(const At& at) {
   Int sum = add_q8_term(0, at(kRadius), kTaps, 0);
   UNROLL_FULLY
   for (u32 k = kRadius; k > 0; --k) {
@@ -161,12 +156,12 @@ HWY_API Int fixed_point_filter(const At& at) {
 }
 
 struct AlongRow {
-  HWY_INLINE Real operator()(u32 i) const { return load(first + i); }
+  LANE_METHOD Real operator()(u32 i) const { return load(first + i); }
   const f32* first;
 };
 
 struct DownRows {
-  HWY_INLINE Real operator()(u32 i) const { return load(rows[i] + x); }
+  LANE_METHOD Real operator()(u32 i) const { return load(rows[i] + x); }
   const f32* const* rows;
   u32 x;
 };

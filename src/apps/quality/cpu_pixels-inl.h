@@ -76,7 +76,7 @@ class ColourRow {
     const u64 first = args_.luma.width * args_.luma.height + plane * args_.chroma_samples;
     const kernels::ConstBytePtr start(frame_.address + first * (chroma_.depth == 8 ? 1 : 2));
     const Stretch stretch{static_cast<i32>(tile_.x >> args_.shift_x),
-                          kernels::divide_up(tile_.width, 1u << args_.shift_x), 0};
+                          whole_vectors(kernels::divide_up(tile_.width, 1u << args_.shift_x)), 0};
     load_row(chroma_, start, static_cast<i32>(y >> args_.shift_y), stretch, to);
   }
 

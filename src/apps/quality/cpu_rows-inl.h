@@ -1,33 +1,38 @@
 // Part of cpu_tiles.cpp: reading stretches of a plane's rows as floats, mirrored past its edges.
 
 template <class D>
-HWY_API hn::Vec<D> load_integers(D d, const u8* from, u32 /*depth*/) {
+LANE_FUNCTION hn::Vec<D> load_integers(D d, const u8* from, u32 /*depth*/) {
   return hn::PromoteTo(d, hn::LoadU(hn::Rebind<u8, D>(), from));
 }
 
 template <class D>
-HWY_API hn::Vec<D> load_integers(D d, const std::uint16_t* from, u32 depth) {
+LANE_FUNCTION hn::Vec<D> load_integers(D d, const std::uint16_t* from, u32 depth) {
   return hn::Min(hn::PromoteTo(d, hn::LoadU(hn::Rebind<std::uint16_t, D>(), from)),
                  hn::Set(d, (1 << depth) - 1));
 }
 
-// Columns of a plane, which may lie outside it.
+// Whole vectors of a plane's columns, which may lie outside it.
 struct Stretch {
   i32 first;
   u32 count;
   u32 repeats;
+  u32 reach = 8;  // Further past the right edge, only discarded lanes look, and they get zeros.
 };
 
 // `fetch(d, column)` gives the floats from a column on, for a whole vector or for one lane.
 template <class Fetch>
-HWY_API void fill_stretch(Stretch stretch, u32 width, const Fetch fetch, f32* HWY_RESTRICT to) {
+LANE_FUNCTION void fill_stretch(Stretch stretch, u32 width, const Fetch fetch,
+                                f32* HWY_RESTRICT to) {
   const auto count = static_cast<i32>(stretch.count);
   const i32 lanes = kLanes;
   const i32 begin = std::clamp(-stretch.first, 0, count);
   i32 end = std::clamp(static_cast<i32>(width) - stretch.first, begin, count);
+  const i32 needed = std::min(static_cast<i32>(width + stretch.reach) - stretch.first, count);
+  for (i32 i = count; i > needed; i -= lanes) store(0.0f, to + i - lanes);
   if (end - begin >= lanes) {
     // Overlapping the first and last vectors keeps the other stores aligned.
     store(fetch(Reals(), stretch.first + begin), to + begin);
+    UNROLL_BY_FOUR
     for (std::ptrdiff_t i = begin / lanes * lanes + lanes; i < end - lanes; i += lanes) {
       store(fetch(Reals(), stretch.first + i), to + i);
     }
@@ -35,7 +40,7 @@ HWY_API void fill_stretch(Stretch stretch, u32 width, const Fetch fetch, f32* HW
   } else {
     end = begin;
   }
-  for (i32 i = begin == 0 ? end : 0; i < count; i = i + 1 == begin ? end : i + 1) {
+  for (i32 i = begin == 0 ? end : 0; i < needed; i = i + 1 == begin ? end : i + 1) {
     const u32 column = mirror(stretch.first + i, width, stretch.repeats);
     to[i] = hn::GetLane(fetch(hn::CappedTag<f32, 1>(), column));
   }
@@ -44,7 +49,7 @@ HWY_API void fill_stretch(Stretch stretch, u32 width, const Fetch fetch, f32* HW
 template <class Sample>
 struct FetchSamples {
   template <class D>
-  HWY_INLINE hn::Vec<D> operator()(D d, std::size_t column) const {
+  LANE_METHOD hn::Vec<D> operator()(D d, std::size_t column) const {
     if constexpr (std::is_same_v<Sample, f32>) {
       return hn::LoadU(d, row + column);
     } else {
@@ -62,20 +67,25 @@ struct FetchSamples {
 };
 
 template <class Sample>
-HWY_API const Sample* row_of(const PlanePair& planes, kernels::ConstBytePtr plane, u32 y) {
+LANE_FUNCTION const Sample* row_of(const PlanePair& planes, kernels::ConstBytePtr plane, u32 y) {
   return reinterpret_cast<const Sample*>(plane.address) + std::size_t{y} * planes.stride;
 }
 
+// A tile is too narrow for the processor to see that the rows below come next.
 template <class Sample>
-HWY_API void load_row_of(const PlanePair& planes, kernels::ConstBytePtr plane, u32 y,
-                         Stretch stretch, f32* to) {
-  const Sample* row = row_of<Sample>(planes, plane, y);
-  // A tile is too narrow for the processor to see that the rows below come next.
+LANE_FUNCTION void prefetch_below(const PlanePair& planes, const Sample* row, Stretch stretch) {
   const auto ahead = reinterpret_cast<std::uintptr_t>(row) +
                      sizeof(Sample) * (std::size_t{4} * planes.stride + stretch.first);
   for (std::size_t byte = 0; byte < stretch.count * sizeof(Sample) + 63; byte += 64) {
     __builtin_prefetch(reinterpret_cast<const void*>(ahead + byte));
   }
+}
+
+template <class Sample>
+LANE_FUNCTION void load_row_of(const PlanePair& planes, kernels::ConstBytePtr plane, u32 y,
+                               Stretch stretch, f32* to) {
+  const Sample* row = row_of<Sample>(planes, plane, y);
+  prefetch_below(planes, row, stretch);
   fill_stretch(stretch, planes.width,
                FetchSamples<Sample>{row, planes.depth, planes.scale, planes.offset}, to);
 }
@@ -87,6 +97,60 @@ static HWY_NOINLINE void load_row(const PlanePair& planes, kernels::ConstBytePtr
     return load_row_of<f32>(planes, plane, row, stretch, to);
   if (planes.depth == 8) return load_row_of<u8>(planes, plane, row, stretch, to);
   load_row_of<std::uint16_t>(planes, plane, row, stretch, to);
+}
+
+// Four 8-bit samples share a word, so they need no shuffling.
+template <u32 kSpacing>
+LANE_FUNCTION void load_byte_phases(const PlanePair& planes, const u8* row, Stretch stretch,
+                                    f32* to) {
+  prefetch_below(planes, row, stretch);
+  const f32 offset = planes.offset;
+  const u8* bytes = row + std::max(stretch.first, 0);
+  u8 mirrored[4 * kSpacing];
+  const u32 begin = std::max(-stretch.first, 0);
+  const u32 end = std::min(planes.width - stretch.first, stretch.count);
+  if (begin != 0 || end != stretch.count) {
+    const auto outside = [&](u32 i) {
+      return row[mirror(static_cast<i32>(i) + stretch.first, planes.width, stretch.repeats)];
+    };
+    for (u32 i = 0; i < begin; ++i) mirrored[i] = outside(i);
+    std::copy_n(bytes, end - begin, mirrored + begin);
+    std::fill(mirrored + end, mirrored + stretch.count, 0);
+    for (u32 i = end; i < std::min(end + stretch.reach, stretch.count); ++i)
+      mirrored[i] = outside(i);
+    bytes = mirrored;
+  }
+  for (std::size_t i = 0; i < stretch.count / 4; i += kLanes) {
+    Int words;
+    hwy::CopyBytes<4 * kLanes>(bytes + 4 * i, &words.v.raw);
+    UNROLL_FULLY
+    for (i32 phase = 0; phase < 4; ++phase) {
+      store(sub(to_real(int_and(shift_right(words, 8 * phase), 0xFF)), offset),
+            to + i + phase * kSpacing);
+    }
+  }
+}
+
+// Deals a stretch into four runs, `kSpacing` apart: the first takes columns 0, 4, 8 and so on.
+template <u32 kSpacing>
+static HWY_NOINLINE void load_phases(const PlanePair& planes, kernels::ConstBytePtr plane, i32 y,
+                                     Stretch stretch, f32* to) {
+  if (planes.depth == 8) {
+    const u8* bytes = row_of<u8>(planes, plane, mirror(y, planes.height, stretch.repeats));
+    return load_byte_phases<kSpacing>(planes, bytes, stretch, to);
+  }
+  HWY_ALIGN f32 row[4 * kSpacing];
+  load_row(planes, plane, y, stretch, row);
+  for (std::size_t i = 0; i < stretch.count / 4; i += kLanes) {
+    const Real a = load(row + 4 * i);
+    const Real b = load(row + 4 * i + kLanes);
+    const Real c = load(row + 4 * i + 2 * kLanes);
+    const Real d = load(row + 4 * i + 3 * kLanes);
+    store(evens(evens(a, b), evens(c, d)), to + i);
+    store(evens(odds(a, b), odds(c, d)), to + i + kSpacing);
+    store(odds(evens(a, b), evens(c, d)), to + i + 2 * kSpacing);
+    store(odds(odds(a, b), odds(c, d)), to + i + 3 * kSpacing);
+  }
 }
 
 // The last few rows of a stretch, for a filter that slides down it.

@@ -12,6 +12,18 @@
 #undef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 
+// Inlined and unrolled under the sanitizers, this file would take minutes to compile.
+#ifdef __SANITIZE_ADDRESS__
+#define LANE_METHOD __attribute__((noinline))
+#define UNROLL_FULLY
+#define UNROLL_BY_FOUR
+#else
+#define LANE_METHOD HWY_INLINE
+#define UNROLL_FULLY _Pragma("GCC unroll 32")
+#define UNROLL_BY_FOUR _Pragma("GCC unroll 4")
+#endif
+#define LANE_FUNCTION [[maybe_unused]] static LANE_METHOD
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "apps/quality/cpu_tiles.cpp"
 #include <hwy/foreach_target.h>

@@ -13,8 +13,8 @@ struct Tile {
   u32 height;
 };
 
-// The widest tiles, whose rows of floats keep to the first-level cache. Each is a whole number of
-// `kRowFloats`. A lane adds up one row in 32 bits, which bounds them too.
+// The widest tiles, whose rows of floats stay in cache. Each is a whole number of `kRowFloats`.
+// A lane adds up one row in 32 bits, which bounds them too.
 inline constexpr u32 kWindowTileWidth = 240;
 
 inline constexpr u32 kBlurTileWidth = 480;

@@ -1,16 +1,40 @@
 // Part of cpu_tiles.cpp: SSIM and VIF, from the samples to the sums without leaving the cache.
+//
+// Both passes make four results from one set of registers. For that, a row is kept as four phases:
+// columns 0, 4, 8..., then 1, 5, 9... and so on. Neighbours then share a lane, and the horizontal
+// pass needs 20 loads for four results where it would need 68, nearly all across cache lines.
 
 #include "apps/quality/math/windows-inl.h"
 
-// The rows that the vertical pass makes at once, from one set of registers.
-constexpr u32 kBlockRows = 4;
+constexpr u32 kBlock = 4;
+constexpr u32 kPhaseLength = (kWindowTileWidth + kRowFloats) / kBlock;
 // An odd number of cache lines, so that a column does not crowd a few cache sets.
-constexpr u32 kWindowStride = kWindowTileWidth + 2 * kRowFloats;
+constexpr u32 kWindowStride = kBlock * kPhaseLength + kRowFloats;
+static_assert(kPhaseLength % kRowFloats == 0);
 
 struct InRegisters {
-  HWY_INLINE Real operator()(u32 i) const { return first[i]; }
+  LANE_METHOD Real operator()(u32 i) const { return first[i]; }
   const Real* first;
 };
+
+struct AlongPhases {
+  LANE_METHOD Real operator()(u32 i) const {
+    return load(entry + (phase + i) % kBlock * kPhaseLength + (phase + i) / kBlock);
+  }
+  const f32* entry;
+  u32 phase;
+};
+
+// A row's windows come in vectors, numbered so that four in turn cover a run of columns.
+constexpr u32 kWindowVectors = kBlock * kPhaseLength / kLanes;
+
+constexpr u32 window_vectors(u32 width) {
+  return whole_vectors((width + kBlock - 1) / kBlock) / kLanes * kBlock;
+}
+
+LANE_FUNCTION hn::Mask<Ints> windows_before(u32 vector, u32 width) {
+  return lanes_before(vector / kBlock * kLanes, (width + kBlock - 1 - vector % kBlock) / kBlock);
+}
 
 template <u32 kTaps, u32 kRadius>
 class WindowTile {
@@ -18,88 +42,105 @@ class WindowTile {
   // The first window starts `inset` samples above and left of the tile.
   WindowTile(const PlanePair& planes, Tile tile, u32 inset)
       : planes_(planes),
-        top_(static_cast<i32>(tile.y - inset)),
+        next_row_(static_cast<i32>(tile.y - inset)),
+        vectors_(window_vectors(tile.width)),
         stretch_{static_cast<i32>(tile.x - inset),
-                 whole_vectors(whole_vectors(tile.width) + 2 * kRadius), kernels::kRepeatNeither} {}
+                 window_vectors(tile.width + 2 * kRadius) * kLanes, kernels::kRepeatNeither} {
+    for (u32 i = 1; i < kBlocksKept; ++i) load_block();
+  }
 
-  // Filters the columns for the block of rows from `row` on. Blocks must come in order.
-  HWY_NOINLINE void vertical_pass(u32 row, Rounding rounding) {
-    for (; loaded_ < row + kSpan; ++loaded_) {
-      const i32 y = top_ + static_cast<i32>(loaded_);
-      load_row(planes_, planes_.reference, y, stretch_, x_rows_.slide());
-      load_row(planes_, planes_.distorted, y, stretch_, y_rows_.slide());
-    }
-    const auto x_rows = x_rows_.rows();
-    const auto y_rows = y_rows_.rows();
-    const u32 count = stretch_.count;
-    for (u32 x = 0; x < count; x += kLanes) {
-      filter_plane(x_rows.data(), x, 0);
-      filter_plane(y_rows.data(), x, 1);
-      Real products[kSpan];
-      UNROLL_FULLY
-      for (u32 i = 0; i < kSpan; ++i) {
-        products[i] = mul(load(x_rows[i] + x), load(y_rows[i] + x));
+  // Filters the columns for the next four rows.
+  HWY_NOINLINE void vertical_pass(Rounding rounding) {
+    load_block();
+    const auto blocks = blocks_.rows();
+    const u32 entries = stretch_.count / kBlock;
+    for (u32 phase = 0; phase < kBlock; ++phase) {
+      for (u32 x = phase * kPhaseLength; x < phase * kPhaseLength + entries; x += kLanes) {
+        const DownBlocks xs{blocks.data(), x};
+        const DownBlocks ys{blocks.data(), x + kWindowStride};
+        filter_plane(xs, x, 0);
+        filter_plane(ys, x, 1);
+        Real products[kSpan];
+        UNROLL_FULLY
+        for (u32 i = 0; i < kSpan; ++i) products[i] = mul(xs(i), ys(i));
+        filter_block(products, x, 4);
+        if constexpr (kTaps != kernels::kSsimFilter) round_means(x, rounding);
+        if constexpr (kHasExactVariance) filter_exact_squares(xs, x);
       }
-      filter_block(products, x, 4);
-      if constexpr (kTaps != kernels::kSsimFilter) round_means(x, rounding);
-      if constexpr (kHasExactVariance) filter_exact_squares(x_rows.data(), x);
     }
   }
 
-  HWY_INLINE WindowMoments horizontal_pass(u32 row_in_block, u32 x) const {
-    Real moments[5];
-    UNROLL_FULLY
-    for (u32 i = 0; i < 5; ++i) {
-      moments[i] = apply_filter<kTaps, kRadius>(AlongRow{columns_[row_in_block][i] + x});
+  HWY_NOINLINE void horizontal_pass(u32 row, WindowSpreads* spreads) const {
+    for (u32 vector = 0; vector < vectors_; vector += kBlock) {
+      Real moments[5][kBlock];
+      for (u32 moment = 0; moment < 5; ++moment) {
+        const AlongPhases at{columns_[row][moment] + vector / kBlock * kLanes, 0};
+        Real run[kSpan];
+        UNROLL_FULLY
+        for (u32 i = 0; i < kSpan; ++i) run[i] = at(i);
+        UNROLL_FULLY
+        for (u32 i = 0; i < kBlock; ++i) {
+          moments[moment][i] = apply_filter<kTaps, kRadius>(InRegisters{run + i});
+        }
+      }
+      for (u32 i = 0; i < kBlock; ++i) {
+        spreads[vector + i] =
+            spreads_of({moments[0][i], moments[1][i], moments[2][i], moments[3][i], moments[4][i]});
+      }
     }
-    return {moments[0], moments[1], moments[2], moments[3], moments[4]};
   }
 
-  HWY_INLINE Real deciding_variance(u32 row_in_block, u32 x, const WindowSpreads& spreads) const {
+  LANE_METHOD Real deciding_variance(u32 row, u32 vector, const WindowSpreads& spreads) const {
     if constexpr (!kHasExactVariance) return spreads.variance_x;
-    const auto& row = columns_[row_in_block];
-    SplitSum squares = no_terms();
+    const u32 entry = vector / kBlock * kLanes;
+    const AlongPhases means{columns_[row][0] + entry, vector % kBlock};
+    const AlongPhases squares{columns_[row][kPlanes - 1] + entry, vector % kBlock};
+    SplitSum sum = no_terms();
     UNROLL_FULLY
-    for (u32 i = 0; i <= 2 * kRadius; ++i) {
-      squares = add_split_term(squares, bits_of(load(row[kPlanes - 1] + x + i)), kTaps, i);
-    }
-    return exact_variance(split_mean(squares),
-                          fixed_point_filter<kTaps, kRadius>(AlongRow{row[0] + x}));
+    for (u32 i = 0; i <= 2 * kRadius; ++i) sum = add_split_term(sum, bits_of(squares(i)), kTaps, i);
+    return exact_variance(split_mean(sum), fixed_point_filter<kTaps, kRadius>(means));
   }
 
  private:
-  static constexpr u32 kSpan = kBlockRows + 2 * kRadius;
+  static constexpr u32 kSpan = kBlock + 2 * kRadius;
+  static constexpr u32 kBlocksKept = (kSpan + kBlock - 1) / kBlock;
   // Until they are rounded, the means are then held as the bits of their sums.
   static constexpr bool kHasExactMeans = kTaps != 0 && kTaps < kernels::kVifScales;
-
   static constexpr bool kHasExactVariance = kHasExactMeans && kTaps >= kFirstExactVifScale;
   static constexpr u32 kPlanes = kHasExactVariance ? 6 : 5;
 
-  HWY_INLINE void filter_exact_squares(const f32* const* rows, u32 x) {
-    for (u32 row = 0; row < kBlockRows; ++row) {
-      SplitSum sum = no_terms();
-      UNROLL_FULLY
-      for (u32 i = 0; i <= 2 * kRadius; ++i) {
-        sum = add_split_term(sum, uncentred_square(load(rows[row + i] + x)), kTaps, i);
-      }
-      store(from_bits(split_mean(sum)), columns_[row][kPlanes - 1] + x);
+  // A block holds four rows of the reference, each followed by the distorted one's.
+  struct DownBlocks {
+    LANE_METHOD Real operator()(u32 i) const {
+      return load(blocks[i / kBlock] + i % kBlock * 2 * kWindowStride + x);
+    }
+    const f32* const* blocks;
+    std::size_t x;
+  };
+
+  void load_block() {
+    f32* to = blocks_.slide();
+    for (u32 row = 0; row < kBlock; ++row, ++next_row_, to += 2 * kWindowStride) {
+      load_phases<kPhaseLength>(planes_, planes_.reference, next_row_, stretch_, to);
+      load_phases<kPhaseLength>(planes_, planes_.distorted, next_row_, stretch_,
+                                to + kWindowStride);
     }
   }
 
-  HWY_INLINE void filter_block(const Real* column, u32 x, u32 moment) {
+  LANE_METHOD void filter_block(const Real* column, u32 x, u32 moment) {
     UNROLL_FULLY
-    for (u32 i = 0; i < kBlockRows; ++i) {
+    for (u32 i = 0; i < kBlock; ++i) {
       store(apply_filter<kTaps, kRadius>(InRegisters{column + i}), columns_[i][moment] + x);
     }
   }
 
-  HWY_INLINE void filter_plane(const f32* const* rows, u32 x, u32 plane) {
+  LANE_METHOD void filter_plane(DownBlocks samples, u32 x, u32 plane) {
     Real column[kSpan];
     UNROLL_FULLY
-    for (u32 i = 0; i < kSpan; ++i) column[i] = load(rows[i] + x);
+    for (u32 i = 0; i < kSpan; ++i) column[i] = samples(i);
     if constexpr (kHasExactMeans) {
       UNROLL_FULLY
-      for (u32 i = 0; i < kBlockRows; ++i) {
+      for (u32 i = 0; i < kBlock; ++i) {
         const Int sum = fixed_point_filter<kTaps, kRadius>(InRegisters{column + i});
         store(from_bits(sum), columns_[i][plane] + x);
       }
@@ -113,7 +154,7 @@ class WindowTile {
     HWY_FENCE;
   }
 
-  HWY_INLINE void round_means(u32 x, Rounding rounding) {
+  LANE_METHOD void round_means(u32 x, Rounding rounding) {
     for (auto& row : columns_) {
       WindowMoments m{load(row[0] + x), load(row[1] + x), load(row[2] + x), load(row[3] + x),
                       load(row[4] + x)};
@@ -127,32 +168,40 @@ class WindowTile {
     }
   }
 
-  SlidingRows<kSpan, kWindowStride> x_rows_;
-  SlidingRows<kSpan, kWindowStride> y_rows_;
-  HWY_ALIGN_MAX f32 columns_[kBlockRows][kPlanes][kWindowStride];
+  LANE_METHOD void filter_exact_squares(DownBlocks samples, u32 x) {
+    for (u32 row = 0; row < kBlock; ++row) {
+      SplitSum sum = no_terms();
+      UNROLL_FULLY
+      for (u32 i = 0; i <= 2 * kRadius; ++i) {
+        sum = add_split_term(sum, uncentred_square(samples(row + i)), kTaps, i);
+      }
+      store(from_bits(split_mean(sum)), columns_[row][kPlanes - 1] + x);
+    }
+  }
+
+  SlidingRows<kBlocksKept, kBlock * 2 * kWindowStride> blocks_;
+  // Zeroed, since the lanes past a tile's edge read beyond what is filled.
+  HWY_ALIGN_MAX f32 columns_[kBlock][kPlanes][kWindowStride] = {};
   const PlanePair& planes_;
-  i32 top_;
+  i32 next_row_;
+  u32 vectors_;
   Stretch stretch_;
-  u32 loaded_ = 0;
 };
 
 // Each row takes several short loops, since the processor cannot overlap the rounds of a long one.
-constexpr u32 kWindowVectors = kWindowTileWidth / kLanes;
-
 static HWY_NOINLINE void run(const kernels::SsimArgs& args, Tile tile) {
+  const u32 vectors = window_vectors(tile.width);
   WindowTile<kernels::kSsimFilter, kernels::kSsimRadius> windows(args.planes, tile, 0);
+  WindowSpreads spreads[kWindowVectors];
+  Real deviations[kWindowVectors];
   TileSums<kernels::kSsimTotals> sums;
   for (u32 row = 0; row < tile.height; ++row) {
-    if (row % kBlockRows == 0) windows.vertical_pass(row, {});
-    WindowSpreads spreads[kWindowVectors];
-    Real deviations[kWindowVectors];
-    for (u32 x = 0; x < tile.width; x += kLanes) {
-      spreads[x / kLanes] = spreads_of(windows.horizontal_pass(row % kBlockRows, x));
-    }
-    for (u32 i = 0; i * kLanes < tile.width; ++i) deviations[i] = deviations_product(spreads[i]);
-    for (u32 x = 0; x < tile.width; x += kLanes) {
-      const SsimLosses losses = ssim_losses(spreads[x / kLanes], deviations[x / kLanes]);
-      const auto counted = lanes_before(x, tile.width);
+    if (row % kBlock == 0) windows.vertical_pass({});
+    windows.horizontal_pass(row % kBlock, spreads);
+    for (u32 i = 0; i < vectors; ++i) deviations[i] = deviations_product(spreads[i]);
+    for (u32 i = 0; i < vectors; ++i) {
+      const SsimLosses losses = ssim_losses(spreads[i], deviations[i]);
+      const auto counted = windows_before(i, tile.width);
       sums.add(0, counted, losses.luminance);
       sums.add(1, counted, losses.contrast);
       sums.add(2, counted, losses.structure);
@@ -166,20 +215,18 @@ static HWY_NOINLINE void run(const kernels::SsimArgs& args, Tile tile) {
 template <u32 kScale>
 static HWY_NOINLINE void run_vif(const kernels::VifArgs& args, Tile tile) {
   constexpr u32 kRadius = 8 >> kScale;
+  const u32 vectors = window_vectors(tile.width);
   const f32 gain_limit = args.gain_limit;
   WindowTile<kScale, kRadius> windows(args.planes, tile, kRadius);
+  WindowSpreads spreads[kWindowVectors];
   TileSums<kernels::kVifTotals> sums;
   for (u32 row = 0; row < tile.height; ++row) {
-    if (row % kBlockRows == 0) windows.vertical_pass(row, args.rounding);
-    WindowSpreads spreads[kWindowVectors];
-    for (u32 x = 0; x < tile.width; x += kLanes) {
-      spreads[x / kLanes] = spreads_of(windows.horizontal_pass(row % kBlockRows, x));
-    }
-    for (u32 x = 0; x < tile.width; x += kLanes) {
-      const WindowSpreads& window = spreads[x / kLanes];
-      const VifTerms terms =
-          vif_terms(window, windows.deciding_variance(row % kBlockRows, x, window), gain_limit);
-      const auto counted = lanes_before(x, tile.width);
+    if (row % kBlock == 0) windows.vertical_pass(args.rounding);
+    windows.horizontal_pass(row % kBlock, spreads);
+    for (u32 i = 0; i < vectors; ++i) {
+      const Real deciding = windows.deciding_variance(row % kBlock, i, spreads[i]);
+      const VifTerms terms = vif_terms(spreads[i], deciding, gain_limit);
+      const auto counted = windows_before(i, tile.width);
       sums.add(0, counted, terms.numerator);
       sums.add(1, counted, terms.denominator);
       sums.add(2, counted, terms.flat_variance);
