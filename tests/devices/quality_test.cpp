@@ -157,6 +157,7 @@ TEST(Quality, AnyShapeGivesTheCpusBits) {
   }
 }
 
+// A change to the arithmetic changes this digest, and every stored score with it.
 // Runs of this suite differ in vector width and in the C library's code paths, and share only this.
 TEST(Quality, BitsAreThoseOfEveryOtherMachine) {
   std::uint64_t digest = 0;
@@ -173,7 +174,7 @@ TEST(Quality, BitsAreThoseOfEveryOtherMachine) {
       }
     }
   }
-  EXPECT_EQ(digest, 12377910520239950164u);
+  EXPECT_EQ(digest, 6971218758011363915u);
 }
 
 TEST(Quality, ModelIsAppliedToEachFramesFeatures) {

@@ -58,6 +58,7 @@ Tiling tiling_of(const AdmLevelArgs& args) {
 struct Work {
   const Pass* pass;
   Tile tile;
+  u64 depth_in_frame;
 };
 
 void list_tiles(const Pass& pass, std::vector<Work>& work) {
@@ -66,7 +67,7 @@ void list_tiles(const Pass& pass, std::vector<Work>& work) {
     for (u32 x = 0; x < all.width; x += all.tile_width) {
       const Tile tile{x, y, std::min(all.tile_width, all.width - x),
                       std::min(all.tile_height, all.height - y)};
-      work.push_back({&pass, tile});
+      work.push_back({&pass, tile, (u64{y} << 16) / all.height});
     }
   }
 }
@@ -81,6 +82,8 @@ void run_passes(std::span<const Pass> passes, runtime::Counters& counters) {
     for (const Pass& pass : passes) {
       if (pass.wave == wave) list_tiles(pass, work);
     }
+    // Passes over the same rows then follow each other, and find those rows in cache.
+    std::ranges::stable_sort(work, {}, &Work::depth_in_frame);
     const auto run = [&](std::size_t i) {
       const runtime::StageTimer timer(counters, name_of(work[i].pass->metric));
       run_tile(*work[i].pass, work[i].tile);

@@ -10,7 +10,7 @@ constexpr u32 kBlock = 4;
 constexpr u32 kPhaseLength = (kWindowTileWidth + kRowFloats) / kBlock;
 // An odd number of cache lines, so that a column does not crowd a few cache sets.
 constexpr u32 kWindowStride = kBlock * kPhaseLength + kRowFloats;
-static_assert(kPhaseLength % kRowFloats == 0);
+static_assert(kPhaseLength % kRowFloats == 0 && kBlock == kVifRun);
 
 struct InRegisters {
   LANE_METHOD Real operator()(u32 i) const { return first[i]; }
@@ -223,10 +223,15 @@ static HWY_NOINLINE void run_vif(const kernels::VifArgs& args, Tile tile) {
   for (u32 row = 0; row < tile.height; ++row) {
     if (row % kBlock == 0) windows.vertical_pass(args.rounding);
     windows.horizontal_pass(row % kBlock, spreads);
-    for (u32 i = 0; i < vectors; ++i) {
-      const Real deciding = windows.deciding_variance(row % kBlock, i, spreads[i]);
-      const VifTerms terms = vif_terms(spreads[i], deciding, gain_limit);
-      const auto counted = windows_before(i, tile.width);
+    for (u32 first = 0; first < vectors; first += kVifRun) {
+      VifFactors run = no_windows();
+      for (u32 i = first; i < first + kVifRun; ++i) {
+        const Real deciding = windows.deciding_variance(row % kBlock, i, spreads[i]);
+        run = join_window(run, vif_factors(spreads[i], deciding, gain_limit),
+                          hn::RebindMask(Reals(), windows_before(i, tile.width)));
+      }
+      const VifTerms terms = vif_terms(run);
+      const auto counted = windows_before(first, tile.width);
       sums.add(0, counted, terms.numerator);
       sums.add(1, counted, terms.denominator);
       sums.add(2, counted, terms.flat_variance);

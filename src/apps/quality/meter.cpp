@@ -1,5 +1,7 @@
 #include "apps/quality/meter.h"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <array>
 #include <cstring>
 
@@ -81,7 +83,14 @@ std::vector<Pass> Meter::plan(Workspace& workspace, u64 reference, u64 distorted
 void Meter::keep_on_cpu(const void* reference) {
   if (!sheet_.has_motion()) return;
   Workspace& workspace = workspace_on(Access::chooser(device_).cpu());
-  std::memcpy(workspace.previous_luma->host(), reference, luma_bytes_);
+  constexpr std::size_t kPieceBytes = std::size_t{256} << 10;
+  Access::chooser(device_).threads().run([&] {
+    tbb::parallel_for(std::size_t{0}, luma_bytes_, kPieceBytes, [&](std::size_t start) {
+      std::memcpy(workspace.previous_luma->host() + start,
+                  static_cast<const std::byte*>(reference) + start,
+                  std::min(kPieceBytes, luma_bytes_ - start));
+    });
+  });
   workspace.is_current = true;
 }
 

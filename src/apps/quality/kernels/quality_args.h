@@ -62,8 +62,8 @@ const u32 kAdmFinerTotal = 18u;
 // what is left then, in units of 2^-44.
 const f32 kWideUnits = 4194304.0f;
 const f32 kSsimUnits = 2097152.0f;
-const f32 kVifUnits = 65536.0f;
-const f32 kVifFlatUnits = 64.0f;
+const f32 kVifUnits = 32768.0f;
+const f32 kVifFlatUnits = 32.0f;
 const f32 kMotionUnits = 256.0f;
 
 // The outputs of one workgroup.

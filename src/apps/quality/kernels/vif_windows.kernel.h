@@ -58,23 +58,23 @@ FUNCTION void kernel_main(Launch launch, VifArgs args) {
   }
   group_barrier();
 
-  i32 numerator = 0;
-  i32 denominator = 0;
-  i32 flat_variance = 0;
-  for (u32 i = 0u; i < kPlaneTileRounds; ++i) {
-    const PlanePoint place = place_in_tile(i);
-    if (corner.x + place.x < args.planes.width && corner.y + place.y < args.planes.height) {
-      const WindowSpreads spreads = spreads_of(horizontal_pass(place));
-      const f32 deciding = kHasExactVariance ? exact_variance_at(place) : spreads.variance_x;
-      const VifTerms terms = vif_terms(spreads, deciding, args.gain_limit);
-      numerator += terms.numerator;
-      denominator += terms.denominator;
-      flat_variance += terms.flat_variance;
-    }
+  // Half of the lanes take a run each.
+  const u32 first = group_lane() * kVifRun;
+  VifFactors run = no_windows();
+  for (u32 i = 0u; i < kVifRun && first < kPlaneTileWidth * kPlaneTileHeight; ++i) {
+    PlanePoint place;
+    place.x = first % kPlaneTileWidth + i;
+    place.y = first / kPlaneTileWidth;
+    const WindowSpreads spreads = spreads_of(horizontal_pass(place));
+    const f32 deciding = kHasExactVariance ? exact_variance_at(place) : spreads.variance_x;
+    run = join_window(
+        run, vif_factors(spreads, deciding, args.gain_limit),
+        corner.x + place.x < args.planes.width && corner.y + place.y < args.planes.height);
   }
-  contribute(0u, numerator);
-  contribute(1u, denominator);
-  contribute(2u, flat_variance);
+  const VifTerms terms = vif_terms(run);
+  contribute(0u, terms.numerator);
+  contribute(1u, terms.denominator);
+  contribute(2u, terms.flat_variance);
   publish_contributions(args.totals);
 }
 

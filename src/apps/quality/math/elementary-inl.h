@@ -110,11 +110,8 @@ LANE_FUNCTION Real log2_gap(Real x) {
   return mul(sub(f, f2), mul_add(f2, high, low));
 }
 
-LANE_FUNCTION Real whole_log2_steps(Real above, Real below) {
-  return mul(to_real(int_sub(bits_of(above), bits_of(below))), 1.1920929e-7f);
-}
-
-// log2(above / below), without dividing.
-LANE_FUNCTION Real log2_ratio(Real above, Real below) {
-  return add(whole_log2_steps(above, below), sub(log2_gap(above), log2_gap(below)));
+// log2(dividend / divisor), without dividing.
+LANE_FUNCTION Real log2_ratio(Real dividend, Real divisor) {
+  const Real steps = mul(to_real(int_sub(bits_of(dividend), bits_of(divisor))), 1.1920929e-7f);
+  return add(steps, sub(log2_gap(dividend), log2_gap(divisor)));
 }

@@ -138,30 +138,62 @@ LANE_FUNCTION Real exact_variance(Int mean_square, Int mean) {
              1.52587890625e-5f);
 }
 
+// A window keeps log2(signal / noise) of the log2(offered) bits in its reference. Windows are
+// multiplied together in runs of four along a row, which stays within a float's range, and saves
+// three logarithms in four.
+const u32 kVifRun = 4u;
+
+struct VifFactors {
+  Real signal;
+  Real noise;
+  Real offered;
+  Real flat_variance;  // This one is added.
+};
+
+LANE_FUNCTION VifFactors no_windows() {
+  VifFactors factors;
+  factors.signal = 1.0f;
+  factors.noise = 1.0f;
+  factors.offered = 1.0f;
+  factors.flat_variance = 0.0f;
+  return factors;
+}
+
+LANE_FUNCTION VifFactors vif_factors(WindowSpreads w, Real deciding_variance, f32 gain_limit) {
+  // Signal and noise are both multiplied by the reference's variance, which saves a division.
+  const Real covariance = pick(below(0.0f, w.variance_y), max(w.covariance, 0.0f), 0.0f);
+  const Real residual = max(sub(mul(w.variance_x, w.variance_y), square(covariance)), 0.0f);
+  const Real noise = mul_add(w.variance_x, 2.0f, residual);
+  const Real signal = add(square(min(covariance, mul(w.variance_x, gain_limit))), noise);
+
+  // A flat reference offers one bit, which is kept.
+  const Mask is_flat = below(deciding_variance, 2.0f);
+  VifFactors factors;
+  factors.signal = pick(is_flat, 2.0f, signal);
+  factors.noise = pick(is_flat, 1.0f, noise);
+  factors.offered = pick(is_flat, 2.0f, mul_add(w.variance_x, 0.5f, 1.0f));
+  factors.flat_variance = pick(is_flat, w.variance_y, 0.0f);
+  return factors;
+}
+
+LANE_FUNCTION VifFactors join_window(VifFactors run, VifFactors window, Mask counts) {
+  run.signal = pick(counts, mul(run.signal, window.signal), run.signal);
+  run.noise = pick(counts, mul(run.noise, window.noise), run.noise);
+  run.offered = pick(counts, mul(run.offered, window.offered), run.offered);
+  run.flat_variance = pick(counts, add(run.flat_variance, window.flat_variance), run.flat_variance);
+  return run;
+}
+
 struct VifTerms {
   Int numerator;
   Int denominator;
   Int flat_variance;
 };
 
-LANE_FUNCTION VifTerms vif_terms(WindowSpreads w, Real deciding_variance, f32 gain_limit) {
-  const Mask is_flat = below(deciding_variance, 2.0f);
-  const Real variance_x = pick(is_flat, 2.0f, w.variance_x);
-  const Real variance_y = w.variance_y;
-  const Real covariance = max(w.covariance, 0.0f);
-
-  // Signal and noise are both multiplied by the reference's variance, which saves a division.
-  const Real residual = max(sub(mul(variance_x, variance_y), square(covariance)), 0.0f);
-  const Real noise = add(residual, add(variance_x, variance_x));
-  const Real signal = square(min(covariance, mul(variance_x, gain_limit)));
-  const Real kept = pick(below(0.0f, variance_y), log2_ratio(add(noise, signal), noise), 0.0f);
-  // A flat reference has the variance 2 here, so it offers exactly 1.
-  const Real with_noise = add(variance_x, 2.0f);
-  const Real offered = add(whole_log2_steps(with_noise, 2.0f), log2_gap(with_noise));
-
+LANE_FUNCTION VifTerms vif_terms(VifFactors run) {
   VifTerms terms;
-  terms.numerator = nearest_int(mul(pick(is_flat, 1.0f, kept), kVifUnits));
-  terms.denominator = nearest_int(mul(offered, kVifUnits));
-  terms.flat_variance = nearest_int(mul(pick(is_flat, variance_y, 0.0f), kVifFlatUnits));
+  terms.numerator = nearest_int(mul(log2_ratio(run.signal, run.noise), kVifUnits));
+  terms.denominator = nearest_int(mul(log2_ratio(run.offered, 1.0f), kVifUnits));
+  terms.flat_variance = nearest_int(mul(run.flat_variance, kVifFlatUnits));
   return terms;
 }
