@@ -72,8 +72,8 @@ def run_race(race: Race, clips: list[str], options: argparse.Namespace) -> str:
     ratio = rates[0] / rates[1]
     verdict = "met" if ratio >= race.target else "missed"
     return (
-        f"| {race.name} | {rates[0]:.1f} | {rates[1]:.1f} | {ratio:.1f} | {race.target:g}, {verdict}"
-        f" | {gap:.1g}{'' if gap <= race.tolerance else ', past the tolerance'} |"
+        f"| {race.name} | {rates[0]:.1f} | {rates[1]:.1f} | {ratio:.1f} | {race.target:g}, "
+        f"{verdict} | {gap:.1g}{'' if gap <= race.tolerance else ', past the tolerance'} |"
     )
 
 

@@ -88,7 +88,7 @@ std::vector<std::size_t> worst_frames(const MetricScores& metric) {
 }
 
 std::string time_cell(double seconds) {
-  const auto milliseconds = static_cast<std::uint64_t>(std::min(seconds, 1e12) * 1000 + 0.5);
+  const auto milliseconds = std::llround(std::min(seconds, 1e12) * 1000);
   return fmt::format("<td>{}:{:02}:{:02}.{:03}", milliseconds / 3600000, milliseconds / 60000 % 60,
                      milliseconds / 1000 % 60, milliseconds % 1000);
 }

@@ -102,7 +102,8 @@ def test_another_format_is_converted_with_a_notice(cpu, tmp_path):
     for line in (result.stderr.decode(), error(cpu, master, small, *PSNR, "--strict")):
         assert "is 48x32 4:2:0 8-bit, but" in line
         assert "is 96x64 4:2:2 10-bit" in line
-    assert b"frame 4 is truncated" in run(cpu, master, "-", *PSNR, stdin=piped[:-9], status=2).stderr
+    cut_short = run(cpu, master, "-", *PSNR, stdin=piped[:-9], status=2)
+    assert b"frame 4 is truncated" in cut_short.stderr
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def test_quality_kernels_read_frames_through_the_read_only_cache(name, stages_ti
     base = next(base for base in BUILD["kernels"] if base.endswith(f"/quality/{name}"))
     typed = Path(f"{base}.ptx").read_text()
     assert typed.count("ld.global.nc.") >= 2
-    # The one load through a writable pointer is the batch's status; the other sizes a device's grid.
+    # Only the batch's status and grid size are read through a writable pointer.
     assert typed.count("ld.global.ca.") <= 2
     assert ("st.shared.f32" in typed) == stages_tiles
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cmath>
 #include <csignal>
 #include <thread>
 
@@ -127,7 +128,7 @@ class FfmpegClip final : public Clip {
     }
     frames_ = open_y4m(std::move(output));
     info = frames_->info;
-    info.expected_frames = static_cast<u64>(process_->input_seconds() * info.frame_rate + 0.5);
+    info.expected_frames = std::llround(process_->input_seconds() * info.frame_rate);
   }
 
   void expect_raw(const ClipInfo& clip) {
