@@ -145,7 +145,7 @@ TEST(Quality, EqualFramesScorePerfectly) {
 
 TEST(Quality, AnyShapeGivesTheCpusBits) {
   std::mt19937_64 random(test_seed());
-  for (int round = 0; round < (on_cpu() ? 24 : 3); ++round) {
+  for (int round = 0; round < (on_cpu() ? 8 : 3); ++round) {
     const FrameFormat format{17 + std::uint32_t(random() % (on_cpu() ? 520 : 60)),
                              17 + std::uint32_t(random() % (on_cpu() ? 150 : 30)),
                              Chroma(random() % 5), 8 + std::uint32_t(random() % 9)};

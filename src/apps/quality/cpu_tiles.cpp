@@ -12,9 +12,9 @@
 #undef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 
-// Inlined and unrolled under the sanitizers, this file would take minutes to compile.
+// Forced inline and unrolled under the sanitizers, this file would take minutes to compile.
 #ifdef __SANITIZE_ADDRESS__
-#define LANE_METHOD __attribute__((noinline))
+#define LANE_METHOD inline
 #define UNROLL_FULLY
 #define UNROLL_BY_FOUR
 #else
