@@ -19,6 +19,9 @@ add_executable(lockstep_cli
   npy_header.cpp
   output.cpp
   picker.cpp
+  quality_command.cpp
+  quality_log.cpp
+  quality_report.cpp
   quoting.cpp
   rollout_command.cpp
   rollout_reports.cpp

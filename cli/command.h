@@ -36,8 +36,9 @@ struct Command {
 
 Command devices_command();
 Command find_command();
-Command rollout_command();
 Command index_command();
+Command quality_command();
+Command rollout_command();
 Command sort_command();
 Command uniq_command();
 

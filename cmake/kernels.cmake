@@ -37,6 +37,9 @@ function(lockstep_add_kernel_variant target group name source args defines)
   # Not the project's folder, since games are built through this from an installed package too.
   cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
   set(includes -I${root}/src -I${root})
+  if(LOCKSTEP_PLAIN_LOADS)
+    list(APPEND defines LOCKSTEP_PLAIN_LOADS)
+  endif()
 
   # Not optimised: drivers do that anyway, and SPIRV-Cross cannot translate the optimised atomics.
   lockstep_write_kernel_wrapper(${base}.comp kernel/adapters/glsl.h

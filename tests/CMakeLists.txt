@@ -49,10 +49,11 @@ lockstep_add_test_program(device_tests
   devices/hash_batch_test.cpp
   devices/hash_map_test.cpp
   devices/hash_multimap_test.cpp
+  devices/index_test.cpp
+  devices/quality_test.cpp
+  devices/query_test.cpp
   devices/rollout_rules_test.cpp
   devices/rollout_test.cpp
-  devices/index_test.cpp
-  devices/query_test.cpp
   devices/scan_test.cpp
   devices/sort_batch_test.cpp
   devices/sort_test.cpp
@@ -66,7 +67,7 @@ foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
   set(one_by_one "*")
   if(device MATCHES lavapipe)
     # These share a process, since each new one spends a second on building their kernels.
-    set(shared_suites "Sort*:TopK*:Hash*:Rollout*")
+    set(shared_suites "Sort*:TopK*:Hash*:Rollout*:Quality.*")
     add_test(NAME ${prefix}.shared_process COMMAND device_tests --gtest_filter=${shared_suites})
     set_tests_properties(${prefix}.shared_process PROPERTIES ${properties} SKIP_RETURN_CODE 77)
     set(one_by_one "-${shared_suites}")
@@ -93,6 +94,7 @@ lockstep_add_test_program(runtime_tests
   runtime/fallback_test.cpp
   runtime/hash_costs_test.cpp
   runtime/memory_test.cpp
+  runtime/quality_fallback_test.cpp
   runtime/rollout_costs_test.cpp
   runtime/simulator_test.cpp
   runtime/sort_costs_test.cpp
@@ -104,6 +106,14 @@ if(LOCKSTEP_HAS_CUDA)
   set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
 gtest_discover_tests(runtime_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60)
+
+# The parts of the quality feature that no device runs.
+lockstep_add_test_program(quality_tests
+  quality/clips_test.cpp
+  quality/reference_test.cpp
+  quality/y4m_fuzzer.cpp
+  quality/y4m_test.cpp)
+gtest_discover_tests(quality_tests TEST_PREFIX cpu. DISCOVERY_TIMEOUT 60)
 
 lockstep_add_test_program(interop_tests runtime/vulkan_interop_test.cpp)
 target_link_libraries(interop_tests PRIVATE example_renderer)
@@ -141,7 +151,8 @@ find_program(LOCKSTEP_PYTHON python3 HINTS /usr/bin VALIDATOR lockstep_has_pytes
 list(APPEND product_kernels ${LOCKSTEP_KERNEL_DIR}/test/float_chain)
 list(JOIN product_kernels "\", \"" kernel_list)
 set(manifest ${CMAKE_CURRENT_BINARY_DIR}/kernel_manifest.json)
-file(WRITE ${manifest} "{\"nvcc\": \"${nvcc}\", \"kernels\": [\"${kernel_list}\"]}\n")
+file(GENERATE OUTPUT ${manifest} CONTENT "{\"nvcc\": \"${nvcc}\", \"kernels\": [\"${kernel_list}\"],
+  \"plain_loads\": $<BOOL:${LOCKSTEP_PLAIN_LOADS}>}\n")
 
 # Each file is one CTest test. Its own count of passes and skips goes to a report for ./check.
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
@@ -155,3 +166,4 @@ foreach(file IN LISTS python_tests)
 endforeach()
 
 add_custom_target(cpu_tests DEPENDS device_tests lockstep_cli)
+add_dependencies(cpu_tests quality_tests)

@@ -12,6 +12,7 @@
 #include "lockstep/index.h"
 #include "lockstep/interop.h"
 #include "lockstep/lines.h"
+#include "lockstep/quality.h"
 #include "lockstep/rollout.h"
 #include "lockstep/scan.h"
 #include "lockstep/sort.h"
