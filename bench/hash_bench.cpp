@@ -319,7 +319,10 @@ bool run_all(const std::set<std::string>& wanted) {
     run_round<Ours>(device, inputs, "Lockstep", results);
     for_each_peer([&](const char* name, auto peer) {
       if (std::ranges::count(peers, name) == 0) return;
-      run_round<Theirs<typename decltype(peer)::type>>(device, inputs, name, results);
+      using Peer = typename decltype(peer)::type;
+      // The concurrent maps take a minute a round, and are several times slower than the best.
+      if (Peer::kIsConcurrent && round != 0) return;
+      run_round<Theirs<Peer>>(device, inputs, name, results);
     });
   }
   const bool agree = results.print(peers, {{"Insert", 6}, {"Find", 5}, {"Erase", 5}});
