@@ -133,6 +133,12 @@ def test_files_as_editors_save_them(cpu, duel, encoding):
     assert cpu("rollout", "-", "--games", "4", stdin=data).stdout == expected
 
 
+def test_the_order_of_keys_changes_nothing(cpu):
+    scenario = {**read_example("four_kingdoms.json"), "rules": read_example("rules.json")}
+    reordered = json.loads(json.dumps(scenario), object_pairs_hook=lambda pairs: dict(pairs[::-1]))
+    assert tally(cpu, reordered, "--games", "8") == tally(cpu, scenario, "--games", "8")
+
+
 def changed(document, path, value):
     *parents, last = path
     target = document

@@ -229,7 +229,8 @@ void Json::expect_keys(const Names& keys) const {
 }
 
 Names Json::keys(std::size_t most) const {
-  const Names& keys = expect(Value::kObject, "an object").keys;
+  Names keys = expect(Value::kObject, "an object").keys;
+  std::ranges::sort(keys);
   if (keys.size() > most)
     fail(fmt::format("{} entries are more than the limit of {}", keys.size(), most));
   for (const std::string& key : keys) {

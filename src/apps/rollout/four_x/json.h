@@ -47,6 +47,7 @@ class Json {
   Json operator[](std::string_view key) const;
   // Fails if the object has any other.
   void expect_keys(const Names& keys) const;
+  // Sorted, since tools reorder keys and that must not change a game.
   Names keys(std::size_t most) const;
   // None if it is absent.
   std::vector<Json> items(std::size_t most) const;

@@ -91,7 +91,8 @@ void read_numbers(const Json& json, Rules& rules) {
   for (const Number& number : kNumbers) {
     sections[std::string(number.section)].emplace_back(number.key);
   }
-  Names keys = {"units", "buildings", "terrain", "lairs", "factions", "starting_units"};
+  Names keys = {"units", "buildings", "build_order",   "terrain",
+                "lairs", "factions",  "starting_units"};
   for (const auto& section : sections) keys.push_back(section.first);
   json.expect_keys(keys);
   for (const auto& section : sections) json[section.first].expect_keys(section.second);
@@ -145,6 +146,17 @@ Building read_building(const Json& json) {
           .defense = json["defense"].number(0, 1000, 0),
           .upkeep = json["upkeep"].number(0, 1000, 0),
           .cost = json["cost"].number(1, kMostCost)};
+}
+
+// One that is listed twice is built twice.
+Named<Building> in_build_order(const Json& order, const Named<Building>& buildings) {
+  if (!order.is_present()) order.fail("this is missing; it must list the buildings in order");
+  Named<Building> ordered;
+  for (const u32 index : read_indices(order, kMaxKinds, buildings.names, "building")) {
+    ordered.names.push_back(buildings.names[index]);
+    ordered.kinds.push_back(buildings[index]);
+  }
+  return ordered;
 }
 
 Terrain read_terrain(const Json& json) {
@@ -207,6 +219,7 @@ Rules read_rules(const Json& json) {
       read_named(json["buildings"],
                  {"cost", "upkeep", "food", "production", "gold", "science", "culture", "defense"},
                  read_building);
+  rules.buildings = in_build_order(json["build_order"], rules.buildings);
   rules.terrain = read_named(
       json["terrain"], {"symbol", "move_cost", "defense", "food", "production", "gold", "color"},
       read_terrain);
