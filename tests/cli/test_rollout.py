@@ -160,7 +160,7 @@ def changed(document, path, value):
         (["rules", "units", "archer", "cost"], 1.5, "cost: 1.5 is not a whole number"),
         (["rules", "units", "archer", "cost"], "9", "cost: this must be a whole number"),
         (["rules", "combat", "flank"], None, "rules.combat.flank: this is missing"),
-        (["rules", "terrain", "peak", "symbol"], "~", "'water' has this symbol too"),
+        (["rules", "terrain", "peak", "symbol"], "~", "'peak' has this symbol too"),
         (["players", 1], "hord", "players[1]: unknown faction 'hord'; did you mean 'horde'?"),
         (["players"], ["crown"] * 9, "players: 9 entries are more than the limit of 8"),
         (["units"], [{"seat": 0, "type": "troll", "at": [28, 0]}], "units[0].at: [28, 0] is off"),
