@@ -178,8 +178,8 @@ bool run(std::string_view part) {
         "| 2 threads | Games/s | Turns/s | Reference's turns/s | Ratio (target 4) | Over 1 thread "
         "(1.8) "
         "| Time of 4x the games | Bytes a state |\n|---|---|---|---|---|---|---|---|\n");
-    agree &= compare_speed("duel.json", 2048);
-    agree &= compare_speed("four_kingdoms.json", 256);
+    agree &= compare_speed("duel.json", 6144);
+    agree &= compare_speed("four_kingdoms.json", 384);
   }
   if (part != "speed") compare_search();
   return agree;

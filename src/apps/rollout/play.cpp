@@ -31,12 +31,16 @@ PlayArgs args_for(const Playing& futures, u32 job) {
   return args;
 }
 
+// Games differ in length, so they are handed out in tasks no larger than asked for.
 template <class Work>
 void record_on_cpu(Recorder& recorder, u32 games, u32 games_per_task, Work work) {
   recorder.cpu_step([=] {
-    tbb::parallel_for(tbb::blocked_range<u32>(0, games, games_per_task), [&](const auto& range) {
-      for (u32 game = range.begin(); game != range.end(); ++game) work(game);
-    });
+    tbb::parallel_for(
+        tbb::blocked_range<u32>(0, games, games_per_task),
+        [&](const auto& range) {
+          for (u32 game = range.begin(); game != range.end(); ++game) work(game);
+        },
+        tbb::simple_partitioner());
   });
 }
 
