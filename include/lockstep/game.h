@@ -40,6 +40,10 @@ class Game {
  public:
   Game(const GameCode& code, GameShape shape, std::vector<std::uint32_t> constants = {});
 
+  // Moves copy, so that no game is ever empty.
+  Game(const Game&) = default;
+  Game& operator=(const Game&) = default;
+
   const GameShape& shape() const;
 
  private:
@@ -77,8 +81,8 @@ class Futures {
 
  private:
   friend struct rollout::Access;
-  Futures(const Device& device, Game game, std::shared_ptr<const Buffer<std::uint32_t>> constants,
-          std::size_t size);
+  Futures(const Device& device, const Game& game,
+          std::shared_ptr<const Buffer<std::uint32_t>> constants, std::size_t size);
 
   Device device_;
   Game game_;

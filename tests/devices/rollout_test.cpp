@@ -247,6 +247,9 @@ TEST(Rollout, ChainsWithOtherStepsInABatch) {
 
   Futures none = scenario.start(test_device(), 1, 0, 0);
   EXPECT_EQ(advance_n_futures(none, 2).winners, Words{});
+  const Futures moved = std::move(futures);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  EXPECT_TRUE(throws(Kind::InvalidArgument, "moved from", [&] { return search(futures, 0); }));
 }
 
 auto figures(const std::vector<ActionValue>& ranking) {

@@ -64,10 +64,10 @@ rollout::Playing rollout::Access::use(Recorder& recorder, const Futures& futures
           static_cast<u32>(futures.size_)};
 }
 
-Futures::Futures(const Device& device, Game game, std::shared_ptr<const Buffer<u32>> constants,
-                 std::size_t size)
+Futures::Futures(const Device& device, const Game& game,
+                 std::shared_ptr<const Buffer<u32>> constants, std::size_t size)
     : device_(device),
-      game_(std::move(game)),
+      game_(game),
       constants_(std::move(constants)),
       size_(size),
       words_(device, buffer_words(device, game_, size)) {}
