@@ -85,7 +85,7 @@ TEST(RolloutRules, CombatOverArraysMatchesTheReference) {
     const auto below = [&](u32 bound) { return static_cast<u32>(random() % bound); };
     const auto fighter = [&] {
       return Fighter{below(below(9) == 0 ? 300 : 30), 1 + below(60),
-                     below(1 << 16) & below(1 << 16)};
+                     below(1 << 16) & static_cast<u32>(random())};
     };
     std::vector<Combat> combats;
     std::vector<CombatResult> expected;

@@ -54,7 +54,7 @@ FUNCTION u32 blow(Match match, u32 own, u32 other, u32 other_keywords, u32 rando
   const u32 percent = 100u - spread + scale_below(random_bits, 2u * spread + 1u);
   const u64 scaled =
       u64(rule(match, kRuleBaseDamage) * percent) * u64(damage_factor(match, own, other));
-  const u32 damage = (u32(min(scaled >> 16, u64(100u * kMostDamage))) + 50u) / 100u;
+  const u32 damage = (u32(min(scaled >> 16, 100ul * u64(kMostDamage))) + 50u) / 100u;
   return max(reduced(damage, has(other_keywords, kArmored) ? rule(match, kRuleArmor) : 0u), 1u);
 }
 
