@@ -35,6 +35,7 @@ constexpr short kMatchColours = 1;
 // Made beforehand, since a signal handler cannot call ncurses.
 struct {
   int device = -1;
+  int spare_device = -1;
   termios modes{};
   std::string leave_screen;
   std::array<struct sigaction, NSIG> earlier_actions{};
@@ -42,9 +43,11 @@ struct {
 } saved;
 
 void restore_and_pass_on(int signal_number) {
+  // Another thread may still be drawing, and must not do so on the restored screen.
+  dup2(open("/dev/null", O_RDWR | O_CLOEXEC), saved.device);
   [[maybe_unused]] const auto written =
-      write(saved.device, saved.leave_screen.data(), saved.leave_screen.size());
-  tcsetattr(saved.device, TCSANOW, &saved.modes);
+      write(saved.spare_device, saved.leave_screen.data(), saved.leave_screen.size());
+  tcsetattr(saved.spare_device, TCSANOW, &saved.modes);
   sigaction(signal_number, &saved.earlier_actions[signal_number], nullptr);
   raise(signal_number);
 }
@@ -62,6 +65,7 @@ void release_signals() {
   for (const int number : kFatalSignals) sigaction(number, &saved.earlier_actions[number], nullptr);
   for (const int number : kWakingSignals)
     sigaction(number, &saved.earlier_actions[number], nullptr);
+  close(saved.spare_device);
 }
 
 // Names are shown as UTF-8, whatever the locale says.
@@ -155,6 +159,7 @@ Terminal::Terminal() : device_(std::fopen("/dev/tty", "r+e")) {
   }
   use_utf8();
   saved.device = fileno(device_);
+  saved.spare_device = fcntl(saved.device, F_DUPFD_CLOEXEC, 0);
   tcgetattr(saved.device, &saved.modes);
   // It is never closed, since a search may still wake it after the terminal is restored.
   const bool has_pipe = pipe2(saved.wake_pipe, O_CLOEXEC | O_NONBLOCK) == 0;

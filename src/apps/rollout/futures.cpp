@@ -57,6 +57,11 @@ Game::Game(const GameCode& code, GameShape shape, std::vector<std::uint32_t> con
 
 const GameShape& Game::shape() const { return data_->shape; }
 
+const Device& rollout::Access::device(const Futures& futures) {
+  if (!futures.constants_) throw_error(ErrorKind::InvalidArgument, "the futures were moved from");
+  return futures.device_;
+}
+
 rollout::Playing rollout::Access::use(Recorder& recorder, const Futures& futures) {
   const runtime::Region states = runtime::Access::use(recorder, futures.words_, "futures");
   return {futures.game_.data_, states,
@@ -86,7 +91,6 @@ Futures::Futures(const Device& device, const Game& game, std::span<const u32> st
 }
 
 std::vector<u32> Futures::states() const {
-  if (!constants_) throw_error(ErrorKind::InvalidArgument, "the futures were moved from");
   const std::vector<u32> laid_out = words_.read();
   std::vector<u32> states(size_ * game_.shape().state_words);
   for_each_word(*this, [&](std::size_t plain, u64 placed) { states[plain] = laid_out[placed]; });
@@ -106,7 +110,7 @@ Futures Futures::clone(std::span<const u32> sources, std::span<const u64> seeds)
                   size_);
     }
   }
-  Batch batch(device_);
+  Batch batch(rollout::Access::device(*this));
   Recorder& recorder = runtime::Access::recorder(batch);
   const rollout::Playing from = rollout::Access::use(recorder, *this);
   Futures copies(device_, game_, constants_, sources.size());

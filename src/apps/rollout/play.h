@@ -28,7 +28,7 @@ struct Playing {
 struct Access {
   static const GameData& data(const Game& game) { return *game.data_; }
   static const GameData& data(const Futures& futures) { return data(futures.game_); }
-  static const Device& device(const Futures& futures) { return futures.device_; }
+  static const Device& device(const Futures& futures);
   static Playing use(runtime::Recorder& recorder, const Futures& futures);
 };
 
