@@ -53,7 +53,6 @@ class Recorder {
   ~Recorder() { reset(Outcome::Skipped); }
 
   Context& context() const { return *context_; }
-  const std::shared_ptr<Context>& shared_context() const { return context_; }
   bool on_cpu() const { return context_->is_cpu(); }
 
   // Names the commands that follow, for timings and errors. `name` must be a literal.

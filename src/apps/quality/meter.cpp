@@ -135,7 +135,7 @@ void Meter::record_on_gpu(Recorder& recorder, Region reference, Region distorted
 }
 
 void Meter::run_on_gpu(Recorder& recorder, Frame reference, std::optional<Frame> distorted) {
-  workspace_on(recorder.shared_context());
+  workspace_on(recorder.context().shared_from_this());
   bring_previous_to_gpu();
   recorder.stage("upload");
   const auto upload = [&](Frame frame) {
@@ -171,7 +171,7 @@ void Meter::take(Frame reference, std::optional<Frame> distorted) {
 void Meter::take(Batch& batch, const Buffer<std::uint8_t>& reference,
                  const Buffer<std::uint8_t>* distorted) {
   Recorder& recorder = Access::recorder(batch);
-  if (recorder.shared_context() != Access::chooser(device_).resident()) {
+  if (recorder.context().shared_from_this() != Access::chooser(device_).resident()) {
     throw_error(ErrorKind::InvalidArgument, "the batch was made on another Device than the meter");
   }
   recorder.record_whole([&] {
@@ -180,7 +180,7 @@ void Meter::take(Batch& batch, const Buffer<std::uint8_t>& reference,
     const Region second =
         distorted ? Access::use(recorder, *distorted, "the distorted frame", bytes) : Region{};
     if (!recorder.on_cpu()) {
-      workspace_on(recorder.shared_context());
+      workspace_on(recorder.context().shared_from_this());
       bring_previous_to_gpu();
       return record_on_gpu(recorder, first, second);
     }

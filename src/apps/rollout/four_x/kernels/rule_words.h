@@ -69,8 +69,7 @@ const u32 kRuleCharge = 57u;
 const u32 kRuleBrace = 58u;
 const u32 kRuleCount = 59u;
 
-const u32 kExponentialCurve = 0u;
-const u32 kRatioCurve = 1u;
+const u32 kExponentialCurve = 0u;  // Otherwise the curve is by ratio.
 
 // Keywords, in the order of `lockstep::Keyword`.
 const u32 kRanged = 1u << 0;
