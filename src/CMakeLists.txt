@@ -25,6 +25,7 @@ endfunction()
 
 # Included rather than added, since CMake ties a generated file to the directory of its target.
 include(runtime/sources.cmake)
+include(algorithms/copy/sources.cmake)
 include(algorithms/scan/sources.cmake)
 include(algorithms/sort/sources.cmake)
 include(algorithms/top_k/sources.cmake)

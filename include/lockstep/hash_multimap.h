@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -26,6 +27,13 @@ struct IndexPairs {
   std::vector<std::uint32_t> right;
 };
 
+/// The same with 64-bit indices, in arrays that nothing had to zero first.
+struct WideIndexPairs {
+  std::unique_ptr<std::int64_t[]> left;
+  std::unique_ptr<std::int64_t[]> right;
+  std::size_t size = 0;
+};
+
 namespace detail {
 
 class RawMultimap : public RawTable {
@@ -42,6 +50,7 @@ class RawMultimap : public RawTable {
 };
 
 IndexPairs inner_join(const Device& device, TableArray left, TableArray right);
+WideIndexPairs inner_join_wide(const Device& device, TableArray left, TableArray right);
 void inner_join(Batch& batch, TableArray left, TableArray right, TableArray left_indices,
                 TableArray right_indices, TableArray pair_count, Count left_count,
                 Count right_count);
@@ -136,6 +145,12 @@ template <TableElement Key>
 IndexPairs inner_join(const Device& device, std::span<Key> left,
                       std::span<const std::type_identity_t<Key>> right) {
   return detail::inner_join(device, left, right);
+}
+
+template <TableElement Key>
+WideIndexPairs inner_join_wide(const Device& device, std::span<Key> left,
+                               std::span<const std::type_identity_t<Key>> right) {
+  return detail::inner_join_wide(device, left, right);
 }
 
 /// Leaves the number of pairs in `pair_count[0]`, even when they do not fit.

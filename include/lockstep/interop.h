@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string>
 
 #include "lockstep/batch.h"
 
@@ -25,6 +26,13 @@ struct VulkanHandles {
 /// The handles must outlive the result and all that is made from it. This call, `Batch::run`, and
 /// reading or writing a `Buffer` submit to the queue and wait, so no other thread may use it then.
 Device adopt_vulkan(const VulkanHandles& handles, const DeviceOptions& options = {});
+
+struct BufferLocation {
+  std::string device;       ///< The full name, also under "auto".
+  void* pointer = nullptr;  ///< Into host memory or CUDA's, while the buffer lives; null on Vulkan.
+};
+
+BufferLocation locate(const detail::RawBuffer& buffer);
 
 /// Adds operations to the batch that it is given, and does not run it.
 using Operations = std::function<void(Batch&)>;

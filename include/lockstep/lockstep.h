@@ -2,10 +2,12 @@
 
 #include "lockstep/batch.h"
 #include "lockstep/buffer.h"
+#include "lockstep/copy.h"
 #include "lockstep/dedup.h"
 #include "lockstep/device.h"
 #include "lockstep/error.h"
 #include "lockstep/find.h"
+#include "lockstep/fork.h"
 #include "lockstep/game.h"
 #include "lockstep/hash_map.h"
 #include "lockstep/hash_multimap.h"

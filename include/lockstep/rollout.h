@@ -25,6 +25,10 @@ struct Access;
 inline constexpr std::array<std::string_view, 4> kStanceNames = {"expand", "develop", "arm",
                                                                  "attack"};
 
+/// What `Scenario::standings` gives for each player, in this order.
+inline constexpr std::array<std::string_view, 8> kStandingNames = {
+    "stance", "gold", "science", "technologies", "culture", "civics", "cities", "units"};
+
 /// Numbers to use in place of a file's, by their JSON path, such as "units.archer.attack".
 using Overrides = std::map<std::string, std::int64_t>;
 
@@ -36,6 +40,10 @@ class Scenario {
   static Scenario load(const std::filesystem::path& file, const Overrides& overrides = {});
   /// A rules file that `json` names is sought from the working folder.
   static Scenario parse(std::string_view json, const Overrides& overrides = {});
+
+  /// The JSON that it was read from, with the rules inside, for `parse` to read on another machine.
+  /// The overrides are not in it.
+  const std::string& source() const;
 
   const Game& game() const { return game_; }
   /// Their factions, with "#2" and so on after one that plays again.
@@ -50,6 +58,8 @@ class Scenario {
 
   /// The player in each seat of one state.
   std::vector<std::string> seating(std::span<const std::uint32_t> state) const;
+  /// For each seat of each of these states, the numbers that `kStandingNames` names.
+  std::vector<std::uint32_t> standings(std::span<const std::uint32_t> states) const;
   /// One state as versioned JSON that refers to everything by name, and back.
   std::string save_state(std::span<const std::uint32_t> state) const;
   std::vector<std::uint32_t> parse_state(std::string_view json) const;

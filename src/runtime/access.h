@@ -21,6 +21,7 @@ struct Access {
   }
   static DeviceChooser& chooser(const Device& device) { return *device.chooser_; }
   static Recorder& recorder(Batch& batch);
+  static const BufferStorage& storage(const detail::RawBuffer& buffer);
 
   // The buffer's memory, kept alive until the batch ends. It throws unless the buffer lies on the
   // batch's device and holds `min_size` elements; `role` names it in that error.

@@ -21,6 +21,11 @@ Recorder& Access::recorder(Batch& batch) {
   return *batch.recorder_;
 }
 
+const BufferStorage& Access::storage(const detail::RawBuffer& buffer) {
+  if (!buffer.storage_) throw_error(ErrorKind::InvalidArgument, "the buffer was moved from");
+  return *buffer.storage_;
+}
+
 Region Access::use(Recorder& recorder, const detail::RawBuffer& buffer, const char* role,
                    std::size_t min_size) {
   const std::shared_ptr<BufferStorage>& storage = buffer.storage_;

@@ -58,6 +58,13 @@ Device adopt_vulkan(const VulkanHandles& handles, const DeviceOptions& options) 
       std::make_shared<runtime::DeviceChooser>(only.name, options, std::vector{only}));
 }
 
+BufferLocation locate(const detail::RawBuffer& buffer) {
+  const runtime::BufferStorage& storage = Access::storage(buffer);
+  const std::string& device = storage.context->info().name;
+  const bool is_shareable = storage.context->is_cpu() || device.starts_with("cuda");
+  return {device, is_shareable ? reinterpret_cast<void*>(storage.memory->address()) : nullptr};
+}
+
 std::size_t scratch_bytes(const Device& device, const Operations& operations) {
   NoMemory nothing;
   Batch batch = batch_on_gpu(device);

@@ -6,6 +6,7 @@ set(sources
   counters.cpp
   device.cpp
   device_chooser.cpp
+  fork.cpp
   interop.cpp
   known_answer.cpp
   recorder.cpp

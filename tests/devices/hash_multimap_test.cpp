@@ -125,6 +125,9 @@ void expect_joins_match() {
     const IndexPairs expected = reference::inner_join(left, right);
     EXPECT_TRUE(same_elements(pairs.left, expected.left)) << left_size << " by " << right_size;
     EXPECT_TRUE(same_elements(pairs.right, expected.right)) << left_size << " by " << right_size;
+    const WideIndexPairs wide = inner_join_wide(test_device(), std::span(left), right);
+    EXPECT_TRUE(same_elements(std::span(wide.left.get(), wide.size), expected.left));
+    EXPECT_TRUE(same_elements(std::span(wide.right.get(), wide.size), expected.right));
   }
 }
 

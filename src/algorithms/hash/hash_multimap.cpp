@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "algorithms/copy/widen.h"
 #include "algorithms/hash/call.h"
 #include "algorithms/hash/gpu_chains.h"
 #include "algorithms/scan/gpu_scan.h"
@@ -88,6 +89,31 @@ runtime::Workload join_workload(TableArray left, TableArray right) {
           .bytes_over_bus = keys * static_cast<double>(left.element_bytes + sizeof(u32))};
 }
 
+using Gather = std::function<void(Region left_indices, Region right_indices)>;
+
+// Once the number of pairs is known, `deliver` makes room for them and has them gathered.
+void join_host_memory(const Device& device, TableArray left, TableArray right,
+                      const std::function<void(Call&, u32, const Gather&)>& deliver) {
+  runtime::run_recorded_call(device, join_workload(left, right), [&](Recorder& recorder) {
+    Call call("inner_join", recorder, false);
+    const Items probes = call.keys(left, {});
+    const Items built = call.keys(right, {});
+    u32 total = 0;
+    const Matches matches =
+        matches_for(call, probes, {}, call.output(std::span(&total, 1), "total", 1));
+    std::shared_ptr<const Matcher> index;
+    call.run([&] {
+      index = record_index(call, built, right.element_bytes);
+      index->record_match(recorder, probes, matches);
+    });
+
+    check_result_limit(call, total);
+    deliver(call, total, [&](Region left_indices, Region right_indices) {
+      index->record_gather(recorder, matches, total, right_indices, left_indices);
+    });
+  });
+}
+
 }  // namespace
 
 void RawMultimap::insert_pairs(Batch* batch, TableArray keys, TableArray values, Count count) {
@@ -140,23 +166,33 @@ void RawMultimap::retrieve_values(Batch& batch, TableArray keys, TableArray offs
 
 IndexPairs inner_join(const Device& device, TableArray left, TableArray right) {
   IndexPairs pairs;
-  runtime::run_recorded_call(device, join_workload(left, right), [&](Recorder& recorder) {
-    Call call("inner_join", recorder, false);
-    const Items probes = call.keys(left, {});
-    const Items built = call.keys(right, {});
-    u32 total = 0;
-    const Matches matches =
-        matches_for(call, probes, {}, call.output(std::span(&total, 1), "total", 1));
-    std::shared_ptr<const Matcher> index;
-    call.run([&] {
-      index = record_index(call, built, right.element_bytes);
-      index->record_match(recorder, probes, matches);
-    });
-
-    check_result_limit(call, total);
+  join_host_memory(device, left, right, [&](Call& call, u32 total, const Gather& gather) {
     const Region left_out = call.output(sized(pairs.left, total), "left indices", total);
     const Region right_out = call.output(sized(pairs.right, total), "right indices", total);
-    call.run([&] { index->record_gather(recorder, matches, total, right_out, left_out); });
+    call.run([&] { gather(left_out, right_out); });
+  });
+  return pairs;
+}
+
+WideIndexPairs inner_join_wide(const Device& device, TableArray left, TableArray right) {
+  WideIndexPairs pairs;
+  join_host_memory(device, left, right, [&](Call& call, u32 total, const Gather& gather) {
+    const auto output = [&](std::unique_ptr<i64[]>& indices, const char* role) {
+      indices.reset(new i64[total]);
+      advise_huge_pages(indices.get(), total * sizeof(i64));
+      return call.output(std::span(indices.get(), total), role, total);
+    };
+    const Region wide[] = {output(pairs.left, "left indices"),
+                           output(pairs.right, "right indices")};
+    const Region narrow[] = {call.scratch(total * sizeof(u32)), call.scratch(total * sizeof(u32))};
+    call.run([&] {
+      gather(narrow[0], narrow[1]);
+      for (const int side : {0, 1}) {
+        copying::record_widen(call.recorder(), narrow[side], wide[side],
+                              runtime::known_count(total), false);
+      }
+    });
+    pairs.size = total;
   });
   return pairs;
 }

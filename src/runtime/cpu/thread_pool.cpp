@@ -4,6 +4,9 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <mutex>
+#include <set>
+
 #include "runtime/errors.h"
 
 namespace lockstep::runtime {
@@ -18,6 +21,17 @@ unsigned core_count() {
   if (sched_getaffinity(getpid(), sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
 #endif
   return static_cast<unsigned>(tbb::info::default_concurrency());
+}
+
+struct LivePools {
+  std::mutex mutex;
+  std::set<ThreadPool*> pools;
+};
+
+// Never destroyed, since a static Device may outlive it.
+LivePools& live_pools() {
+  static LivePools& live = *new LivePools;
+  return live;
 }
 
 unsigned checked_size(unsigned threads) {
@@ -36,6 +50,18 @@ ThreadPool::ThreadPool(unsigned threads)
   if (size_ > core_count()) {
     more_threads_than_cores_.emplace(tbb::global_control::max_allowed_parallelism, kMaxThreads);
   }
+  const std::lock_guard lock(live_pools().mutex);
+  live_pools().pools.insert(this);
+}
+
+ThreadPool::~ThreadPool() {
+  const std::lock_guard lock(live_pools().mutex);
+  live_pools().pools.erase(this);
+}
+
+void ThreadPool::release_all() {
+  const std::lock_guard lock(live_pools().mutex);
+  for (ThreadPool* pool : live_pools().pools) pool->arena_.terminate();
 }
 
 }  // namespace lockstep::runtime

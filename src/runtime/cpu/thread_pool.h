@@ -12,6 +12,12 @@ namespace lockstep::runtime {
 class ThreadPool {
  public:
   explicit ThreadPool(unsigned threads);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  // Every pool lets go of oneTBB until its next work. None may be working.
+  static void release_all();
 
   unsigned size() const { return size_; }
 

@@ -125,6 +125,23 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// Writes `substitute` in place of `replaced`.
+void write(const Value& value, const Value* replaced, const Value& substitute, std::string& text) {
+  if (&value == replaced) return write(substitute, nullptr, substitute, text);
+  if (value.kind == Value::kOther) text += "null";
+  if (value.kind == Value::kNumber) text += fmt::format("{}", value.number);
+  if (value.kind == Value::kText) text += json_text(value.text);
+  if (value.kind < Value::kList) return;
+  const bool is_object = value.kind == Value::kObject;
+  text += is_object ? '{' : '[';
+  for (std::size_t i = 0; i < value.items.size(); ++i) {
+    if (i != 0) text += ',';
+    if (is_object) text += json_text(value.keys[i]) + ':';
+    write(value.items[i], replaced, substitute, text);
+  }
+  text += is_object ? '}' : ']';
+}
+
 }  // namespace
 
 std::string describe_unknown(std::string_view kind, std::string_view name, const Names& names) {
@@ -177,6 +194,12 @@ Json Json::parse(std::string_view text, std::string source, OverrideLog* overrid
     throw_error(ErrorKind::InvalidArgument, "{}: {}", document->source, builder.problem);
   }
   return {document, &document->root, ""};
+}
+
+std::string Json::written_with(std::string_view key, const Json& value) const {
+  std::string text;
+  write(*value_, (*this)[key].value_, *value.value_, text);
+  return text;
 }
 
 Json Json::load(const std::filesystem::path& file, OverrideLog* overrides) {

@@ -57,6 +57,9 @@ class Json {
   // The place of this text in `names`.
   u32 index_in(const Names& names, std::string_view kind) const;
 
+  // This object as text, with `value` in place of the member `key`.
+  std::string written_with(std::string_view key, const Json& value) const;
+
   struct Value;
 
  private:

@@ -54,7 +54,9 @@ Setup read_setup(const Json& json, const std::filesystem::path& folder, Override
   const Json rules = json["rules"];
   if (!rules.is_present()) rules.fail("this is missing; give the rules, or the name of their file");
   Setup setup{};
-  setup.rules = read_rules(rules.is_text() ? Json::load(folder / rules.text(), &overrides) : rules);
+  const Json loaded_rules = rules.is_text() ? Json::load(folder / rules.text(), &overrides) : rules;
+  setup.rules = read_rules(loaded_rules);
+  setup.source = json.written_with("rules", loaded_rules);
   read_players(json["players"], setup);
   setup.map = read_map(json["map"], setup.rules, static_cast<u32>(setup.players.size()));
   read_units(json["units"], setup);
@@ -110,6 +112,7 @@ Scenario Scenario::parse(std::string_view json, const Overrides& overrides) {
   return Scenario(four_x::read_setup(four_x::Json::parse(json, "the scenario", &log), {}, log));
 }
 
+const std::string& Scenario::source() const { return setup_->source; }
 const std::vector<std::string>& Scenario::players() const { return setup_->players; }
 u32 Scenario::decision_turns() const { return setup_->rules[kernels::kRuleDecisionTurns]; }
 
@@ -140,6 +143,24 @@ std::vector<std::string> Scenario::seating(std::span<const u32> state) const {
     names.push_back(players().at(get(player_at(match, seat), kernels::kPlayerFaction)));
   }
   return names;
+}
+
+std::vector<u32> Scenario::standings(std::span<const u32> states) const {
+  using namespace kernels;
+  constexpr std::array<u32, kStandingNames.size()> kWords = {
+      kPlayerStance,  kPlayerGold,   kPlayerScience, kPlayerTechnologies,
+      kPlayerCulture, kPlayerCivics, kPlayerCities,  kPlayerUnits};
+  std::vector<u32> numbers;
+  while (!states.empty()) {
+    const auto state =
+        states.first(std::min<std::size_t>(states.size(), game_.shape().state_words));
+    const Match match = four_x::match_on(*this, state);
+    for (u32 seat = 0; seat < players().size(); ++seat) {
+      for (const u32 word : kWords) numbers.push_back(get(player_at(match, seat), word));
+    }
+    states = states.subspan(state.size());
+  }
+  return numbers;
 }
 
 }  // namespace lockstep

@@ -98,6 +98,7 @@ struct Setup {
   Names players;
   std::vector<u32> factions;  // Of the players.
   std::vector<PlacedUnit> units;
+  std::string source;
 };
 
 struct Access {
