@@ -42,6 +42,7 @@ endfunction()
 # One suite, run on every device.
 lockstep_add_test_program(device_tests
   devices/batch_test.cpp
+  devices/copy_test.cpp
   devices/dedup_test.cpp
   devices/dialect_test.cpp
   devices/find_test.cpp
@@ -158,8 +159,17 @@ file(GENERATE OUTPUT ${manifest} CONTENT "{\"nvcc\": \"${nvcc}\", \"kernels\": [
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
 foreach(file IN LISTS python_tests)
   string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name ${file})
+  set(python ${LOCKSTEP_PYTHON})
+  if(file MATCHES "^python/")
+    if(NOT LOCKSTEP_BUILD_PYTHON)
+      continue()
+    endif()
+    set(python ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
+        HYPOTHESIS_STORAGE_DIRECTORY=${CMAKE_CURRENT_BINARY_DIR}/hypothesis
+        MESA_SHADER_CACHE_DIR=${shader_cache}-python ${Python_EXECUTABLE})
+  endif()
   add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-    COMMAND ${LOCKSTEP_PYTHON} -B -m pytest ${file}
+    COMMAND ${python} -B -m pytest ${file}
             --junitxml=${CMAKE_CURRENT_BINARY_DIR}/reports/${name}.xml)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
     "LOCKSTEP_BINARY=$<TARGET_FILE:lockstep_cli>;LOCKSTEP_KERNEL_MANIFEST=${manifest}")

@@ -1,0 +1,189 @@
+"""Times the Python package beside NumPy, Polars and DuckDB. Arguments choose rows by their names.
+
+Every contender starts from its own form of the input, ends with its own form of the result, and
+has the same threads. Only Lockstep has to put its groups and pairs in order.
+"""
+
+import functools
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+import lockstep
+
+SIZE = 1 << 24
+DISTINCT = 1 << 20
+ROUNDS = 7
+
+Array = NDArray[Any]
+
+
+@dataclass
+class Row:
+    contenders: dict[str, Callable[[], Any]]
+    # Brings any contender's result to one form, outside the timing.
+    canonical: Callable[[Any], Array]
+
+
+def random_keys(dtype: str, size: int, seed: int = 0) -> Array:
+    random = np.random.default_rng(seed)
+    if np.dtype(dtype).kind == "f":
+        return random.uniform(-1e9, 1e9, size).astype(dtype)
+    return np.frombuffer(random.bytes(size * np.dtype(dtype).itemsize), dtype).copy()
+
+
+def distinct_keys(dtype: str, size: int) -> Array:
+    keys = lockstep.unique(random_keys(dtype, size + size // 16))
+    return np.random.default_rng(1).permutation(keys)[:size]
+
+
+def sorted_columns(result: Any) -> Array:
+    if isinstance(result, tuple):
+        columns = [np.asarray(column, np.int64) for column in result]
+    else:
+        table = result.to_arrow() if isinstance(result, pl.DataFrame) else result
+        columns = [column.cast("int64").to_numpy() for column in table.columns]
+    order = np.argsort(columns[0])
+    return np.stack([column[order] for column in columns])
+
+
+def database(**tables: pl.DataFrame) -> Any:
+    connection = duckdb.connect(config={"preserve_insertion_order": False})
+    for name, frame in tables.items():
+        connection.register("source", frame.to_arrow())
+        connection.execute(f"CREATE TABLE {name} AS FROM source")
+    return connection
+
+
+def with_polars(query: pl.LazyFrame) -> dict[str, Callable[[], Any]]:
+    return {
+        f"Polars {engine}": functools.partial(query.collect, engine=engine)
+        for engine in ("in-memory", "streaming")
+    }
+
+
+def sort_row(dtype: str) -> Row:
+    keys = random_keys(dtype, SIZE)
+    return Row(
+        {"Lockstep": lambda: lockstep.sort(keys), "NumPy": lambda: np.sort(keys)}, np.asarray
+    )
+
+
+def argsort_row(dtype: str) -> Row:
+    keys = random_keys(dtype, SIZE)
+    series = pl.Series(keys)
+    return Row(
+        {
+            "Lockstep": lambda: lockstep.argsort(keys),
+            "NumPy": lambda: np.argsort(keys, kind="stable"),
+            "Polars": series.arg_sort,
+        },
+        np.asarray,
+    )
+
+
+def top_k_row(dtype: str) -> Row:
+    keys = random_keys(dtype, SIZE)
+    series = pl.Series(keys)
+    return Row(
+        {
+            "Lockstep": lambda: lockstep.top_k(keys, 1000).values,
+            "NumPy": lambda: keys[np.argpartition(keys, -1000)[-1000:]],
+            "Polars": lambda: series.top_k(1000),
+        }
+        | with_polars(series.to_frame("key").lazy().top_k(1000, by="key")),
+        lambda result: np.sort(np.asarray(result), axis=None),
+    )
+
+
+def group_by_row(dtype: str) -> Row:
+    random = np.random.default_rng(2)
+    keys = distinct_keys(dtype, DISTINCT)[random.integers(0, DISTINCT, SIZE)]
+    values = random.integers(0, 1000, SIZE).astype(dtype)
+    frame = pl.DataFrame({"key": keys, "value": values})
+    connection = database(items=frame)
+    query = "SELECT key, sum(value)::BIGINT FROM items GROUP BY key"
+    return Row(
+        {
+            "Lockstep": lambda: lockstep.group_by(keys, values),
+            "DuckDB": lambda: connection.sql(query).to_arrow_table(),
+        }
+        | with_polars(frame.lazy().group_by("key").sum()),
+        sorted_columns,
+    )
+
+
+def join_row(dtype: str, right_size: int) -> Row:
+    """Each left key matches one right key."""
+    right = distinct_keys(dtype, right_size)
+    left = right[np.random.default_rng(3).integers(0, right_size, SIZE)]
+    lefts = pl.DataFrame({"key": left}).with_row_index("i")
+    rights = pl.DataFrame({"key": right}).with_row_index("j")
+    connection = database(lefts=lefts, rights=rights)
+    query = "SELECT i, j FROM lefts JOIN rights USING (key)"
+    return Row(
+        {
+            "Lockstep": lambda: lockstep.join(left, right),
+            "DuckDB": lambda: connection.sql(query).to_arrow_table(),
+        }
+        | with_polars(lefts.lazy().join(rights.lazy(), on="key").select("i", "j")),
+        sorted_columns,
+    )
+
+
+def rows() -> Iterator[tuple[str, float | None, Callable[[], Row]]]:
+    for dtype in ("uint32", "float32", "int64", "float64"):
+        yield f"sort {dtype}", 1.5 if "32" in dtype else None, functools.partial(sort_row, dtype)
+    for dtype in ("uint32", "float32", "int64"):
+        yield f"argsort {dtype}", 2, functools.partial(argsort_row, dtype)
+    for dtype in ("uint32", "float32"):
+        yield f"top_k {dtype}", 3, functools.partial(top_k_row, dtype)
+    for dtype in ("uint32", "int64"):
+        yield f"group_by {dtype}", 1.5, functools.partial(group_by_row, dtype)
+    for dtype in ("uint32", "int64"):
+        yield f"join 1M {dtype}", 1.5, functools.partial(join_row, dtype, DISTINCT)
+        yield f"join 16M {dtype}", 1.5, functools.partial(join_row, dtype, SIZE)
+
+
+def median_seconds(row: Row) -> dict[str, float]:
+    expected = row.canonical(row.contenders["Lockstep"]())
+    times: dict[str, list[float]] = {name: [] for name in row.contenders}
+    for round_number in range(ROUNDS):
+        for name, run in row.contenders.items():
+            # One run is enough of a peer that is far behind another.
+            peers = [min(seen) for other, seen in times.items() if other != "Lockstep" and seen]
+            if name != "Lockstep" and round_number != 0 and min(times[name]) > 3 * min(peers):
+                continue
+            start = time.perf_counter()
+            result = run()
+            times[name].append(time.perf_counter() - start)
+            if round_number == 0 and not np.array_equal(row.canonical(result), expected):
+                sys.exit(f"{name} disagrees with Lockstep")
+            del result
+    return {name: statistics.median(seen) for name, seen in times.items()}
+
+
+def main() -> None:
+    os.environ["LOCKSTEP_DEVICE"] = "cpu"
+    print(f"NumPy {np.__version__}, Polars {pl.__version__}, DuckDB {duckdb.__version__}")
+    for name, target, make_row in rows():
+        if sys.argv[1:] and not any(name.startswith(wanted) for wanted in sys.argv[1:]):
+            continue
+        seconds = median_seconds(make_row())
+        ratio = min(s for peer, s in seconds.items() if peer != "Lockstep") / seconds["Lockstep"]
+        verdict = f"target {target}, {'met' if ratio >= target else 'MISSED'}" if target else ""
+        each = ", ".join(f"{contender} {1000 * s:.1f}" for contender, s in seconds.items())
+        print(f"{name:16} {ratio:5.2f}x  {verdict:19} ms: {each}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,202 @@
+"""Video quality and rollouts on a Dask cluster, with the same bits as one process gives.
+
+Install it with ``pip install 'lockstep[dask]'``, on the workers too. Work that a dying worker held
+is done again by another. `device` is opened on each worker.
+"""
+
+from __future__ import annotations
+
+import functools
+import operator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Protocol, overload
+
+import numpy as np
+
+from lockstep import _rollouts
+from lockstep._device import DeviceLike, resolve
+from lockstep._errors import StrPath, path_bytes, warn, whole
+from lockstep._frames import FrameFormat
+from lockstep._loader import native
+from lockstep._quality import Job, Part, QualityScores, is_path
+from lockstep._rollouts import ScenarioLike, Tally, as_scenario, game_numbers
+
+__all__ = ["quality", "rollout"]
+
+# The scheduler spends about a millisecond on each task, so larger work gets larger tasks.
+_MOST_TASKS = 10_000
+
+_Submit = Callable[..., Any]
+
+
+class Client(Protocol):
+    """What is used of ``distributed.Client``."""
+
+    def submit(self, func: Any, *args: Any, **kwargs: Any) -> Any: ...
+    def cancel(self, futures: Any) -> Any: ...
+
+
+@overload
+def rollout(  # type: ignore[overload-overlap]
+    client: Client,
+    scenario: ScenarioLike,
+    games: int,
+    *,
+    seed: int = 0,
+    first_game: int = 0,
+    games_per_task: int = 4096,
+    device: DeviceLike = None,
+) -> Tally: ...
+@overload
+def rollout(
+    client: Client,
+    scenario: Sequence[ScenarioLike],
+    games: int,
+    *,
+    seed: int = 0,
+    first_game: int = 0,
+    games_per_task: int = 4096,
+    device: DeviceLike = None,
+) -> list[Tally]: ...
+def rollout(
+    client: Client,
+    scenario: Any,
+    games: int,
+    *,
+    seed: int = 0,
+    first_game: int = 0,
+    games_per_task: int = 4096,
+    device: DeviceLike = None,
+) -> Tally | list[Tally]:
+    """As `lockstep.rollout`, by ranges of games. A list of scenarios, a sweep, gives a list.
+
+    The scenarios are read here and sent, so the workers need no files.
+    """
+    is_sweep = isinstance(scenario, list | tuple)
+    scenarios = [as_scenario(one) for one in (scenario if is_sweep else [scenario])]
+    numbers, seed = game_numbers(games, first_game), whole("seed", seed)
+    size = max(whole("games_per_task", games_per_task, 1), -(-len(numbers) // _MOST_TASKS))
+    ranges = [numbers[first : first + size] for first in range(0, len(numbers) or 1, size)]
+    with _tasks(client) as submit:
+        pending = [
+            [submit(functools.partial(_play, one, seed, part, device)) for part in ranges]
+            for one in scenarios
+        ]
+        tallies = [
+            functools.reduce(operator.add, (task.result() for task in tasks)) for tasks in pending
+        ]
+    return tallies if is_sweep else tallies[0]
+
+
+def quality(
+    client: Client,
+    clips: Iterable[tuple[StrPath, StrPath]],
+    *,
+    features: str | Iterable[str] = (),
+    model: StrPath | Iterable[StrPath] = (),
+    frames: slice | range | None = None,
+    skip: tuple[int, int] = (0, 0),
+    raw_format: FrameFormat | None = None,
+    strict: bool = False,
+    frames_per_task: int | None = 1000,
+    device: DeviceLike = None,
+) -> list[QualityScores]:
+    """As `lockstep.quality`, for each pair of a reference file and a distorted one.
+
+    Long clips are cut into ranges of `frames_per_task` frames; None keeps each clip whole. Every
+    worker must find the files, and the model, where they are here.
+    """
+    job = Job.checked(features, model, frames, skip, raw_format, strict)
+    job = replace(job, models=[_with_absolute_path(description) for description in job.models])
+    pairs = [_absolute_pair(pair) for pair in clips]
+    with _tasks(client) as submit:
+        cuts = [[job.frames]] * len(pairs)
+        if frames_per_task is not None:
+            size = whole("frames_per_task", frames_per_task, 1)
+            estimates = [submit(functools.partial(_estimate, job, *pair)) for pair in pairs]
+            cuts = [_cut(job.frames, estimate.result(), size) for estimate in estimates]
+        pending = [
+            [
+                submit(functools.partial(_score, replace(job, frames=part), *pair, device))
+                for part in parts
+            ]
+            for pair, parts in zip(pairs, cuts, strict=True)
+        ]
+        return [_merged(tasks) for tasks in pending]
+
+
+@contextmanager
+def _tasks(client: Client) -> Iterator[_Submit]:
+    """Leaves no work queued after an error or a Ctrl-C."""
+    submitted = []
+
+    def submit(work: functools.partial[Any]) -> Any:
+        submitted.append(client.submit(work, pure=False))
+        return submitted[-1]
+
+    try:
+        yield submit
+    finally:
+        if unfinished := [task for task in submitted if not task.done()]:
+            client.cancel(unfinished)
+
+
+def _play(scenario: ScenarioLike, seed: int, numbers: range, device: DeviceLike) -> Tally:
+    return _rollouts.rollout(
+        scenario, len(numbers), seed=seed, first_game=numbers.start, device=device
+    )
+
+
+def _estimate(job: Job, reference: bytes, distorted: bytes) -> int:
+    return native.estimate_frames(resolve("cpu")._native, reference, distorted, job.clip_options())
+
+
+def _score(job: Job, reference: bytes, distorted: bytes, device: DeviceLike) -> Part | ValueError:
+    try:
+        return job.score_files(reference, distorted, resolve(device))
+    except ValueError as error:
+        # A range past the end has no frames. Only the ranges before it tell whether that is wrong.
+        return error
+
+
+def _cut(frames: range, estimate: int, size: int) -> list[range]:
+    """The last range keeps the end of `frames`, since the estimate may be short."""
+    end = min(frames.stop, estimate)
+    size = max(size, -(-(end - frames.start) // _MOST_TASKS))
+    size += -size % frames.step
+    starts = [frames.start, *range(frames.start + size, end, size)]
+    stops = [*starts[1:], frames.stop]
+    return [range(start, stop, frames.step) for start, stop in zip(starts, stops, strict=True)]
+
+
+def _merged(tasks: list[Any]) -> QualityScores:
+    parts: list[Part] = []
+    for task in tasks:
+        if isinstance(part := task.result(), ValueError):
+            raise part
+        parts.append(part)
+        if not part.clips_go_on:
+            break
+    warn(dict.fromkeys(message for part in parts for message in part.warnings))
+    return QualityScores(
+        np.concatenate([part.scores.frames for part in parts]),
+        {key: np.concatenate([part.scores[key] for part in parts]) for key in parts[0].scores},
+    )
+
+
+def _absolute_pair(pair: tuple[StrPath, StrPath]) -> tuple[bytes, bytes]:
+    if is_path(pair) or len(pair) != 2 or not all(map(is_path, pair)):
+        raise TypeError(f"clips must hold (reference, distorted) pairs of files, not {pair!r}")
+    reference, distorted = map(path_bytes, pair)
+    if b"-" in (reference, distorted):
+        raise ValueError("a worker cannot read this process's standard input; name a file")
+    return os.path.abspath(reference), os.path.abspath(distorted)
+
+
+def _with_absolute_path(description: bytes) -> bytes:
+    if not description.startswith(b"path="):
+        return description
+    return b"path=" + os.path.join(os.getcwdb(), description.removeprefix(b"path="))
