@@ -69,7 +69,7 @@ void update(ProbedShard<Line>& shard, Picked& picked, const typename Line::Key* 
             const typename Line::Value* values, kernels::UpdateRule rule) {
   using Key = typename Line::Key;
   const u64 flip = kernels::flip_of(rule, sizeof(typename Line::Value) == sizeof(u64) ? 2 : 1);
-  const auto offered = [values](u32 item) -> u64 {
+  const auto offered = [=](u32 item) -> u64 {
     if constexpr (Line::kHasValues) return values != nullptr ? values[item] : 1;
     return 0;
   };
