@@ -13,8 +13,13 @@ add_library(lockstep_internals INTERFACE)
 target_include_directories(lockstep_internals INTERFACE . ${PROJECT_BINARY_DIR})
 target_include_directories(lockstep_internals SYSTEM INTERFACE ${LOCKSTEP_VULKAN_HEADERS})
 target_link_libraries(lockstep_internals INTERFACE fmt::fmt hwy::hwy TBB::tbb)
-# simd_dispatch.h never picks this target, so compiling it would only cost time.
-target_compile_definitions(lockstep_internals INTERFACE HWY_DISABLED_TARGETS=HWY_SSSE3)
+# simd_dispatch.h never picks these targets, so compiling them would only cost time. The bits below
+# HWY_AVX3 are the later kinds of AVX-512, which Highway 1.0.3 compiles only if asked.
+set(unused_targets HWY_SSSE3)
+if(hwy_VERSION VERSION_GREATER 1.0.3)
+  set(unused_targets "(HWY_SSSE3|(HWY_AVX3-1))")
+endif()
+target_compile_definitions(lockstep_internals INTERFACE HWY_DISABLED_TARGETS=${unused_targets})
 target_link_libraries(lockstep PRIVATE $<BUILD_INTERFACE:lockstep_internals>)
 
 # Adds files that are named relative to the calling list file.

@@ -62,6 +62,9 @@ class Network {
   }
 
  private:
+  // GCC would compile an implicit one outside the target, which on Arm cannot inline a vector's.
+  HWY_INLINE Network() {}
+
   using V = Vector<Word>;
   static constexpr Tag<Word> kTag{};
   static constexpr std::size_t kColumns = kLanes<Word>;
