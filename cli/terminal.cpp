@@ -162,7 +162,13 @@ Terminal::Terminal() : device_(std::fopen("/dev/tty", "r+e")) {
   saved.spare_device = fcntl(saved.device, F_DUPFD_CLOEXEC, 0);
   tcgetattr(saved.device, &saved.modes);
   // It is never closed, since a search may still wake it after the terminal is restored.
-  const bool has_pipe = pipe2(saved.wake_pipe, O_CLOEXEC | O_NONBLOCK) == 0;
+  const bool has_pipe = pipe(saved.wake_pipe) == 0;
+  if (has_pipe) {
+    for (const int end : saved.wake_pipe) {
+      fcntl(end, F_SETFD, FD_CLOEXEC);
+      fcntl(end, F_SETFL, O_NONBLOCK);
+    }
+  }
   // Before ncurses starts, which then leaves these signals alone.
   for (const int number : kFatalSignals) catch_signal(number, restore_and_pass_on);
   for (const int number : kWakingSignals) catch_signal(number, [](int) { wake(); });

@@ -20,6 +20,12 @@ set(sources
   vulkan/vulkan_backend.cpp
   vulkan/vulkan_encoder.cpp
   vulkan/vulkan_memory.cpp)
+option(LOCKSTEP_LINUX_CALLS "On Linux, use its own calls; OFF tests those for other systems" ON)
+if(LINUX AND LOCKSTEP_LINUX_CALLS)
+  list(APPEND sources os/os_linux.cpp)
+else()
+  list(APPEND sources os/os_posix.cpp)
+endif()
 if(LOCKSTEP_HAS_CUDA)
   list(APPEND sources cuda/cuda_api.cpp cuda/cuda_backend.cpp)
   target_include_directories(lockstep_internals SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})

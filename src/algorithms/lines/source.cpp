@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "runtime/errors.h"
+#include "runtime/os/os.h"
 
 namespace lockstep::lines {
 namespace {
@@ -20,7 +21,6 @@ constexpr std::uint64_t kSmallestSeekableFile = std::uint64_t{256} << 10;
 constexpr std::uint64_t kLookBehind = 64;
 constexpr std::size_t kFirstLookAhead = 1024;
 constexpr std::size_t kSmallestRead = std::size_t{64} << 10;
-constexpr int kPipeBytes = 1 << 20;
 // A busy writer refills a pipe within this time; a person typing does not.
 constexpr int kArrivalMilliseconds = 1;
 
@@ -129,9 +129,7 @@ Source::Source(int descriptor, runtime::Descriptor owned, std::string name, File
     }
     return;
   }
-#ifdef F_SETPIPE_SZ
-  if (S_ISFIFO(status.st_mode)) fcntl(descriptor, F_SETPIPE_SZ, kPipeBytes);
-#endif
+  if (S_ISFIFO(status.st_mode)) runtime::os::enlarge_pipe(descriptor);
   read_ = [this](std::span<char> to) { return read_some(descriptor_, to, name_); };
 }
 

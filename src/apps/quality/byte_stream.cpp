@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "runtime/errors.h"
+#include "runtime/os/os.h"
 
 namespace lockstep::quality {
 namespace {
@@ -29,18 +30,11 @@ Descriptor open_path(const std::string& path) {
   return descriptor;
 }
 
-// The default of 64 KiB would wake the reader fifty times a frame.
-void enlarge_pipe([[maybe_unused]] int descriptor) {
-#ifdef F_SETPIPE_SZ
-  fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
-#endif
-}
-
 }  // namespace
 
 Pipe::Pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+  if (!runtime::os::make_pipe(ends)) {
     throw_error(ErrorKind::Io, "cannot make a pipe: {}", runtime::describe_errno(errno));
   }
   reading = Descriptor(ends[0]);
@@ -54,7 +48,7 @@ ByteStream::ByteStream(Descriptor descriptor, std::string name)
     : descriptor_(std::move(descriptor)), name_(std::move(name)) {
   struct stat status {};
   if (fstat(descriptor_.number(), &status) != 0) throw_unreadable(name_);
-  if (S_ISFIFO(status.st_mode)) enlarge_pipe(descriptor_.number());
+  if (S_ISFIFO(status.st_mode)) runtime::os::enlarge_pipe(descriptor_.number());
   if (!S_ISREG(status.st_mode)) wake_up_.emplace();
 }
 

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "runtime/errors.h"
+#include "runtime/os/os.h"
 
 namespace lockstep::quality {
 namespace {
@@ -41,8 +42,8 @@ FfmpegProcess::FfmpegProcess(std::string name, const std::vector<std::string>& a
   posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, frames.writing.number(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, fileno(log_.get()), STDERR_FILENO);
-  const int failure =
-      posix_spawnp(&id_, words[0], &actions, nullptr, const_cast<char**>(words.data()), environ);
+  const int failure = posix_spawnp(&id_, words[0], &actions, nullptr,
+                                   const_cast<char**>(words.data()), runtime::os::environment());
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {
     throw_error(ErrorKind::Io,

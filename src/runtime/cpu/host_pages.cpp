@@ -8,6 +8,7 @@
 
 #include "runtime/backend.h"
 #include "runtime/errors.h"
+#include "runtime/os/os.h"
 
 namespace lockstep::runtime {
 namespace {
@@ -37,13 +38,11 @@ void* map_on_huge_page_boundary(std::size_t bytes) {
 
 }  // namespace
 
-void ask_for_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
+void ask_for_huge_pages(void* memory, std::size_t bytes) {
   const auto address = reinterpret_cast<std::uintptr_t>(memory);
   const std::uintptr_t first = round_up(address, kHugePage);
   const std::uintptr_t end = (address + bytes) / kHugePage * kHugePage;
-  if (first < end) madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
-#endif
+  if (first < end) os::advise_huge_pages(reinterpret_cast<void*>(first), end - first);
 }
 
 HostPages::HostPages(std::size_t bytes) : size_(bytes) {

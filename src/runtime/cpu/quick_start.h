@@ -2,9 +2,10 @@
 
 #include <oneapi/tbb/task_group.h>
 #include <oneapi/tbb/task_scheduler_observer.h>
-#include <sched.h>
 
 #include <thread>
+
+#include "runtime/os/os.h"
 
 namespace lockstep::runtime {
 
@@ -27,22 +28,11 @@ class QuickStart final : public tbb::task_scheduler_observer {
   }
 
  private:
-#ifdef __linux__
   void on_scheduler_entry(bool is_worker) override {
-    cpu_set_t allowed;
-    if (!is_worker || callers_core_ < 0 || sched_getcpu() != callers_core_ ||
-        sched_getaffinity(0, sizeof(allowed), &allowed) != 0) {
-      return;
-    }
-    cpu_set_t others = allowed;
-    CPU_CLR(callers_core_, &others);
-    if (sched_setaffinity(0, sizeof(others), &others) == 0) {
-      sched_setaffinity(0, sizeof(allowed), &allowed);
-    }
+    if (is_worker && os::current_core() == callers_core_) os::leave_current_core();
   }
 
-  int callers_core_ = sched_getcpu();
-#endif
+  int callers_core_ = os::current_core();
   tbb::task_group wake_;
 };
 

@@ -1,10 +1,9 @@
 #include "runtime/cpu/thread_pool.h"
 
 #include <oneapi/tbb/info.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include "runtime/errors.h"
+#include "runtime/os/os.h"
 
 namespace lockstep::runtime {
 namespace {
@@ -12,11 +11,8 @@ namespace {
 constexpr unsigned kMaxThreads = 1024;
 
 unsigned core_count() {
-#ifdef __linux__
   // oneTBB gives the same answer, but first searches for an OpenMP library and loads it.
-  cpu_set_t allowed;
-  if (sched_getaffinity(getpid(), sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
+  if (const std::optional<unsigned> cores = os::allowed_cores()) return *cores;
   return static_cast<unsigned>(tbb::info::default_concurrency());
 }
 

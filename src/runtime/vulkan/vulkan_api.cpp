@@ -10,7 +10,10 @@ namespace lockstep::runtime::vulkan {
 namespace {
 
 SharedLibrary system_loader() {
-  return {{"libvulkan.so.1", "libvulkan.1.dylib"},
+  // macOS looks neither where the Vulkan SDK installs nor where Homebrew does. MoltenVK can also
+  // serve without a loader.
+  return {{"libvulkan.so.1", "libvulkan.1.dylib", "/usr/local/lib/libvulkan.1.dylib",
+           "/opt/homebrew/lib/libvulkan.1.dylib", "libMoltenVK.dylib"},
           "install the Vulkan loader (libvulkan1) and your GPU's driver"};
 }
 

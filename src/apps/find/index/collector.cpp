@@ -5,12 +5,12 @@
 #include "algorithms/lines/source.h"
 #include "apps/find/crawl.h"
 #include "apps/find/index/block.h"
-#include "apps/find/index/mounts.h"
 #include "apps/find/list_format.h"
 #include "apps/find/query_filter.h"
 #include "apps/find/roots.h"
 #include "runtime/access.h"
 #include "runtime/errors.h"
+#include "runtime/os/os.h"
 
 namespace lockstep::indexing {
 namespace {
@@ -120,7 +120,7 @@ void Collector::add_roots(const KnownFolders& known) {
     root = finding::absolute_path(root);
   }
   roots = finding::spell_roots(roots);
-  pseudo_devices_ = pseudo_file_systems();
+  pseudo_devices_ = runtime::os::pseudo_file_systems();
 
   const auto add_marked = [&](std::string_view marked) {
     std::size_t count = 0;

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "kernel/dialect.h"
+#include "runtime/os/os.h"
 
 namespace lockstep::indexing {
 
@@ -119,8 +120,7 @@ inline bool take_number(std::string_view& bytes, u64& number) {
 
 // One past the last slash, or zero.
 inline std::size_t folder_size(std::string_view path) {
-  const void* slash = path.empty() ? nullptr : memrchr(path.data(), '/', path.size());
-  return slash == nullptr ? 0 : static_cast<const char*>(slash) - path.data() + 1;
+  return runtime::os::find_last(path, '/') + 1;
 }
 
 inline std::size_t common_prefix(std::string_view a, std::string_view b) {

@@ -36,7 +36,7 @@ IndexFile::IndexFile(const std::string& path) : name_(path) {
     throw_error(ErrorKind::InvalidArgument,
                 "{}: it is not a regular file; name an index that 'lockstep index' wrote", name_);
   }
-  identity_ = {status.st_dev, status.st_ino};
+  identity_ = {static_cast<u64>(status.st_dev), status.st_ino};
   bytes_ = mapping_.emplace(file.number(), status.st_size).text();
   if (bytes_.empty() && status.st_size != 0) {
     throw_error(ErrorKind::Io, "{}: it cannot be mapped; keep it on a local file system", name_);

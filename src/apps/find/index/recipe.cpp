@@ -1,5 +1,7 @@
 #include "apps/find/index/recipe.h"
 
+#include "runtime/os/os.h"
+
 namespace lockstep::indexing {
 namespace {
 
@@ -45,7 +47,9 @@ Stamp Stamp::of(const struct stat& status) {
   const auto nanoseconds = [](timespec time) {
     return static_cast<u64>(time.tv_sec) * 1'000'000'000 + static_cast<u64>(time.tv_nsec);
   };
-  return {status.st_dev, status.st_ino, nanoseconds(status.st_ctim), nanoseconds(status.st_mtim)};
+  return {static_cast<u64>(status.st_dev), status.st_ino,
+          nanoseconds(runtime::os::change_time(status)),
+          nanoseconds(runtime::os::modification_time(status))};
 }
 
 std::string Recipe::to_bytes() const {

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "runtime/errors.h"
+#include "runtime/os/os.h"
 
 namespace lockstep::indexing {
 namespace {
@@ -55,13 +56,7 @@ Replacement::Replacement(const std::string& path) : name_(path) {
                 "name",
                 name_);
   }
-#ifdef O_TMPFILE
-  // A file without a name leaves nothing behind, however the process ends.
-  if (access("/proc/self/fd", X_OK) == 0) {
-    file_ = Descriptor(
-        open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kOwnerOnly));
-  }
-#endif
+  file_ = Descriptor(runtime::os::open_unnamed_file(target_.parent_path().c_str(), kOwnerOnly));
   if (file_.number() < 0) {
     const std::string name = fresh_name();
     file_ = Descriptor(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kOwnerOnly));
@@ -94,11 +89,8 @@ void Replacement::write_at(u64 offset, std::string_view bytes) const {
 
 void Replacement::flush() {
   write_at(written_, pending_);
-#ifdef SYNC_FILE_RANGE_WRITE
   // The disk starts now, so that little is left to wait for at the end.
-  sync_file_range(file_.number(), static_cast<off_t>(written_), std::ssize(pending_),
-                  SYNC_FILE_RANGE_WRITE);
-#endif
+  runtime::os::start_writing_back(file_.number(), written_, pending_.size());
   written_ += pending_.size();
   pending_.clear();
 }
@@ -121,13 +113,12 @@ bool Replacement::commit(const Header& header, std::optional<FileIdentity> expec
   lock_briefly(folder);
   struct stat status {};
   if (expected && stat(target_.c_str(), &status) == 0 &&
-      FileIdentity{status.st_dev, status.st_ino} != *expected) {
+      FileIdentity{static_cast<u64>(status.st_dev), status.st_ino} != *expected) {
     return false;
   }
   if (temporary_.empty()) {
     const std::string name = fresh_name();
-    const std::string self = fmt::format("/proc/self/fd/{}", file_.number());
-    if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) fail(errno);
+    if (!runtime::os::name_file(file_.number(), name.c_str())) fail(errno);
     temporary_ = name;
   }
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);

@@ -9,7 +9,6 @@ lockstep_add_sources(
   gram_filter.cpp
   index_file.cpp
   index_writer.cpp
-  mounts.cpp
   path_index.cpp
   path_sorter.cpp
   recipe.cpp
