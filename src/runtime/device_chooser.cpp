@@ -7,6 +7,7 @@
 #include "runtime/cuda/cuda_backend.h"
 #include "runtime/errors.h"
 #include "runtime/known_answer.h"
+#include "runtime/os/os.h"
 #include "runtime/vulkan/vulkan_backend.h"
 
 namespace lockstep::runtime {
@@ -51,6 +52,10 @@ std::vector<Driver> system_drivers() {
 
 std::vector<DeviceInfo> list_devices(const std::vector<Driver>& drivers) {
   std::vector<DeviceInfo> devices = {cpu_info()};
+  // Not in `cpu_info`, which every command pays for.
+  if (const std::string model = os::processor_name(); !model.empty()) {
+    devices[0].description = fmt::format("{}, {}", model, devices[0].description);
+  }
   for (const Driver& driver : drivers) {
     try {
       for (const Candidate& candidate : driver.list()) {

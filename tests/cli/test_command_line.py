@@ -1,6 +1,7 @@
 """What every subcommand shares, and `lockstep devices`."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,21 @@ def test_devices_explains_a_missing_vulkan_driver(cpu):
     vulkan = json.loads(cpu("devices", "--json", env=env).stdout)[-1]
     assert (vulkan["name"], vulkan["usable"]) == ("vulkan", False)
     assert "driver" in vulkan["reason"]
+
+
+def test_a_portability_driver_is_listed(cpu, devices, tmp_path):
+    """The loader hides a driver marked as MoltenVK is, unless a program asks for such drivers."""
+    manifests = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
+    if not manifests or not any(device["software"] for device in devices):
+        pytest.skip("lavapipe is missing or hidden")
+    manifest = json.loads(manifests[-1].read_text())
+    manifest["file_format_version"] = "1.0.1"
+    manifest["ICD"]["is_portability_driver"] = True
+    (tmp_path / "icd.json").write_text(json.dumps(manifest))
+    env = {**cpu.env, "VK_DRIVER_FILES": str(tmp_path / "icd.json")}
+    vulkan = json.loads(cpu("devices", "--json", env=env).stdout)[-1]
+    assert (vulkan["name"], vulkan["usable"]) == ("vulkan:0", True)
+    assert "driver llvmpipe Mesa" in vulkan["description"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 #include "runtime/cpu/cpu_backend.h"
 
+#include <hwy/targets.h>
 #include <oneapi/tbb/info.h>
 #include <unistd.h>
 
@@ -64,12 +65,22 @@ class CpuBackend final : public Backend {
   std::shared_ptr<ThreadPool> threads_;
 };
 
+const char* vector_name() {
+#ifdef __x86_64__
+  return simd_level_name(simd_level());
+#else
+  // Highway chooses, and its better targets have lower bits.
+  const std::int64_t usable = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET;
+  return hwy::TargetName(usable & -usable);
+#endif
+}
+
 }  // namespace
 
 DeviceInfo cpu_info() {
   return {.name = "cpu",
           .description = fmt::format("{} threads, {} vectors", tbb::info::default_concurrency(),
-                                     simd_level_name(simd_level())),
+                                     vector_name()),
           .problem = {},
           .memory_bytes =
               static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * static_cast<u64>(sysconf(_SC_PAGESIZE))};

@@ -19,7 +19,7 @@
   X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)                                   \
   X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize)                                    \
   X(cuMemcpyAsync) X(cuMemsetD32Async) X(cuLaunchKernel)                                         \
-  X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventElapsedTime)
+  X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventElapsedTime) X(cuDriverGetVersion)
 // clang-format on
 
 namespace lockstep::runtime::cuda {

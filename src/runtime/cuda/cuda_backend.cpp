@@ -208,10 +208,13 @@ Candidate inspect_device(const std::shared_ptr<const Api>& api, int ordinal) {
   api->check(api->cuDeviceGetName(model, sizeof(model), device), action);
   std::size_t memory_bytes = 0;
   api->check(api->cuDeviceTotalMem(&memory_bytes, device), action);
+  int driver = 0;
+  api->check(api->cuDriverGetVersion(&driver), action);
 
   Candidate candidate;
   candidate.info = {.name = fmt::format("cuda:{}", ordinal),
-                    .description = model,
+                    .description = fmt::format("{}, driver for CUDA {}.{}", model, driver / 1000,
+                                               driver % 1000 / 10),
                     .problem = {},
                     .wave_size = 32,
                     .memory_bytes = memory_bytes};

@@ -42,6 +42,16 @@ struct Features {
 
 // Each step below fills part of the adapter, and returns what makes it unusable, if anything.
 
+std::string inspect_driver(Adapter& adapter) {
+  auto driver =
+      typed<VkPhysicalDeviceDriverProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+  auto all = typed<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
+  all.pNext = &driver;
+  adapter.instance->vkGetPhysicalDeviceProperties2(adapter.handle, &all);
+  adapter.info.description += fmt::format(", driver {} {}", driver.driverName, driver.driverInfo);
+  return {};
+}
+
 std::string inspect_features(Adapter& adapter) {
   const Instance& api = *adapter.instance;
   const auto extensions = enumerate<VkExtensionProperties>([&](uint32_t* count, auto list) {
@@ -132,7 +142,7 @@ Adapter inspect_adapter(std::shared_ptr<const Instance> instance, VkPhysicalDevi
   if (properties.apiVersion < VK_API_VERSION_1_2) {
     adapter.info.problem = "its driver is older than Vulkan 1.2";
   }
-  for (const auto inspect : {inspect_features, inspect_limits, inspect_queues}) {
+  for (const auto inspect : {inspect_driver, inspect_features, inspect_limits, inspect_queues}) {
     if (adapter.info.problem.empty()) adapter.info.problem = inspect(adapter);
   }
   return adapter;
