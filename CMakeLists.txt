@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(lockstep VERSION 0.1.0 LANGUAGES CXX)
 
+option(LOCKSTEP_BUILD_COMMAND "Build the lockstep command" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_INSTALL "Give cmake --install its rules" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_BUILD_TESTS "Build the tests" OFF)
 option(LOCKSTEP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(LOCKSTEP_PLAIN_LOADS "Kernels read without the read-only cache, to measure its worth" OFF)
@@ -17,6 +19,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # A fused multiply-add would change results from one CPU to the next.
 add_compile_options(-ffp-contract=off)
+if(NOT PROJECT_IS_TOP_LEVEL OR CMAKE_CXX_FLAGS MATCHES "fast")
+  # A parent project's flags reach here too.
+  add_compile_options(-fno-fast-math)
+endif()
 if(LOCKSTEP_SANITIZERS)
   add_compile_options(-fsanitize=${LOCKSTEP_SANITIZERS} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${LOCKSTEP_SANITIZERS})
@@ -34,8 +40,12 @@ include(cmake/kernels.cmake)
 include(cmake/game.cmake)
 
 add_subdirectory(src)
-add_subdirectory(cli)
-include(cmake/install.cmake)
+if(LOCKSTEP_BUILD_COMMAND OR LOCKSTEP_BUILD_TESTS)
+  add_subdirectory(cli)
+endif()
+if(LOCKSTEP_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 if(LOCKSTEP_BUILD_TESTS OR LOCKSTEP_BUILD_BENCHMARKS)
   add_subdirectory(tests/reference/four_x)

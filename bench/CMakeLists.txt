@@ -32,6 +32,10 @@ if(TARGET hwy::hwy_contrib)
   target_link_libraries(sort_bench PRIVATE hwy::hwy_contrib)
 endif()
 
+lockstep_add_benchmark(gpu_systems_bench gpu_systems_bench.cpp)
+target_compile_definitions(gpu_systems_bench PRIVATE
+                           LOCKSTEP_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+
 if(TARGET simulator)
   lockstep_add_benchmark(gpu_traffic_bench gpu_traffic_bench.cpp)
   target_link_libraries(gpu_traffic_bench PRIVATE simulator)

@@ -4,10 +4,27 @@ find_package(nlohmann_json REQUIRED)
 find_library(LOCKSTEP_NCURSESW NAMES libncursesw.a ncursesw REQUIRED)
 find_library(LOCKSTEP_TINFO NAMES libtinfo.a tinfo ncursesw REQUIRED)
 
+# Apart, so that tests can hand it a faulty device.
+add_library(lockstep_selftest OBJECT
+  selftest/answer.cpp
+  selftest/array_checks.cpp
+  selftest/quality_checks.cpp
+  selftest/rollout_checks.cpp
+  selftest/selftest.cpp
+  selftest/table_checks.cpp
+  selftest/temporary_folder.cpp
+  selftest/text_checks.cpp)
+target_include_directories(lockstep_selftest PUBLIC .)
+# Its time is spent in the library, and this shortens its build.
+target_compile_options(lockstep_selftest PRIVATE ${LOCKSTEP_WARNINGS} -Og)
+target_link_libraries(lockstep_selftest PUBLIC lockstep fmt::fmt)
+
 add_executable(lockstep_cli
   array_file.cpp
   binary_file.cpp
   command_line.cpp
+  completions_command.cpp
+  device_table.cpp
   devices_command.cpp
   find_command.cpp
   find_sources.cpp
@@ -16,7 +33,9 @@ add_executable(lockstep_cli
   json_reports.cpp
   live_search.cpp
   main.cpp
+  manual_command.cpp
   npy_header.cpp
+  option_syntax.cpp
   output.cpp
   picker.cpp
   quality_command.cpp
@@ -25,6 +44,7 @@ add_executable(lockstep_cli
   quoting.cpp
   rollout_command.cpp
   rollout_reports.cpp
+  selftest_command.cpp
   sort_command.cpp
   terminal.cpp
   text_input.cpp
@@ -33,7 +53,33 @@ set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(lockstep_cli PRIVATE ${LOCKSTEP_WARNINGS})
 target_link_libraries(lockstep_cli PRIVATE
-  lockstep CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${LOCKSTEP_UTF8PROC}
+  lockstep lockstep_selftest CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${LOCKSTEP_UTF8PROC}
   ${LOCKSTEP_NCURSESW} ${LOCKSTEP_TINFO} ${CMAKE_DL_LIBS})
 # Nothing of libhwy.so is used on x86-64, and loading it costs 4 ms.
 target_link_options(lockstep_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+
+set(cuda "no CUDA")
+if(LOCKSTEP_HAS_CUDA)
+  set(cuda "CUDA ${CUDAToolkit_VERSION}")
+endif()
+string(JOIN ", " build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
+       "$<IF:$<BOOL:$<CONFIG>>,$<CONFIG>,no build type>" "Highway ${hwy_VERSION}"
+       "oneTBB ${TBB_VERSION}" ${cuda})
+set_source_files_properties(selftest_command.cpp PROPERTIES
+                            COMPILE_DEFINITIONS "LOCKSTEP_BUILD=\"${build}\"")
+
+# The command writes its own manual page and completions, so they need a machine that can run it.
+if(LOCKSTEP_INSTALL AND (CMAKE_CROSSCOMPILING_EMULATOR OR NOT CMAKE_CROSSCOMPILING))
+  include(GNUInstallDirs)
+  function(lockstep_install_output file folder)
+    add_custom_command(TARGET lockstep_cli POST_BUILD COMMAND lockstep_cli ${ARGN} > ${file}
+                       BYPRODUCTS ${file} VERBATIM)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${file} DESTINATION ${folder})
+  endfunction()
+  lockstep_install_output(lockstep.1 ${CMAKE_INSTALL_MANDIR}/man1 manual)
+  lockstep_install_output(lockstep.bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+                          completions bash)
+  lockstep_install_output(_lockstep ${CMAKE_INSTALL_DATADIR}/zsh/site-functions completions zsh)
+  lockstep_install_output(lockstep.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d
+                          completions fish)
+endif()

@@ -1,5 +1,5 @@
-// How a subcommand describes itself. The parser and the help are made from these descriptions,
-// and only command_line.cpp has to compile CLI11.
+// How a subcommand describes itself. The parser, the help, the manual page and the shell
+// completions are made from these descriptions, and only command_line.cpp has to compile CLI11.
 #pragma once
 
 #include <cstdint>
@@ -24,6 +24,7 @@ struct Option {
   std::variant<bool*, std::string*, std::optional<std::uint64_t>*, std::vector<std::string>*,
                std::function<void()>>
       target;
+  std::vector<std::string> choices = {};  // What a shell offers; other values may be valid too.
 };
 
 struct Command {
@@ -32,13 +33,23 @@ struct Command {
   std::vector<Option> options;  // Their targets live as long as `run` does.
   std::function<Exit(const Device&)> run;
   bool needs_named_device = true;
+  std::vector<std::string> examples = {};  // Whole lines for a shell.
 };
 
+inline constexpr const char* kSummary =
+    "Data-parallel algorithms that give the same bits on every device";
+
+// In the order of their names.
+std::vector<Command> all_commands();
+
+Command completions_command();
 Command devices_command();
 Command find_command();
 Command index_command();
+Command manual_command();
 Command quality_command();
 Command rollout_command();
+Command selftest_command();
 Command sort_command();
 Command uniq_command();
 

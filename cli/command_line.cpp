@@ -65,19 +65,25 @@ void add_option(CLI::App& app, const Option& option) {
 
 }  // namespace
 
+std::vector<Option> common_options(Invocation& invocation) {
+  return {{"--device",
+           "NAME",
+           "auto, cpu, vulkan[:N] or cuda[:N] (default: $LOCKSTEP_DEVICE, or auto)",
+           &invocation.device,
+           {"auto", "cpu", "vulkan", "cuda"}},
+          {"--threads", "N", "CPU threads (default: one for each core)", &invocation.threads},
+          {"--stats", "", "End standard error with one line of JSON: device, counts and times",
+           &invocation.stats}};
+}
+
 std::optional<Invocation> parse_command_line(std::span<const Command> commands, int argc,
                                              const char* const* argv) {
   Invocation invocation;
   const char* default_device = std::getenv("LOCKSTEP_DEVICE");
   if (default_device != nullptr && *default_device != '\0') invocation.device = default_device;
-  const std::vector<Option> common = {
-      {"--device", "NAME", "auto, cpu, vulkan[:N] or cuda[:N] (default: $LOCKSTEP_DEVICE, or auto)",
-       &invocation.device},
-      {"--threads", "N", "CPU threads (default: one for each core)", &invocation.threads},
-      {"--stats", "", "End standard error with one line of JSON: device, counts and times",
-       &invocation.stats}};
+  const std::vector<Option> common = common_options(invocation);
 
-  CLI::App app("Data-parallel algorithms that give the same bits on every device.", "lockstep");
+  CLI::App app(std::string(kSummary) + ".", "lockstep");
   app.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
   app.formatter(std::make_shared<HelpFormatter>());
   app.require_subcommand(0, 1);
@@ -85,6 +91,9 @@ std::optional<Invocation> parse_command_line(std::span<const Command> commands, 
     CLI::App* parser = app.add_subcommand(command.name, command.help);
     for (const Option& option : command.options) add_option(*parser, option);
     for (const Option& option : common) add_option(*parser, option);
+    std::string examples;
+    for (const std::string& example : command.examples) examples += "\n  " + example;
+    if (!examples.empty()) parser->footer("Examples:" + examples);
     parser->callback([&] { invocation.command = &command; });
   }
 

@@ -16,6 +16,9 @@ struct Invocation {
   bool stats = false;
 };
 
+// Their targets are in `invocation`.
+std::vector<Option> common_options(Invocation& invocation);
+
 // Fills the chosen command's options. Returns nothing after printing the help or the version, and
 // throws on a mistake.
 std::optional<Invocation> parse_command_line(std::span<const Command> commands, int argc,

@@ -149,7 +149,7 @@ std::vector<Option> describe(FindOptions& options) {
        &query.excluded},
       {"--ext", "EXT", "Only names with one of these extensions, such as c,h; may be repeated",
        &options.extensions},
-      {"--type", "f|d", "Only files, or only folders", &options.type},
+      {"--type", "f|d", "Only files, or only folders", &options.type, {"f", "d"}},
       {"-e,--existing", "", "Only paths that exist now", &query.existing},
       {"--rank", "", "Print the best matches first", &options.rank},
       {"--interactive", "", "Search as you type, and print the path chosen", &options.interactive},
@@ -163,10 +163,12 @@ std::vector<Option> describe(FindOptions& options) {
 
 Command find_command() {
   const auto options = std::make_shared<FindOptions>();
-  return {.name = "find",
-          .help = "Print each path that matches every PATTERN, once",
-          .options = describe(*options),
-          .run = [options](const Device& device) {
+  return {
+      .name = "find",
+      .help = "Print each path that matches every PATTERN, once",
+      .options = describe(*options),
+      .run =
+          [options](const Device& device) {
             check_options(*options);
             const FindSources sources(
                 device, options->roots, options->lists,
@@ -175,7 +177,8 @@ Command find_command() {
                 options->interactive ? choose(sources, *options) : search(sources, *options);
             if (options->count) write_output(std::to_string(found) + "\n");
             return found != 0 ? Exit::Success : Exit::NoMatch;
-          }};
+          },
+      .examples = {"lockstep find -i --root ~/src '*.cmake'", "lockstep find --rank -l 10 report"}};
 }
 
 }  // namespace lockstep::cli

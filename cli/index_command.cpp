@@ -71,10 +71,12 @@ Command index_command() {
             &sources.excluded},
            {"--one-file-system", "", "Enter no other file system below a DIR",
             &sources.one_file_system}},
-      .run = [options](const Device& device) {
-        write_indexes(device, *options);
-        return Exit::Success;
-      }};
+      .run =
+          [options](const Device& device) {
+            write_indexes(device, *options);
+            return Exit::Success;
+          },
+      .examples = {"lockstep index ~ --exclude .git"}};
 }
 
 }  // namespace lockstep::cli

@@ -27,10 +27,7 @@ Device open_device(const Invocation& invocation) {
 
 Exit run(int argc, const char* const* argv) {
   const auto start = std::chrono::steady_clock::now();
-  const std::vector<Command> commands = {
-      devices_command(), find_command(), index_command(), quality_command(),
-      rollout_command(), sort_command(), uniq_command(),
-  };
+  const std::vector<Command> commands = all_commands();
   const std::optional<Invocation> invocation = parse_command_line(commands, argc, argv);
   if (!invocation) return Exit::Success;
 
@@ -44,6 +41,13 @@ Exit run(int argc, const char* const* argv) {
 }
 
 }  // namespace
+
+std::vector<Command> all_commands() {
+  return {completions_command(), devices_command(), find_command(),    index_command(),
+          manual_command(),      quality_command(), rollout_command(), selftest_command(),
+          sort_command(),        uniq_command()};
+}
+
 }  // namespace lockstep::cli
 
 int main(int argc, char** argv) {

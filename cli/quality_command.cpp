@@ -204,14 +204,20 @@ Command quality_command() {
            {"-d,--distorted", "FILE", "The clip to score, likewise", &flags->distorted},
            {"-w,--width", "N", "The width of raw YUV", &flags->width},
            {"-h,--height", "N", "The height of raw YUV", &flags->height},
-           {"-p,--pixel_format", "NAME", "The chroma of raw YUV: 420, 422, 444, 411 or 400",
-            &flags->pixel_format},
+           {"-p,--pixel_format",
+            "NAME",
+            "The chroma of raw YUV: 420, 422, 444, 411 or 400",
+            &flags->pixel_format,
+            {"420", "422", "444", "411", "400"}},
            {"-b,--bitdepth", "N", "The bits a sample of raw YUV: 8 to 16", &flags->bit_depth},
            {"-m,--model", "MODEL",
             "path=FILE or version=NAME, then any :name=KEY (default: version=vmaf_v0.6.1)",
             &flags->models},
-           {"--feature", "NAME", "Add psnr, float_ssim, float_ms_ssim, ciede, adm, vif or motion",
-            &flags->features},
+           {"--feature",
+            "NAME",
+            "Add psnr, float_ssim, float_ms_ssim, ciede, adm, vif or motion",
+            &flags->features,
+            {"psnr", "float_ssim", "float_ms_ssim", "ciede", "adm", "vif", "motion"}},
            {"-n,--no_prediction", "", "Give only features, and no VMAF", &flags->no_prediction},
            {"--subsample", "N", "Score every Nth frame", &flags->subsample},
            {"--frame_cnt", "N", "Stop after N frames", &flags->frame_count},
@@ -228,7 +234,9 @@ Command quality_command() {
            {"--report", "FILE", "Write an HTML page of plots, percentiles and the worst frames",
             &flags->report},
            {"-q,--quiet", "", "Show no progress, and no summary beside a log", &flags->quiet}},
-      .run = [flags](const Device& device) { return run_quality(device, *flags); }};
+      .run = [flags](const Device& device) { return run_quality(device, *flags); },
+      .examples = {
+          "lockstep quality -r original.y4m -d encoded.mp4 --feature psnr --json -o log.json"}};
 }
 
 }  // namespace lockstep::cli

@@ -236,7 +236,8 @@ Command rollout_command() {
                   {"--json", "", "Print JSON", &options->json},
                   {"-o,--output", "FILE", "Write here instead of standard output",
                    &options->output}},
-      .run = [options](const Device& device) { return run_rollout(device, *options); }};
+      .run = [options](const Device& device) { return run_rollout(device, *options); },
+      .examples = {"lockstep rollout duel.json --games 10000 --seed 1"}};
 }
 
 }  // namespace lockstep::cli

@@ -139,13 +139,18 @@ Command sort_command() {
                       {"--top", "K", "Keep only the K largest, largest first", &flags->top},
                       {"--smallest", "", "Make --top keep the smallest, smallest first",
                        &flags->smallest},
-                      {"--type", "TYPE", "Read raw little-endian u32, i32, f32, u64, i64 or f64",
-                       &flags->type}},
-          .run = [flags](const Device& device) {
-            check(*flags);
-            SortRun(device, *flags).run();
-            return Exit::Success;
-          }};
+                      {"--type",
+                       "TYPE",
+                       "Read raw little-endian u32, i32, f32, u64, i64 or f64",
+                       &flags->type,
+                       {"u32", "i32", "f32", "u64", "i64", "f64"}}},
+          .run =
+              [flags](const Device& device) {
+                check(*flags);
+                SortRun(device, *flags).run();
+                return Exit::Success;
+              },
+          .examples = {"lockstep sort scores.npy --top 1000 --argsort -o best.npy"}};
 }
 
 }  // namespace lockstep::cli

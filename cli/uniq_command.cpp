@@ -78,7 +78,8 @@ Command uniq_command() {
                        &options->count},
                       {"-z,--zero-terminated", "", "Lines end with NUL, not a newline",
                        &options->nul_separated}},
-          .run = [options](const Device& device) { return run_uniq(device, *options); }};
+          .run = [options](const Device& device) { return run_uniq(device, *options); },
+          .examples = {"lockstep uniq -c access.log"}};
 }
 
 }  // namespace lockstep::cli

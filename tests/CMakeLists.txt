@@ -16,11 +16,11 @@ list(TRANSFORM simulated_kernels APPEND .sim.cpp)
 set_source_files_properties(${simulated_kernels} PROPERTIES COMPILE_OPTIONS
                             "${LOCKSTEP_WARNINGS};-fno-sanitize=all")
 
-add_library(simulator OBJECT
+set(simulator_sources
   simulator/global_memory.cpp
   simulator/scheduler.cpp
-  simulator/simulator_backend.cpp
-  ${simulated_kernels})
+  simulator/simulator_backend.cpp)
+add_library(simulator OBJECT ${simulator_sources} ${simulated_kernels})
 target_include_directories(simulator PUBLIC . ${PROJECT_SOURCE_DIR})
 target_link_libraries(simulator PUBLIC lockstep lockstep_internals Boost::context)
 
@@ -59,6 +59,25 @@ lockstep_add_test_program(device_tests
   devices/sort_test.cpp
   devices/top_k_test.cpp)
 
+# For builds that are slow or that run under an emulator: the suites of the CPU's vector code,
+# without the simulator's kernels.
+add_executable(sample_tests EXCLUDE_FROM_ALL
+  devices/dedup_test.cpp
+  devices/hash_map_test.cpp
+  devices/index_test.cpp
+  devices/quality_test.cpp
+  devices/scan_test.cpp
+  devices/sort_test.cpp
+  devices/top_k_test.cpp
+  support/test_device.cpp
+  support/test_main.cpp
+  ${simulator_sources})
+target_compile_definitions(sample_tests PRIVATE LOCKSTEP_SHADER_CACHE="${shader_cache}")
+target_compile_options(sample_tests PRIVATE -Og)
+target_include_directories(sample_tests PRIVATE . ${PROJECT_SOURCE_DIR})
+target_link_libraries(sample_tests PRIVATE
+  lockstep lockstep_internals Boost::context GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
+
 set(validation_complaint "Validation (Error|Warning)")
 foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
   string(REPLACE ":" "-" prefix ${device})
@@ -96,9 +115,11 @@ lockstep_add_test_program(runtime_tests
   runtime/memory_test.cpp
   runtime/quality_fallback_test.cpp
   runtime/rollout_costs_test.cpp
+  runtime/selftest_test.cpp
   runtime/simulator_test.cpp
   runtime/sort_costs_test.cpp
   runtime/sort_memory_test.cpp)
+target_link_libraries(runtime_tests PRIVATE lockstep_selftest)
 if(LOCKSTEP_HAS_CUDA)
   target_sources(runtime_tests PRIVATE runtime/cuda_host_test.cpp runtime/fake_cuda.cpp)
   target_compile_definitions(runtime_tests PRIVATE

@@ -35,6 +35,17 @@ def test_a_project_builds_against_the_installed_package(tmp_path):
     assert run(tmp_path / "out/user").split() == re.search(r"// Prints: (.*)", example)[1].split()
 
 
+def test_the_manual_and_the_completions_are_installed_where_they_are_sought(tmp_path):
+    run("cmake", "--install", BUILD, "--prefix", tmp_path)
+    for file, arguments in {
+        "man/man1/lockstep.1": ["manual"],
+        "bash-completion/completions/lockstep.bash": ["completions", "bash"],
+        "zsh/site-functions/_lockstep": ["completions", "zsh"],
+        "fish/vendor_completions.d/lockstep.fish": ["completions", "fish"],
+    }.items():
+        assert (tmp_path / "share" / file).read_text() == run(tmp_path / "bin/lockstep", *arguments)
+
+
 def test_a_project_brings_its_own_game_to_the_installed_package(tmp_path):
     prefix = tmp_path / "prefix"
     run("cmake", "--install", BUILD, "--prefix", prefix)

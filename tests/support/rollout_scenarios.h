@@ -11,7 +11,11 @@
 
 namespace lockstep::testing {
 
-inline const std::filesystem::path kRolloutExamples = LOCKSTEP_EXAMPLES "/rollout";
+// A bundle for another machine says where it keeps the examples.
+inline const std::filesystem::path kRolloutExamples = [] {
+  const char* moved = std::getenv("LOCKSTEP_TEST_EXAMPLES");
+  return std::filesystem::path(moved != nullptr ? moved : LOCKSTEP_EXAMPLES) / "rollout";
+}();
 
 inline std::string text_of(const std::filesystem::path& file) {
   std::ostringstream text;

@@ -59,9 +59,11 @@ Device open_candidate(const runtime::Candidate& candidate, const DeviceOptions& 
 }
 
 runtime::Candidate find_lavapipe() {
-  configure_lavapipe();
+  const bool as_it_comes = device_spec() == "lavapipe";
+  if (!as_it_comes) configure_lavapipe();
   const auto lavapipe = find_candidate("vulkan", true);
   if (!lavapipe) give_up("lavapipe is missing; install mesa-vulkan-drivers", true);
+  if (as_it_comes) return *lavapipe;
   if (dlopen("libVkLayer_khronos_validation.so", RTLD_NOW | RTLD_NOLOAD) == nullptr) {
     give_up("the validation layer is missing; install vulkan-validationlayers", true);
   }
@@ -81,7 +83,7 @@ std::uint64_t test_seed() {
 
 bool on_cpu() { return device_spec() == "cpu"; }
 bool on_simulator() { return device_spec().starts_with("simulator:"); }
-bool on_lavapipe() { return device_spec().starts_with("lavapipe:"); }
+bool on_lavapipe() { return device_spec().starts_with("lavapipe"); }
 
 Device open_simulator(simulator::Settings settings) {
   return open_candidate(simulator::make_candidate(settings), {});

@@ -1,0 +1,149 @@
+// One timing of each system on one device, after that device's own copy bandwidth.
+// Usage: gpu_systems_bench DEVICE [--small]
+// Inputs are on the device already. A time is the host's, from recording to the end of the wait.
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+
+#include "lockstep/lockstep.h"
+#include "runtime/access.h"
+#include "side_by_side.h"
+
+namespace lockstep::bench {
+namespace {
+
+constexpr int kRounds = 5;
+
+using Steps = std::function<void(Batch&)>;
+
+struct Bench {
+  Device device;
+  std::size_t count;  // Of keys. The other inputs grow with it.
+
+  void run(const Steps& steps) const {
+    Batch batch(device);
+    steps(batch);
+    batch.run();
+  }
+
+  void report(
+      const char* name, double units, const Steps& steps,
+      const std::function<void()>& prepare = [] {}) const {
+    const double seconds = median_seconds({{[&] { run(steps); }, prepare}}, kRounds)[0];
+    fmt::print("| {} | {:.4g} |\n", name, units / seconds);
+    std::fflush(stdout);
+  }
+};
+
+std::vector<u32> random_words(std::size_t count) {
+  std::mt19937 random(1);
+  std::vector<u32> words(count);
+  for (u32& word : words) word = static_cast<u32>(random());
+  return words;
+}
+
+void copy(Batch& batch, const Buffer<u32>& from, const Buffer<u32>& to) {
+  runtime::Recorder& recorder = runtime::Access::recorder(batch);
+  const runtime::Region source = runtime::Access::use(recorder, from, "from");
+  recorder.copy(source, runtime::Access::use(recorder, to, "to"));
+}
+
+// Far larger than a GPU's cache. Bytes read and bytes written both count.
+void time_bandwidth(const Bench& bench) {
+  const Buffer<u32> from(bench.device, random_words(4 * bench.count));
+  Buffer<u32> to(bench.device, from.size());
+  const double gigabytes = static_cast<double>(2 * sizeof(u32) * from.size()) * 1e-9;
+  bench.report("Copy, GB/s", gigabytes, [&](Batch& batch) { copy(batch, from, to); });
+  bench.report("Scan, GB/s", gigabytes, [&](Batch& batch) { inclusive_scan(batch, from, to); });
+}
+
+void time_keys(const Bench& bench) {
+  const Device& device = bench.device;
+  const double millions = static_cast<double>(bench.count) * 1e-6;
+  const Buffer<u32> keys(device, random_words(bench.count));
+  Buffer<u32> results(device, bench.count);
+  bench.report(
+      "Sort u32, M keys/s", millions, [&](Batch& batch) { sort(batch, results); },
+      [&] { bench.run([&](Batch& batch) { copy(batch, keys, results); }); });
+
+  Buffer<u32> indices(device, 1000);
+  bench.report("Top 1,000, M keys/s", millions,
+               [&](Batch& batch) { top_k(batch, keys, indices.size(), results, indices); });
+
+  HashMap<u32, u32> map(device, bench.count);
+  Buffer<u8> found(device, bench.count);
+  bench.report(
+      "Hash insert, M keys/s", millions, [&](Batch& batch) { map.insert(batch, keys, keys); },
+      [&] { map.clear(); });
+  bench.report("Hash find, M keys/s", millions,
+               [&](Batch& batch) { map.find(batch, keys, results, found); });
+}
+
+void time_text(const Bench& bench) {
+  const std::size_t lines = bench.count / 16;
+  std::string list;
+  for (const u32 word : random_words(lines)) {
+    list += fmt::format("/usr/share/package-{}/doc/{:x}.txt\n", word % 997, word >> 22);
+  }
+  const double megabytes = static_cast<double>(list.size()) * 1e-6;
+  const Buffer<char> text(bench.device, list);
+  LineBuffers results(bench.device, list.size(), lines);
+  bench.report("Distinct lines, MB/s", megabytes,
+               [&](Batch& batch) { LineDedup(bench.device).add(batch, text, results); });
+  bench.report("Find in a list, MB/s", megabytes, [&](Batch& batch) {
+    PathSearch(bench.device, {.substrings = {"-42/doc"}})
+        .search_list(batch, text, ListFormat::Lines, results);
+  });
+}
+
+void time_quality(const Bench& bench, const FrameFormat& format) {
+  std::vector<u8> frame;
+  for (const u32 word : random_words(format.frame_bytes())) {
+    frame.push_back(static_cast<u8>(frame.size() % format.width / 12 + word % 64));
+  }
+  const Buffer<u8> reference(bench.device, frame);
+  for (u8& sample : frame) sample &= 0xF8;
+  const Buffer<u8> distorted(bench.device, frame);
+  QualityMeter meter(bench.device, format, {.features = {"adm", "vif", "motion"}});
+  bench.report("VMAF's features, M pixels/s", format.width * format.height * 1e-6,
+               [&](Batch& batch) { meter.add(batch, reference, distorted); });
+}
+
+void time_rollouts(const Bench& bench) {
+  constexpr u32 kTurns = 50;
+  const char* moved = std::getenv("LOCKSTEP_TEST_EXAMPLES");
+  const Scenario scenario = Scenario::load(
+      std::filesystem::path(moved != nullptr ? moved : LOCKSTEP_EXAMPLES) / "rollout/duel.json");
+  const std::size_t games = bench.count / 2048;
+  std::optional<Futures> futures;
+  Buffer<u32> winners(bench.device, games);
+  Buffer<u32> scores(bench.device, games * scenario.players().size());
+  bench.report(
+      "Rollouts, M turns/s", static_cast<double>(games * kTurns) * 1e-6,
+      [&](Batch& batch) { advance_n_futures(batch, *futures, kTurns, winners, scores); },
+      [&] { futures = scenario.start(bench.device, 1, 0, games); });
+}
+
+}  // namespace
+}  // namespace lockstep::bench
+
+int main(int argc, char** argv) {
+  using namespace lockstep;
+  const bool small = argc == 3 && std::string_view(argv[2]) == "--small";
+  try {
+    if (argc != 2 && !small) throw std::runtime_error("give a device, and --small for a slow one");
+    const bench::Bench bench{Device::open(argv[1]), std::size_t{1} << (small ? 17 : 24)};
+    fmt::print("| Work | {} |\n|---|---|\n", bench.device.name());
+    bench::time_bandwidth(bench);
+    bench::time_keys(bench);
+    bench::time_text(bench);
+    bench::time_quality(bench, small ? FrameFormat{320, 180} : FrameFormat{1920, 1080});
+    bench::time_rollouts(bench);
+    return 0;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "gpu_systems_bench: {}\n", error.what());
+    return 2;
+  }
+}
