@@ -34,7 +34,7 @@ std::vector<std::string> add_every_gpu(std::span<const DeviceInfo> devices, unsi
                                        std::vector<Subject>& subjects) {
   std::vector<std::string> failures;
   for (const DeviceInfo& device : devices) {
-    if (device.software && false) failures.push_back(device.name + ": " + device.problem);
+    if (device.faulty) failures.push_back(device.name + ": " + device.problem);
     if (device.name == "cpu" || !device.problem.empty()) continue;
     try {
       subjects.push_back({device.name, Device::open(device.name, {.threads = threads})});

@@ -164,7 +164,7 @@ std::vector<Check> rollout_checks() {
   return {{"rollout: whole games", whole_games, 0xfc172dbcf118c062},
           {"rollout: clones and steps", steps, 0x8d9b466290f17a1c},
           {"rollout: tree search", tree_search, 0xa5230bdfaa31fae5},
-          {"rollout: combat and fauna", rules_on_arrays, 0x0}};
+          {"rollout: combat and fauna", rules_on_arrays, 0x28b499b8e40650a3}};
 }
 
 }  // namespace lockstep::cli::selftest

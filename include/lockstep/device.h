@@ -26,9 +26,10 @@ struct DeviceOptions {
 
 struct DeviceInfo {
   std::string name;         ///< What `Device::open` takes, such as "vulkan:0".
-  std::string description;  ///< The hardware, as its driver names it.
+  std::string description;  ///< The hardware, and the version of its driver.
   std::string problem;      ///< Why it cannot be used; empty if it can.
   bool software = false;    ///< A GPU emulated on the CPU, which `auto` never takes.
+  bool faulty = false;      ///< It has all that is needed, yet did not open or pass its check.
   std::uint32_t wave_size = 0;
   std::uint64_t memory_bytes = 0;
 };

@@ -65,6 +65,7 @@ std::vector<DeviceInfo> list_devices(const std::vector<Driver>& drivers) {
         } catch (const Error& error) {
           info.problem = error.what();
         }
+        info.faulty = candidate.open && !info.problem.empty();
       }
     } catch (const Error& error) {
       devices.push_back({.name = driver.name, .description = {}, .problem = error.what()});

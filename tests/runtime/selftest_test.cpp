@@ -45,6 +45,8 @@ TEST_F(Selftest, NamesTheFirstDifference) {
   check.compute = [](const Device& device, Answer& answer) {
     std::vector<std::uint32_t> keys = {0x50, 0x30, 0x40, 0x10, 0x20};
     sort(device, std::span(keys));
+    // The fault flips a bit in the middle of each copy.
+    Buffer<std::uint32_t>(device, keys).read(std::span(keys).first(2));
     answer.add("keys", keys);
   };
   Answer right;
@@ -53,7 +55,8 @@ TEST_F(Selftest, NamesTheFirstDifference) {
   ASSERT_THAT(failures_of(check), IsEmpty());
 
   machine.fault = Fault::WrongAnswer;
-  EXPECT_THAT(failures_of(check), ElementsAre(HasSubstr("gpu:0, select: keys: element ")));
+  EXPECT_THAT(failures_of(check),
+              ElementsAre("gpu:0, select: keys: element 1 of 5 is 0x21, but the CPU's is 0x20"));
   EXPECT_THAT(table, MatchesRegex(".*select +ok +FAILED\n"));
 }
 
@@ -82,6 +85,17 @@ TEST_F(Selftest, BlamesAWrongCpuAlone) {
 TEST_F(Selftest, FailsAGpuThatLeavesItsWorkToTheCpu) {
   const Check idle{"idle", [](const Device&, Answer&) {}, Answer().digest()};
   EXPECT_THAT(failures_of(idle), ElementsAre("gpu:0, idle: no kernel ran on the device"));
+}
+
+TEST_F(Selftest, CanTellAFaultyGpuFromAnAbsentOne) {
+  const auto faulty = [&] {
+    std::vector<bool> flags;
+    for (const DeviceInfo& device : machine.list()) flags.push_back(device.faulty);
+    return flags;
+  };
+  EXPECT_THAT(faulty(), ElementsAre(false, false, false));
+  machine.fault = Fault::Open;
+  EXPECT_THAT(faulty(), ElementsAre(false, false, true));
 }
 
 TEST(SelftestAnswer, DescribesDifferencesInBitsAndInLength) {

@@ -45,7 +45,7 @@ class FaultyBackend final : public Backend {
       const auto* copy = std::get_if<CopyCommand>(&command);
       if (copy != nullptr && copy->to.size > largest.size) largest = copy->to;
     }
-    largest.host<u8>()[largest.size / 2] ^= 1;
+    if (largest.size != 0) largest.host<u8>()[largest.size / 2] ^= 1;
   }
 
   const Fault& fault_;
