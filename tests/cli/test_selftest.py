@@ -39,7 +39,7 @@ def test_narrower_vectors_give_the_known_answers(cpu, level):
     assert cells_of(report) == (["cpu x1", "cpu x3"], {"ok"})
 
 
-def test_a_machine_that_rounds_wrongly_fails(cpu, devices, tmp_path):
+def test_a_machine_that_rounds_wrongly_fails(cpu, tmp_path):
     source, library = tmp_path / "round_up.cpp", tmp_path / "round_up.so"
     source.write_text("#include <cfenv>\nstatic int failed = std::fesetround(FE_UPWARD);\n")
     subprocess.run(["c++", "-shared", "-fPIC", source, "-o", library], check=True)
@@ -51,11 +51,16 @@ def test_a_machine_that_rounds_wrongly_fails(cpu, devices, tmp_path):
     assert re.search(r"SSIM: its digest is 0x\w{16}, but the known one is 0x\w{16}", report)
     assert result.stderr.startswith(b"lockstep: the self-test failed;")
 
-    # lavapipe's threads round so too, which the check before a GPU's first use finds.
-    if any(device["software"] and device["usable"] for device in devices):
-        report = cpu("selftest", "--device", "auto", env=env, status=2).stdout.decode()
-        failures = report.split("\nFailed: ")[1]
-        assert re.search(r"^vulkan:\d: it failed the known-answer check", failures, re.MULTILINE)
+
+def test_a_gpu_that_fails_before_its_first_use_fails_the_self_test(cpu, tmp_path):
+    """lavapipe 22.3 goes wrong when its cache holds the code of another wave size."""
+    env = {**cpu.env, "MESA_SHADER_CACHE_DIR": str(tmp_path), "LP_NATIVE_VECTOR_WIDTH": "128"}
+    cpu("devices", env=env)
+    env["LP_NATIVE_VECTOR_WIDTH"] = "256"
+    if b"known-answer" not in cpu("devices", env=env).stdout:
+        pytest.skip("this needs the lavapipe of Debian 12")
+    report = cpu("selftest", "--device", "auto", env=env, status=2).stdout.decode()
+    assert re.search(r"\nFailed: 1.\nvulkan:\d: it failed the known-answer check", report)
 
 
 def test_a_missing_temporary_folder_is_explained_but_not_named(cpu):
