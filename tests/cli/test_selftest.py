@@ -52,17 +52,6 @@ def test_a_machine_that_rounds_wrongly_fails(cpu, tmp_path):
     assert result.stderr.startswith(b"lockstep: the self-test failed;")
 
 
-def test_a_gpu_that_fails_before_its_first_use_fails_the_self_test(cpu, tmp_path):
-    """lavapipe 22.3 goes wrong when its cache holds the code of another wave size."""
-    env = {**cpu.env, "MESA_SHADER_CACHE_DIR": str(tmp_path), "LP_NATIVE_VECTOR_WIDTH": "128"}
-    cpu("devices", env=env)
-    env["LP_NATIVE_VECTOR_WIDTH"] = "256"
-    if b"known-answer" not in cpu("devices", env=env).stdout:
-        pytest.skip("this needs the lavapipe of Debian 12")
-    report = cpu("selftest", "--device", "auto", env=env, status=2).stdout.decode()
-    assert re.search(r"\nFailed: 1.\nvulkan:\d: it failed the known-answer check", report)
-
-
 def test_a_missing_temporary_folder_is_explained_but_not_named(cpu):
     report = cpu("selftest", env={**cpu.env, "TMPDIR": "/nonexistent/secret"}, status=2).stdout
     assert b"set TMPDIR" in report

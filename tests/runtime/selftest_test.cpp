@@ -45,7 +45,7 @@ TEST_F(Selftest, NamesTheFirstDifference) {
   check.compute = [](const Device& device, Answer& answer) {
     std::vector<std::uint32_t> keys = {0x50, 0x30, 0x40, 0x10, 0x20};
     sort(device, std::span(keys));
-    // The fault flips a bit in the middle of each copy.
+    // The fault flips a bit in the middle of each copy to the host.
     Buffer<std::uint32_t>(device, keys).read(std::span(keys).first(2));
     answer.add("keys", keys);
   };

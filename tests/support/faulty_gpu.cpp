@@ -43,7 +43,8 @@ class FaultyBackend final : public Backend {
     Region largest;
     for (const Command& command : commands) {
       const auto* copy = std::get_if<CopyCommand>(&command);
-      if (copy != nullptr && copy->to.size > largest.size) largest = copy->to;
+      if (copy == nullptr || copy->to.memory->host() == nullptr) continue;
+      if (copy->to.size > largest.size) largest = copy->to;
     }
     if (largest.size != 0) largest.host<u8>()[largest.size / 2] ^= 1;
   }
