@@ -57,7 +57,7 @@ void add_kinds(const Setup& setup, Constants& constants) {
     const UnitType& type = rules.units[i];
     put(constants, kUnitTypesAt + i * kTypeWords,
         {type.attack, type.defense, type.moves, type.cost, type.upkeep, type.technologies,
-         type.keywords});
+         type.keywords, has(type.keywords, kRanged) ? rules[kRuleRange] : 1});
   }
 
   u32 row = kBuildingsAt;
@@ -108,6 +108,12 @@ void add_tiles(const Setup& setup, Constants& constants) {
     const u32 hex = hex_of(map, place);
     return hex_r(hex) * stride + hex_q(hex);
   };
+  for (u32 direction = 0; direction < 6; ++direction) {
+    constexpr u32 kFrom = kHexRow + 1;
+    const u32 to = hex_neighbour(kFrom, direction);
+    put(constants, kStepsAt + direction * kStepWords,
+        {to - kFrom, (hex_r(to) - 1) * stride + hex_q(to) - 1});
+  }
   std::vector<u32> tiles(std::size_t{stride} * (map.height + 2));
   for_each_place(map, [&](Place place) {
     const Terrain& terrain = setup.rules.terrain[map.terrain_at(place)];

@@ -64,8 +64,8 @@ FUNCTION u32 keywords_of(Match match, Words unit) {
 }
 
 FUNCTION bool has(u32 keywords, u32 keyword) { return (keywords & keyword) != 0u; }
-FUNCTION u32 reach_of(Match match, u32 keywords) {
-  return has(keywords, kRanged) ? rule(match, kRuleRange) : 1u;
+FUNCTION u32 reach_of(Match match, Words unit) {
+  return type_word(match, get(unit, kUnitType), kTypeReach);
 }
 
 FUNCTION ConstU32Ptr built_in(Match match, Words city) {
@@ -80,9 +80,15 @@ FUNCTION u32 tile_index(Match match, u32 hex) {
   return u32(hex_r(hex)) * rule(match, kMapStride) + u32(hex_q(hex));
 }
 
-FUNCTION u32 tile_at(Match match, u32 hex) {
-  return rule(match, rule(match, kTilesAt) + tile_index(match, hex));
+// Where its tile lies among the constants.
+FUNCTION u32 tile_word(Match match, u32 hex) {
+  return rule(match, kTilesAt) + tile_index(match, hex);
 }
+
+FUNCTION u32 tile_at(Match match, u32 hex) { return rule(match, tile_word(match, hex)); }
+
+// From the movement of a turn to its end.
+FUNCTION u32 tile_under(Match match, u32 index) { return get(unit_work(match, index), kWorkTile); }
 
 FUNCTION u32 province_of(u32 tile) { return tile >> kTileProvinceShift; }
 FUNCTION u32 defense_of(u32 tile) { return (tile >> kTileDefenseShift) & 255u; }

@@ -10,21 +10,22 @@ DIALECT_BEGIN
 const u32 kAimsAtCity = 0xFFFFFFFEu;
 const u32 kAimsAtNothing = 0xFFFFFFFFu;
 
-FUNCTION bool besieges(Match match, u32 spot, u32 keywords, u32 site) {
+FUNCTION bool besieges(Match match, u32 spot, u32 reach, u32 site) {
   const u32 city = get(site_spots(match), site);
-  return has(city, enemies_of(spot)) && hex_distance(spot, city) <= reach_of(match, keywords);
+  return (u32(has(city, enemies_of(spot))) & u32(hex_distance(spot, city) <= reach)) != 0u;
 }
 
 FUNCTION void aim_unit(Match match, u32 index) {
   const u32 spot = get(unit_spots(match), index);
-  const u32 keywords = keywords_of(match, unit_at(match, index));
+  const Words unit = unit_at(match, index);
   u32 aim = kAimsAtNothing;
-  if (!has(keywords, kFounder)) {
+  if (!has(keywords_of(match, unit), kFounder)) {
+    const u32 reach = reach_of(match, unit);
     const u32 enemy = nearest_enemy(match, spot);
-    if (found_distance(enemy) <= reach_of(match, keywords)) {
+    if (found_distance(enemy) <= reach) {
       aim = found_index(enemy);
       add(unit_work(match, aim), kWorkFlankers, 1u);
-    } else if (besieges(match, spot, keywords, province_of(tile_at(match, spot)))) {
+    } else if (besieges(match, spot, reach, province_of(tile_under(match, index)))) {
       aim = kAimsAtCity;
     }
   }
@@ -58,8 +59,9 @@ FUNCTION void strike(Match match, u32 index) {
 
   Clash clash;
   clash.against_city = aim == kAimsAtCity;
-  const u32 target_spot = clash.against_city ? spot : get(unit_spots(match), aim);
-  const u32 site = province_of(tile_at(match, target_spot));
+  const u32 target = clash.against_city ? index : aim;
+  const u32 target_spot = get(unit_spots(match), target);
+  const u32 site = province_of(tile_under(match, target));
   clash.attacker = combatant_of(match, index, kTypeAttack);
   clash.attacker_moved = get(unit, kUnitRest) == 0u;
   clash.draw =
@@ -71,7 +73,7 @@ FUNCTION void strike(Match match, u32 index) {
     clash.defender = city_combatant(match, site);
   } else {
     clash.defender = combatant_of(match, aim, kTypeDefense);
-    clash.terrain_defense = defense_of(tile_at(match, target_spot));
+    clash.terrain_defense = defense_of(tile_under(match, target));
     clash.fortified_turns = get(unit_at(match, aim), kUnitRest);
     clash.flankers = get(unit_work(match, aim), kWorkFlankers) - 1u;
   }
@@ -126,7 +128,7 @@ FUNCTION void recover(Match match, u32 index) {
   } else if (health < rule(match, kRuleUnitHealth)) {
     const u32 spot = get(unit_spots(match), index);
     const u32 own = spot & kAnySeat;
-    const bool at_home = has(get(site_spots(match), province_of(tile_at(match, spot))), own);
+    const bool at_home = has(get(site_spots(match), province_of(tile_under(match, index))), own);
     const u32 healer = nearest(unit_spots(match), unit_count(match), spot, own, kHealerSpot);
     const u32 healing =
         (get(unit, kUnitRest) != 0u ? rule(match, at_home ? kRuleHomeHealing : kRuleFieldHealing)

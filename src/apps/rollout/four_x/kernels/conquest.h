@@ -71,11 +71,12 @@ FUNCTION void run_conquest(Match match) {
   bool any_captured = false;
   for (u32 index = 0u; index < unit_count(match); ++index) {
     const u32 spot = get(unit_spots(match), index);
-    const u32 site = province_of(tile_at(match, spot));
+    const u32 site = province_of(tile_under(match, index));
     // A free site has no health either.
     if (get(city_at(match, site), kCityHealth) != 0u) continue;
-    const u32 keywords = keywords_of(match, unit_at(match, index));
-    if (!has(keywords, kFounder) && besieges(match, spot, keywords, site)) {
+    const Words unit = unit_at(match, index);
+    const u32 keywords = keywords_of(match, unit);
+    if (!has(keywords, kFounder) && besieges(match, spot, reach_of(match, unit), site)) {
       capture_city(match, site, seat_of(spot));
       any_captured = true;
     } else if (has(keywords, kFounder) &&

@@ -44,9 +44,9 @@ FUNCTION Combatant combatant_of(Match match, u32 index, u32 strength_word) {
 }
 
 FUNCTION void encounter_fauna(Match match, u32 index) {
+  if (!has(tile_under(match, index), kTileHasLairs)) return;
   const Words spots = unit_spots(match);
   const u32 spot = get(spots, index);
-  if (!has(tile_at(match, spot), kTileHasLairs)) return;
   u32 earlier_draws = 0u;
   for (u32 other = 0u; other < index; ++other) {
     const u32 other_spot = get(spots, other);

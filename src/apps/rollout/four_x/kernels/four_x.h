@@ -58,6 +58,7 @@ FUNCTION void take_action(Match match, u32 seat, u32 action) {
 
 FUNCTION u32 items_in_pass(Match match, u32 pass) {
   if (pass == kCitiesPass) return rule(match, kSiteCount);
+  if (pass == kStrikePass && get(work_of(match), kWorkFights) == 0u) return 0u;
   return is_unit_pass(pass) ? unit_count(match) : 1u;
 }
 

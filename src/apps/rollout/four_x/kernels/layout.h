@@ -39,6 +39,7 @@ const u32 kTypeCost = 3u;
 const u32 kTypeUpkeep = 4u;
 const u32 kTypeTechnologies = 5u;
 const u32 kTypeKeywords = 6u;
+const u32 kTypeReach = 7u;
 const u32 kTypeWords = 8u;
 
 // Buildings come in one order, so row n has the sums of the first n, and the cost of the next.
@@ -68,12 +69,18 @@ const u32 kSiteProduction = 1u;
 const u32 kSiteGold = 2u;
 const u32 kSiteWords = 3u;
 
+// What a step in one direction adds to a hex, and to the index of its tile.
+const u32 kStepHex = 0u;
+const u32 kStepTile = 1u;
+const u32 kStepWords = 2u;
+
 const u32 kBuildingsAt = kUnitTypesAt + kMaxKinds * kTypeWords;
 const u32 kFactionsAt = kBuildingsAt + (kMaxKinds + 1u) * kBuiltWords;
 const u32 kTiersAt = kFactionsAt + kMaxSeats * kFactionWords;
 const u32 kGrowthAt = kTiersAt + kMaxKinds * kTierWords;
 const u32 kCurveAt = kGrowthAt + kMaxCitizens + 1u;
-const u32 kFixedConstants = kCurveAt + 2u * kWidestDifference + 1u;
+const u32 kStepsAt = kCurveAt + 2u * kWidestDifference + 1u;
+const u32 kFixedConstants = kStepsAt + 6u * kStepWords;
 
 // A tile is one word: its cost to enter, these flags, its defence, and its nearest site.
 const u32 kTileCostMask = 31u;
@@ -148,7 +155,8 @@ const u32 kWorkStings = 3u;
 const u32 kWorkDrained = 4u;
 const u32 kWorkSite = 5u;
 const u32 kWorkSiteDamage = 6u;
-const u32 kWorkUnitWords = 7u;
+const u32 kWorkTile = 7u;  // The one that it has moved to this turn.
+const u32 kWorkUnitWords = 8u;
 
 const u32 kCitiesPass = 0u;
 const u32 kEconomyPass = 1u;

@@ -18,33 +18,54 @@ FUNCTION Goal goal_at(u32 spot, u32 within) {
   return goal;
 }
 
-FUNCTION Goal goal_of(Match match, u32 spot, u32 keywords) {
+// Units of all seats come mixed, so what depends on the stance is computed without branches.
+FUNCTION Goal goal_of(Match match, u32 spot, Words unit, u32 tile) {
   u32 owners = kFreeSite;
   u32 within = 0u;
-  if (!has(keywords, kFounder)) {
-    const bool attacks = get(player_at(match, seat_of(spot)), kPlayerStance) == kStanceAttack;
+  if (!has(keywords_of(match, unit), kFounder)) {
+    const u32 attacks = u32(get(player_at(match, seat_of(spot)), kPlayerStance) == kStanceAttack);
+    const u32 sight = rule(match, kRuleGuardRadius + attacks * (kRuleSight - kRuleGuardRadius));
     const u32 enemy = nearest_enemy(match, spot);
-    if (found_distance(enemy) <= rule(match, attacks ? kRuleSight : kRuleGuardRadius)) {
-      return goal_at(get(unit_spots(match), found_index(enemy)), reach_of(match, keywords));
+    if (found_distance(enemy) <= sight) {
+      return goal_at(get(unit_spots(match), found_index(enemy)), reach_of(match, unit));
     }
-    owners = attacks ? enemies_of(spot) : spot & kAnySeat;
-    within = attacks ? reach_of(match, keywords) : 0u;
+    owners = (spot ^ (attacks * kAnySeat)) & kAnySeat;
+    within = attacks * reach_of(match, unit);
   }
   // The province's own site is the nearest of all, so if it will do there is no need to search.
-  const u32 province = get(site_spots(match), province_of(tile_at(match, spot)));
+  const u32 province = get(site_spots(match), province_of(tile));
   if (has(province, owners)) return goal_at(province, within);
   const u32 site = nearest_site(match, spot, owners);
   return goal_at(site != kNothingFound ? get(site_spots(match), found_index(site)) : spot, within);
 }
 
-// Straight on if it can, or else turning ever further, first to the right. `hex` if it is shut in.
-FUNCTION u32 step_towards(Match match, u32 hex, u32 came_from, u32 goal, u32 needed_flag) {
-  const u32 straight = hex_direction(hex, goal);
-  u32 step = hex;
-  for (u32 attempt = 0u; attempt < 6u && step == hex; ++attempt) {
-    const u32 turned = straight + ((0x342510u >> (4u * attempt)) & 7u);
-    const u32 next = hex_neighbour(hex, turned >= 6u ? turned - 6u : turned);
-    if (next != came_from && has(tile_at(match, next), needed_flag)) step = next;
+struct Footing {
+  u32 hex;
+  u32 tile_word;
+};
+
+FUNCTION Footing step_from(Match match, Footing here, u32 direction) {
+  const ConstU32Ptr step = constants_from(match.constants, kStepsAt + direction * kStepWords);
+  here.hex += load(step, kStepHex);
+  here.tile_word += load(step, kStepTile);
+  return here;
+}
+
+FUNCTION bool may_enter(Match match, Footing next, u32 came_from, u32 needed_flag) {
+  return next.hex != came_from && has(rule(match, next.tile_word), needed_flag);
+}
+
+// Straight on if it can, or else turning ever further, first to the right. `here` if it is shut in.
+FUNCTION Footing step_towards(Match match, Footing here, u32 came_from, u32 goal, u32 needed_flag) {
+  const u32 straight = hex_direction(here.hex, goal);
+  // Apart from the loop, so that a CPU starts on the following step before this one is checked.
+  const Footing ahead = step_from(match, here, straight);
+  if (may_enter(match, ahead, came_from, needed_flag)) return ahead;
+  Footing step = here;
+  for (u32 attempt = 0u; attempt < 5u && step.hex == here.hex; ++attempt) {
+    const u32 turned = straight + ((0x34251u >> (4u * attempt)) & 7u);
+    const Footing next = step_from(match, here, turned >= 6u ? turned - 6u : turned);
+    if (may_enter(match, next, came_from, needed_flag)) step = next;
   }
   return step;
 }
@@ -52,25 +73,28 @@ FUNCTION u32 step_towards(Match match, u32 hex, u32 came_from, u32 goal, u32 nee
 FUNCTION void route_unit(Match match, u32 index) {
   const u32 spot = get(unit_spots(match), index);
   const Words unit = unit_at(match, index);
+  Footing here;
+  here.hex = spot & kHexMask;
+  here.tile_word = tile_word(match, spot);
+  const Goal goal = goal_of(match, spot, unit, rule(match, here.tile_word));
   const u32 keywords = keywords_of(match, unit);
-  const Goal goal = goal_of(match, spot, keywords);
   const u32 needed_flag = has(keywords, kFlying) ? kTileOnMap : kTilePassable;
 
-  u32 hex = spot & kHexMask;
   u32 came_from = get(unit, kUnitCameFrom);
   u32 moves = type_word(match, get(unit, kUnitType), kTypeMoves);
-  while (moves != 0u && hex_distance(hex, goal.hex) > goal.within) {
-    const u32 next = step_towards(match, hex, came_from, goal.hex, needed_flag);
+  while (moves != 0u && hex_distance(here.hex, goal.hex) > goal.within) {
+    const Footing next = step_towards(match, here, came_from, goal.hex, needed_flag);
     const u32 cost =
-        has(keywords, kFlying | kPathfinder) ? 1u : tile_at(match, next) & kTileCostMask;
-    moves = next == hex ? 0u : reduced(moves, cost);
-    came_from = hex;
-    hex = next;
+        has(keywords, kFlying | kPathfinder) ? 1u : rule(match, next.tile_word) & kTileCostMask;
+    moves = next.hex == here.hex ? 0u : reduced(moves, cost);
+    came_from = here.hex;
+    here = next;
   }
-  const bool stays = hex == (spot & kHexMask);
-  set(unit, kUnitCameFrom, stays ? hex : came_from);
+  const bool stays = here.hex == (spot & kHexMask);
+  set(unit, kUnitCameFrom, stays ? here.hex : came_from);
   set(unit, kUnitRest, stays ? get(unit, kUnitRest) + 1u : 0u);
-  set(unit_work(match, index), kWorkAim, hex);
+  set(unit_work(match, index), kWorkAim, here.hex);
+  set(unit_work(match, index), kWorkTile, rule(match, here.tile_word));
 }
 
 FUNCTION void march_unit(Match match, u32 index) {

@@ -58,6 +58,7 @@ FUNCTION void bury_the_dead(Match match) {
       }
       const u32 spot = take(spots, index);
       if (lives) set(spots, kept, spot);
+      if (lives) set(unit_work(match, kept), kWorkTile, tile_under(match, index));
     }
     if (lives) {
       enlist(match, to, seat_of(get(spots, kept)));
