@@ -3,23 +3,37 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/cpu/prefetch.h"
 #include "runtime/cpu/simd_dispatch.h"
+
+// The table of `compress` needs the size of a vector at compile time. Arm uses NEON.
+#ifndef __x86_64__
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#endif
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "algorithms/scan/cpu_scan_blocks.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "runtime/cpu/compress-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::scanning::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace simd::HWY_NAMESPACE;
 using kernels::ScanRule;
 
-constexpr std::size_t kMaxLanes = 16;
-
+// For a loop that reads the vector at each `i` in turn.
 template <class T>
-using Tag = hn::CappedTag<T, kMaxLanes>;
+HWY_INLINE Vector<T> load_streaming(std::span<const T> items, std::size_t i) {
+  if (i * sizeof(T) % runtime::kPrefetchStep == 0 &&
+      items.size_bytes() > runtime::kPrefetchWindow) {
+    runtime::prefetch_next_window(&items[i]);
+  }
+  return hn::LoadU(Tag<T>(), &items[i]);
+}
 
 template <bool kMax, class Value>
 HWY_INLINE Value combine(Value a, Value b) {
@@ -48,10 +62,10 @@ T reduce_with(std::span<const T> items, T flip, T running) {
   auto totals = hn::Zero(d);
   std::size_t i = 0;
   for (; i + hn::Lanes(d) <= items.size(); i += hn::Lanes(d)) {
-    totals = combine<kMax>(totals, hn::Xor(hn::LoadU(d, &items[i]), hn::Set(d, flip)));
+    totals = combine<kMax>(totals, hn::Xor(load_streaming(items, i), hn::Set(d, flip)));
   }
   // Not SumOfLanes: with GCC and AVX-512 it adds as signed, so wrapping around is undefined.
-  T lane_totals[kMaxLanes] = {};
+  T lane_totals[kLanes<T>] = {};
   hn::StoreU(totals, d, lane_totals);
   for (const T total : lane_totals) running = combine<kMax>(running, total);
   for (; i < items.size(); ++i) running = combine<kMax, T>(running, items[i] ^ flip);
@@ -114,9 +128,9 @@ void select_any(std::span<const T> items, const u8* flags, std::span<T> selected
     } else {
       wide_flags = flag_words;
     }
-    const auto flagged = hn::Ne(wide_flags, hn::Zero(d));
-    hn::StoreU(hn::Compress(hn::LoadU(d, &items[i]), flagged), d, &selected[written]);
-    written += hn::CountTrue(d, flagged);
+    const LaneSet flagged = lanes_of<T>(hn::Ne(wide_flags, hn::Zero(d)));
+    hn::StoreU(compress<T>(load_streaming(items, i), flagged), d, &selected[written]);
+    written += hwy::PopCount(flagged);
   }
   // The caller's elements may be of any type, so they are moved as bytes.
   for (; written < selected.size(); ++i) {

@@ -21,10 +21,11 @@
 #include <limits>
 #include <utility>
 
-#include "algorithms/sort/cpu_compress-inl.h"
+#include "runtime/cpu/compress-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::sorting::HWY_NAMESPACE {
+using namespace simd::HWY_NAMESPACE;
 
 // The comparators of the odd-even merge sort of `Rows` inputs.
 template <std::size_t Rows>
@@ -48,6 +49,10 @@ struct OddEvenMergeSort {
   }
 };
 
+// The same vector in lanes of 64 bits.
+template <class Word>
+using Pairs = hn::Repartition<std::uint64_t, Tag<Word>>;
+
 template <class Word, std::size_t Rows>
 class Network {
  public:
@@ -55,9 +60,11 @@ class Network {
   static HWY_NOINLINE void sort(const Word* from, std::size_t count, Word* to) {
     Network network;
     network.load(from, count);
+    network.flip_if_signed();
     network.sort_columns(std::make_index_sequence<kColumnSort.size>());
     network.merge_columns<0>();
     network.transpose<1>();
+    network.flip_if_signed();
     network.store(count, to);
   }
 
@@ -68,6 +75,10 @@ class Network {
   static constexpr std::size_t kLevels = std::countr_zero(kColumns);
   static constexpr std::size_t kSquare = std::min(Rows, kColumns);
   static constexpr OddEvenMergeSort<Rows> kColumnSort{};
+  // Without AVX-512, a shuffle or blend is cheaper with a fixed pattern than with a table or mask.
+  static constexpr bool kNarrow = HWY_TARGET > HWY_AVX3;
+  // There, x86 compares 64-bit lanes only as signed, so the rows hold their top bits flipped.
+  static constexpr bool kSigned = kNarrow && HWY_ARCH_X86 && sizeof(Word) == 8;
 
   // The lane bit that separates the two halves of a merge. The bits that the transpose leaves in
   // the lanes come first, since they end up less significant than those that it moves to the rows.
@@ -81,11 +92,16 @@ class Network {
   // Lane i takes lane i ^ Bits.
   template <std::size_t Bits>
   static HWY_INLINE V swap_lanes(V row) {
-    if constexpr (Bits == 1) {
+    if constexpr (Bits == 0) {
+      return row;
+    } else if constexpr (Bits == 1) {
       return hn::Reverse2(kTag, row);
     } else if constexpr (Bits * sizeof(Word) == 8) {
-      const hn::Repartition<std::uint64_t, Tag<Word>> pairs;
-      return hn::BitCast(kTag, hn::Reverse2(pairs, hn::BitCast(pairs, row)));
+      return hn::BitCast(kTag, hn::Reverse2(Pairs<Word>(), hn::BitCast(Pairs<Word>(), row)));
+    } else if constexpr (kNarrow && Bits * sizeof(Word) == 12) {
+      return hn::Reverse4(kTag, row);
+    } else if constexpr (kNarrow && Bits * sizeof(Word) >= 16) {
+      return hn::SwapAdjacentBlocks(swap_lanes<Bits - 16 / sizeof(Word)>(row));
     } else {
       const V lanes = hn::Xor(lane_numbers(), hn::Set(kTag, Word{Bits}));
       return hn::TableLookupLanes(row, hn::IndicesFromVec(kTag, lanes));
@@ -100,18 +116,40 @@ class Network {
 
   template <std::size_t Bit>
   static HWY_INLINE V blend(V where_clear, V where_set) {
-    if constexpr (Bit == 1 && HWY_TARGET > HWY_AVX3) {
+    if constexpr (kNarrow && Bit == 1) {
       return hn::OddEven(where_set, where_clear);
+    } else if constexpr (kNarrow && Bit * sizeof(Word) == 8) {
+      return hn::BitCast(kTag, hn::OddEven(hn::BitCast(Pairs<Word>(), where_set),
+                                           hn::BitCast(Pairs<Word>(), where_clear)));
+    } else if constexpr (kNarrow) {
+      return hn::OddEvenBlocks(where_set, where_clear);
     } else {
       const auto is_set = hn::TestBit(lane_numbers(), hn::Set(kTag, Word{Bit}));
       return hn::IfThenElse(is_set, where_set, where_clear);
     }
   }
 
+  HWY_INLINE void flip_if_signed() {
+    if constexpr (kSigned) {
+#pragma GCC unroll 16
+      for (V& row : rows_) row = hn::Xor(row, hn::Set(kTag, Word{1} << 63));
+    }
+  }
+
   static HWY_INLINE void order(V& low, V& high) {
-    const V least = hn::Min(low, high);
-    high = hn::Max(low, high);
-    low = least;
+    if constexpr (kSigned) {
+      // Such lanes have no minimum either, and this is cheaper than two blends.
+      const hn::RebindToSigned<Tag<Word>> as_signed;
+      const auto swaps = hn::Gt(hn::BitCast(as_signed, low), hn::BitCast(as_signed, high));
+      const V change =
+          hn::And(hn::Xor(low, high), hn::BitCast(kTag, hn::VecFromMask(as_signed, swaps)));
+      low = hn::Xor(low, change);
+      high = hn::Xor(high, change);
+    } else {
+      const V least = hn::Min(low, high);
+      high = hn::Max(low, high);
+      low = least;
+    }
   }
 
   template <std::size_t... Step>
@@ -148,8 +186,9 @@ class Network {
       constexpr std::size_t kBit = lane_bit(Levels - 1);
 #pragma GCC unroll 16
       for (V& row : rows_) {
-        const V partner = swap_lanes<kBit>(row);
-        row = blend<kBit>(hn::Min(row, partner), hn::Max(row, partner));
+        V partner = swap_lanes<kBit>(row);
+        order(row, partner);
+        row = blend<kBit>(row, partner);
       }
       order_lanes<Levels - 1>();
     }
@@ -166,16 +205,36 @@ class Network {
     }
   }
 
+  // The lanes of `upper` whose number has the bit trade places with the others of `lower`.
+  template <std::size_t Bit>
+  static HWY_INLINE void trade_lanes(V& upper, V& lower) {
+    const V first = upper;
+    const V second = lower;
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (kNarrow && Bit * sizeof(Word) == 8) {
+      const Pairs<Word> pairs;
+      const auto first_pairs = hn::BitCast(pairs, first);
+      const auto second_pairs = hn::BitCast(pairs, second);
+      upper = hn::BitCast(kTag, hn::InterleaveLower(pairs, first_pairs, second_pairs));
+      lower = hn::BitCast(kTag, hn::InterleaveUpper(pairs, first_pairs, second_pairs));
+      return;
+    } else if constexpr (kNarrow && Bit * sizeof(Word) == 16) {
+      upper = hn::ConcatLowerLower(kTag, second, first);
+      lower = hn::ConcatUpperUpper(kTag, second, first);
+      return;
+    }
+#endif
+    upper = blend<Bit>(first, swap_lanes<Bit>(second));
+    lower = blend<Bit>(swap_lanes<Bit>(first), second);
+  }
+
   // Transposes each square of the matrix, by trading one row bit for one lane bit at a time.
   template <std::size_t Bit>
   HWY_INLINE void transpose() {
     if constexpr (Bit < kSquare) {
 #pragma GCC unroll 16
       for (std::size_t row = 0; row < Rows; ++row) {
-        if ((row & Bit) != 0) continue;
-        const V upper = rows_[row];
-        rows_[row] = blend<Bit>(upper, swap_lanes<Bit>(rows_[row | Bit]));
-        rows_[row | Bit] = blend<Bit>(swap_lanes<Bit>(upper), rows_[row | Bit]);
+        if ((row & Bit) == 0) trade_lanes<Bit>(rows_[row], rows_[row | Bit]);
       }
       transpose<Bit * 2>();
     }

@@ -101,7 +101,7 @@ class Partition {
              bool as_ranks, const BucketRule<Key>& rule) {
       alignas(kLineBytes) Key key_buffer[kBlockKeys];
       alignas(kLineBytes) Key ranks[kBlockKeys] = {};
-      alignas(kLineBytes) u32 buckets[kBlockKeys];
+      alignas(kLineBytes) u32 buckets[kBlockKeys + kKeysAhead] = {};
       alignas(kLineBytes) typename Range::Value value_buffer[kBlockKeys];
       for (std::size_t first = begin; first < begin + count; first += kBlockKeys) {
         const std::size_t size = std::min(kBlockKeys, begin + count - first);
@@ -148,12 +148,15 @@ class Partition {
 
    private:
     static constexpr std::size_t kKeysBetweenPrefetches = 64;
+    // The open chunks outgrow the first-level cache, and stores that miss it queue one by one.
+    static constexpr std::size_t kKeysAhead = 12;
 
     void deal(const Key* keys, [[maybe_unused]] const typename Range::Value* values,
               const u32* buckets, std::size_t first, std::size_t last) {
       Item* const open = open_;
 #pragma GCC unroll 4
       for (std::size_t i = first; i < last; ++i) {
+        __builtin_prefetch(open + ends_[buckets[i + kKeysAhead]]);
         const u32 bucket = buckets[i];
         const u32 end = ends_[bucket];
         ends_[bucket] = end + 1;

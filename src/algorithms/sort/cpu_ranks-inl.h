@@ -9,15 +9,18 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <limits>
 
-#include "algorithms/sort/cpu_compress-inl.h"
 #include "algorithms/sort/cpu_words.h"
+#include "runtime/cpu/compress-inl.h"
+#include "runtime/cpu/prefetch.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::sorting::HWY_NAMESPACE {
+using namespace simd::HWY_NAMESPACE;
 
 template <class Word>
 class VectorOrder {
@@ -134,17 +137,21 @@ Steps find_steps(const Word* keys, std::size_t count, KeyOrder order) {
 
 template <class Word>
 std::size_t find_within(const Word* keys, std::size_t count, KeyOrder order, Word limit,
-                        u32* positions) {
+                        bool streaming, u32* positions) {
   constexpr Tag<Word> kTag;
-  constexpr std::size_t kStep = kLanes<Word>;
+  constexpr std::size_t kPrefetchWords = runtime::kPrefetchStep / sizeof(Word);
+  constexpr std::size_t kStep = std::max(4 * kLanes<Word>, kPrefetchWords);
   const VectorOrder<Word> vectors(order);
   const Vector<Word> limits = hn::Set(kTag, limit);
   std::size_t found = 0;
   std::size_t i = 0;
-  for (; i + 4 * kStep <= count; i += 4 * kStep) {
+  for (; i + kStep <= count; i += kStep) {
+    for (std::size_t first = 0; streaming && first < kStep; first += kPrefetchWords) {
+      runtime::prefetch_next_window(keys + i + first);
+    }
     u64 within = 0;
 #pragma GCC unroll 4
-    for (std::size_t first = 0; first < 4 * kStep; first += kStep) {
+    for (std::size_t first = 0; first < kStep; first += kLanes<Word>) {
       const auto beyond = hn::Gt(vectors.ranks(hn::LoadU(kTag, keys + i + first)), limits);
       within |= u64{lanes_of<Word>(beyond) ^ kAllLanes<Word>} << first;
     }

@@ -66,8 +66,9 @@ struct WordOps {
   // May stop once it has seen both a rise and a fall.
   Steps (*steps)(const Word* keys, std::size_t count, KeyOrder order);
   // Lists the positions of the keys whose rank is at most `limit`, and returns their number.
+  // `streaming` is a hint that much more will be read after them.
   std::size_t (*find_within)(const Word* keys, std::size_t count, KeyOrder order, Word limit,
-                             u32* positions);
+                             bool streaming, u32* positions);
   // Reads and writes whole vectors: both arrays are padded to a multiple of 16 elements.
   void (*to_buckets)(const Word* ranks, std::size_t count, const BucketRule<Word>& rule,
                      u32* buckets);

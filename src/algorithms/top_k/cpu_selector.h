@@ -8,6 +8,7 @@
 
 #include "algorithms/sort/cpu_buckets.h"
 #include "algorithms/sort/cpu_workspace.h"
+#include "runtime/cpu/prefetch.h"
 
 namespace lockstep::ranking {
 
@@ -78,7 +79,7 @@ class Selector {
     for (std::size_t first = 0, taken = 0; taken < k_; first += kBlockKeys) {
       const std::size_t found =
           ops_->find_within(keys + first, std::min(kBlockKeys, count - first), order_,
-                            ties != 0 ? highest : highest - 1, positions);
+                            ties != 0 ? highest : highest - 1, false, positions);
       for (std::size_t i = 0; i < found; ++i) {
         const std::size_t position = first + positions[i];
         if (sorting::rank_of(keys[position], order_) == highest) {
@@ -108,6 +109,7 @@ class Selector {
   // Collects the keys up to `limit`, which tightens whenever the candidates fill their room.
   std::size_t filter(const Key* keys, std::size_t count, std::size_t first_index, Key limit) const {
     u32 positions[kBlockKeys];
+    const bool streaming = count * sizeof(Key) > runtime::kPrefetchWindow;
     std::size_t held = 0;
     for (std::size_t first = 0; first < count; first += kBlockKeys) {
       if (held + kBlockKeys > capacity_) {
@@ -117,7 +119,7 @@ class Selector {
         limit = highest - 1;
       }
       const std::size_t found = ops_->find_within(keys + first, std::min(kBlockKeys, count - first),
-                                                  order_, limit, positions);
+                                                  order_, limit, streaming, positions);
       for (std::size_t i = 0; i < found; ++i) {
         candidates_.keys[held] = keys[first + positions[i]];
         candidates_.indices[held++] = static_cast<u32>(first_index + first + positions[i]);

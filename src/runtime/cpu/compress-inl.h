@@ -1,11 +1,11 @@
 // Packs the chosen lanes of a vector of words. Highway 1.0.3 has this, but slowly: GCC copies its
 // look-up tables to the stack on every call, and its compressing store is microcoded on Zen 4.
 
-#if defined(LOCKSTEP_SORT_CPU_COMPRESS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef LOCKSTEP_SORT_CPU_COMPRESS_INL_H
-#undef LOCKSTEP_SORT_CPU_COMPRESS_INL_H
+#if defined(LOCKSTEP_RUNTIME_CPU_COMPRESS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef LOCKSTEP_RUNTIME_CPU_COMPRESS_INL_H
+#undef LOCKSTEP_RUNTIME_CPU_COMPRESS_INL_H
 #else
-#define LOCKSTEP_SORT_CPU_COMPRESS_INL_H
+#define LOCKSTEP_RUNTIME_CPU_COMPRESS_INL_H
 #endif
 
 #include <hwy/highway.h>
@@ -15,7 +15,7 @@
 #include <cstdint>
 
 HWY_BEFORE_NAMESPACE();
-namespace lockstep::sorting::HWY_NAMESPACE {
+namespace lockstep::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 template <class Word>
@@ -84,7 +84,7 @@ HWY_INLINE Word* append(Vector<Word> words, LaneSet chosen, Word* to) {
   return to + hwy::PopCount(chosen);
 }
 
-}  // namespace lockstep::sorting::HWY_NAMESPACE
+}  // namespace lockstep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif
