@@ -45,6 +45,21 @@ TEST(TopK, GivesTiesAcrossKToTheLowerIndex) {
   EXPECT_EQ(top_k(test_device(), std::span(keys), 2, {.smallest = true}).indices, (Indices{3, 0}));
 }
 
+TEST(TopK, FindsRareZerosAndNansOfBothSignsInALongRow) {
+  const auto check = []<class Key>(Key) {
+    using Limits = std::numeric_limits<Key>;
+    for (const Key rare : {Key{0}, Limits::quiet_NaN(), Limits::infinity()}) {
+      for (const bool smallest : {false, true}) {
+        std::vector<Key> keys(scaled(50'000, 2000), smallest ? 1 : -1);
+        for (std::size_t i = 0; i < keys.size(); i += 67) keys[i] = i % 3 == 0 ? rare : -rare;
+        EXPECT_TRUE(tops_match(keys, {20}, {smallest})) << rare << ' ' << smallest;
+      }
+    }
+  };
+  check(float{});
+  check(double{});
+}
+
 TEST(TopK, TakesAnyK) {
   for (const std::size_t size : {0, 1, 2, 65, 257, 2047, 2048, 4097}) {
     EXPECT_TRUE(tops_match(random_values<std::int32_t>(size),

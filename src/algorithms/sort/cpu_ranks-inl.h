@@ -50,6 +50,21 @@ class VectorOrder {
     return partial_ ? hn::And(hn::ShiftRightSame(whole, begin_bit_), mask_) : whole;
   }
 
+  // A key whose rough rank is above `rough_limit(limit)` has a rank above `limit`. It costs half as
+  // much, since ties are left out: the NaNs just wrap around to the lowest rough ranks.
+  HWY_INLINE V rough_ranks(V keys) const {
+    return hn::Add(hn::Xor(flip_negatives(keys), flip_),
+                   floats_tie_ ? hn::Set(kTag, kNegativeNans) : shift_);
+  }
+
+  Word rough_limit(Word limit) const {
+    constexpr Word kHighest = std::numeric_limits<Word>::max();
+    if (partial_) return kHighest;
+    if (!floats_tie_) return limit;
+    // One more, in case the limit is the rank that -0 shares with +0.
+    return std::clamp<Word>(limit, kNegativeNans, kHighest - kNegativeNans - 1) + kNegativeNans + 1;
+  }
+
   HWY_INLINE V keys(V ranks) const {
     return flip_negatives(hn::Xor(hn::Sub(ranks, shift_), flip_));
   }
@@ -143,11 +158,19 @@ std::size_t find_within(const Word* keys, std::size_t count, KeyOrder order, Wor
   constexpr std::size_t kStep = std::max(4 * kLanes<Word>, kPrefetchWords);
   const VectorOrder<Word> vectors(order);
   const Vector<Word> limits = hn::Set(kTag, limit);
+  const Vector<Word> rough_limits = hn::Set(kTag, vectors.rough_limit(limit));
   std::size_t found = 0;
   std::size_t i = 0;
   for (; i + kStep <= count; i += kStep) {
-    for (std::size_t first = 0; streaming && first < kStep; first += kPrefetchWords) {
-      runtime::prefetch_next_window(keys + i + first);
+    if (streaming) {
+      auto beyond = hn::FirstN(kTag, kLanes<Word>);
+#pragma GCC unroll 8
+      for (std::size_t first = 0; first < kStep; first += kLanes<Word>) {
+        if (first % kPrefetchWords == 0) runtime::prefetch_next_window(keys + i + first);
+        const auto rough_ranks = vectors.rough_ranks(hn::LoadU(kTag, keys + i + first));
+        beyond = hn::And(beyond, hn::Gt(rough_ranks, rough_limits));
+      }
+      if (hn::AllTrue(kTag, beyond)) continue;
     }
     u64 within = 0;
 #pragma GCC unroll 4

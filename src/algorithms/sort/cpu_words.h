@@ -66,7 +66,7 @@ struct WordOps {
   // May stop once it has seen both a rise and a fall.
   Steps (*steps)(const Word* keys, std::size_t count, KeyOrder order);
   // Lists the positions of the keys whose rank is at most `limit`, and returns their number.
-  // `streaming` is a hint that much more will be read after them.
+  // `streaming` is a hint that few will be found, and that much more will be read after them.
   std::size_t (*find_within)(const Word* keys, std::size_t count, KeyOrder order, Word limit,
                              bool streaming, u32* positions);
   // Reads and writes whole vectors: both arrays are padded to a multiple of 16 elements.
