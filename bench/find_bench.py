@@ -1,22 +1,15 @@
 """Times `lockstep find` and `lockstep uniq` beside their peers, whole process, in turns."""
 
 import argparse
-import hashlib
-import os
-import statistics
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import debian_paths, shuffled_with_repeats
+from processes import LOCKSTEP, MIB, Pipeline, digest, medians
 
-LOCKSTEP = str(Path(__file__).resolve().parents[1] / "build" / "bin" / "lockstep")
 AWK_DEDUP = "!seen[$0]++"
-MIB = 2**20
-
-Pipeline = list[list[str]]
 
 
 @dataclass
@@ -28,45 +21,10 @@ class Race:
     ordered: bool = True
 
 
-def run(pipeline: Pipeline, output: int = subprocess.DEVNULL) -> bytes:
-    """In the C locale, which is where the peers are fastest."""
-    processes: list[subprocess.Popen[bytes]] = []
-    for command in pipeline:
-        source = processes[-1].stdout if processes else None
-        sink = output if command is pipeline[-1] else subprocess.PIPE
-        environment = {**os.environ, "LC_ALL": "C"}
-        processes.append(subprocess.Popen(command, stdin=source, stdout=sink, env=environment))
-        if source:
-            source.close()
-    printed = processes[-1].communicate()[0]
-    for process in processes:
-        if process.wait() != 0:
-            sys.exit(f"{process.args!r} failed")
-    return printed
-
-
-def digest(pipeline: Pipeline, ordered: bool = True) -> str:
-    printed = run(pipeline, subprocess.PIPE)
-    if not ordered:
-        printed = b"\n".join(sorted(line.rstrip(b"/") for line in printed.splitlines()))
-    return hashlib.sha256(printed).hexdigest()
-
-
-def median_seconds(pipelines: list[Pipeline], budget_seconds: float) -> list[float]:
-    times: list[list[float]] = [[] for _ in pipelines]
-    deadline = time.perf_counter() + budget_seconds
-    while len(times[0]) < 3 or (len(times[0]) < 51 and time.perf_counter() < deadline):
-        for pipeline, samples in zip(pipelines, times, strict=True):
-            start = time.perf_counter()
-            run(pipeline)
-            samples.append(time.perf_counter() - start)
-    return [statistics.median(samples) for samples in times]
-
-
 def run_race(race: Race, budget_seconds: float) -> bool:
     pipelines = [[[LOCKSTEP, *race.ours, "--device", "cpu"]], *race.peers.values()]
     agree = len({digest(pipeline, race.ordered) for pipeline in pipelines}) == 1
-    ours, *peers = median_seconds(pipelines, budget_seconds)
+    ours, *peers = medians(pipelines, budget_seconds)
     ratio = min(peers) / ours
     against = ", ".join(f"{name} {1e3 * s:.0f}" for name, s in zip(race.peers, peers, strict=True))
     verdict = "RESULTS DIFFER" if not agree else "met" if ratio >= race.target else "missed"

@@ -18,9 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import DATA, debian_paths, write_lines
-from find_bench import LOCKSTEP, MIB, Pipeline, digest
+from processes import ENVIRONMENT, LOCKSTEP, MIB, Pipeline, digest, medians, seconds_of
 
-ENVIRONMENT = {**os.environ, "LC_ALL": "C", "LOCKSTEP_DEVICE": "cpu", "TERM": "xterm-256color"}
 # A peer this many times slower than another is timed only once.
 HOPELESS = 2.5
 
@@ -63,32 +62,6 @@ HARD_QUERIES = [
     Query("--regex '[0-9]{8}'", ["'[0-9]{8}'"]),
 ]
 TYPED = ["libhwy", "vulkan", "python3 test", "readme", "*.png", "/usr/share/e", "etc conf", "s o"]
-
-
-def seconds_of(pipeline: Pipeline) -> float:
-    """Spawned directly, since `subprocess` would add a good part of a millisecond."""
-    start = time.perf_counter()
-    source, processes = os.open(os.devnull, os.O_RDONLY), []
-    for command in pipeline:
-        last = command is pipeline[-1]
-        next_source, sink = (-1, os.open(os.devnull, os.O_WRONLY)) if last else os.pipe()
-        actions = [(os.POSIX_SPAWN_DUP2, source, 0), (os.POSIX_SPAWN_DUP2, sink, 1)]
-        processes.append(os.posix_spawnp(command[0], command, ENVIRONMENT, file_actions=actions))
-        os.close(source)
-        os.close(sink)
-        source = next_source
-    if any(os.waitpid(process, 0)[1] != 0 for process in processes):
-        sys.exit(f"{pipeline} failed")
-    return time.perf_counter() - start
-
-
-def medians(pipelines: list[Pipeline], budget_seconds: float) -> list[float]:
-    times: list[list[float]] = [[] for _ in pipelines]
-    deadline = time.perf_counter() + budget_seconds
-    while len(times[0]) < 3 or (len(times[0]) < 101 and time.perf_counter() < deadline):
-        for pipeline, samples in zip(pipelines, times, strict=True):
-            samples.append(seconds_of(pipeline))
-    return [statistics.median(samples) for samples in times]
 
 
 def seconds_and_mib(command: list[str]) -> tuple[float, float]:
