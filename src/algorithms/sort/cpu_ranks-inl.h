@@ -9,15 +9,18 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <limits>
 
-#include "algorithms/sort/cpu_compress-inl.h"
 #include "algorithms/sort/cpu_words.h"
+#include "runtime/cpu/compress-inl.h"
+#include "runtime/cpu/prefetch.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::sorting::HWY_NAMESPACE {
+using namespace simd::HWY_NAMESPACE;
 
 template <class Word>
 class VectorOrder {
@@ -45,6 +48,21 @@ class VectorOrder {
     }
     const V whole = hn::Add(hn::Xor(flip_negatives(keys), flip_), shift_);
     return partial_ ? hn::And(hn::ShiftRightSame(whole, begin_bit_), mask_) : whole;
+  }
+
+  // A key whose rough rank is above `rough_limit(limit)` has a rank above `limit`. It costs half as
+  // much, since ties are left out: the NaNs just wrap around to the lowest rough ranks.
+  HWY_INLINE V rough_ranks(V keys) const {
+    return hn::Add(hn::Xor(flip_negatives(keys), flip_),
+                   floats_tie_ ? hn::Set(kTag, kNegativeNans) : shift_);
+  }
+
+  Word rough_limit(Word limit) const {
+    constexpr Word kHighest = std::numeric_limits<Word>::max();
+    if (partial_) return kHighest;
+    if (!floats_tie_) return limit;
+    // One more, in case the limit is the rank that -0 shares with +0.
+    return std::clamp<Word>(limit, kNegativeNans, kHighest - kNegativeNans - 1) + kNegativeNans + 1;
   }
 
   HWY_INLINE V keys(V ranks) const {
@@ -134,17 +152,29 @@ Steps find_steps(const Word* keys, std::size_t count, KeyOrder order) {
 
 template <class Word>
 std::size_t find_within(const Word* keys, std::size_t count, KeyOrder order, Word limit,
-                        u32* positions) {
+                        bool streaming, u32* positions) {
   constexpr Tag<Word> kTag;
-  constexpr std::size_t kStep = kLanes<Word>;
+  constexpr std::size_t kPrefetchWords = runtime::kPrefetchStep / sizeof(Word);
+  constexpr std::size_t kStep = std::max(4 * kLanes<Word>, kPrefetchWords);
   const VectorOrder<Word> vectors(order);
   const Vector<Word> limits = hn::Set(kTag, limit);
+  const Vector<Word> rough_limits = hn::Set(kTag, vectors.rough_limit(limit));
   std::size_t found = 0;
   std::size_t i = 0;
-  for (; i + 4 * kStep <= count; i += 4 * kStep) {
+  for (; i + kStep <= count; i += kStep) {
+    if (streaming) {
+      auto beyond = hn::FirstN(kTag, kLanes<Word>);
+#pragma GCC unroll 8
+      for (std::size_t first = 0; first < kStep; first += kLanes<Word>) {
+        if (first % kPrefetchWords == 0) runtime::prefetch_next_window(keys + i + first);
+        const auto rough_ranks = vectors.rough_ranks(hn::LoadU(kTag, keys + i + first));
+        beyond = hn::And(beyond, hn::Gt(rough_ranks, rough_limits));
+      }
+      if (hn::AllTrue(kTag, beyond)) continue;
+    }
     u64 within = 0;
 #pragma GCC unroll 4
-    for (std::size_t first = 0; first < 4 * kStep; first += kStep) {
+    for (std::size_t first = 0; first < kStep; first += kLanes<Word>) {
       const auto beyond = hn::Gt(vectors.ranks(hn::LoadU(kTag, keys + i + first)), limits);
       within |= u64{lanes_of<Word>(beyond) ^ kAllLanes<Word>} << first;
     }
