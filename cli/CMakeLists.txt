@@ -17,6 +17,7 @@ add_library(lockstep_selftest OBJECT
 target_include_directories(lockstep_selftest PUBLIC .)
 # Its time is spent in the library, and this shortens its build.
 target_compile_options(lockstep_selftest PRIVATE ${LOCKSTEP_WARNINGS} -Og)
+lockstep_precompile(lockstep_selftest)
 target_link_libraries(lockstep_selftest PUBLIC lockstep fmt::fmt)
 
 add_executable(lockstep_cli
@@ -52,6 +53,7 @@ add_executable(lockstep_cli
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(lockstep_cli PRIVATE ${LOCKSTEP_WARNINGS})
+lockstep_precompile(lockstep_cli <fmt/format.h>)
 target_link_libraries(lockstep_cli PRIVATE
   lockstep lockstep_selftest CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${LOCKSTEP_UTF8PROC}
   ${LOCKSTEP_NCURSESW} ${LOCKSTEP_TINFO} ${CMAKE_DL_LIBS})

@@ -1,7 +1,8 @@
-// Scan, select, sort and top-k.
+// Copy, scan, select, sort and top-k.
 #include <algorithm>
 #include <numeric>
 
+#include "lockstep/copy.h"
 #include "lockstep/scan.h"
 #include "lockstep/sort.h"
 #include "lockstep/top_k.h"
@@ -23,6 +24,24 @@ std::vector<uint8_t> flags_for(size_t count) {
   std::vector<uint8_t> flags(count);
   for (uint8_t& flag : flags) flag = static_cast<uint8_t>(random.below(3) * 100);
   return flags;
+}
+
+template <class From, class To>
+void copy_as(const Device& device, Answer& answer) {
+  for (const size_t size : kSizes) {
+    const Buffer<From> from(device, numbers<From>(size, size, 8));
+    Buffer<To> to(device, size);
+    Batch batch(device);
+    copy(batch, from, to);
+    batch.run();
+    answer.add(label<From>(size) + " as " + label<To>(size), to.read());
+  }
+}
+
+void copies(const Device& device, Answer& answer) {
+  copy_as<float, float>(device, answer);
+  copy_as<int32_t, int64_t>(device, answer);
+  copy_as<uint32_t, uint64_t>(device, answer);
 }
 
 template <class T>
@@ -172,7 +191,8 @@ void chain(const Device& device, Answer& answer) {
 }  // namespace
 
 std::vector<Check> array_checks() {
-  return {{"scan and reduce", scans, 0x36bc654f908ce1d4},
+  return {{"copy", copies, 0xa954fc191559e831},
+          {"scan and reduce", scans, 0x36bc654f908ce1d4},
           {"select", selections, 0xa1143d85a5cf330b},
           {"sort", sorts, 0x56f305ff7e267433},
           {"sort: pairs and argsort", stable_sorts, 0xc62de5a0a551023c},
