@@ -78,6 +78,23 @@ TEST(Index, RandomRankingsAgreeWithTheReference) {
   }
 }
 
+// By then a bound is known, and blocks that cannot beat it are skipped.
+TEST(Index, RankingFindsTheBestPathAfterThousandsOfMatches) {
+  Strings crowd;
+  for (int i = 0; i < 3000; ++i) crowd.push_back("/a/zeta" + std::to_string(i));
+  for (const char* best : {"zeta", "zeta1", "/b/zeta1", "/long/folder/zeta", "/long/folder/ZÉTA",
+                           "/long/folder/zeta/"}) {
+    Strings paths = crowd;
+    for (int i = 0; i < 100; ++i) paths.push_back("/az/a/long/way/to/zeta" + std::to_string(i));
+    paths.emplace_back(best);
+    const PathQuery query{.substrings = {"zeta"}, .ignore_case = true, .ignore_accents = true};
+    const Strings expected = reference::ranked_matches(paths, query, 12);
+    ASSERT_NE(std::ranges::find(expected, best), expected.end()) << best;
+    const indexing::Searcher index = open_bytes(index_bytes(paths, {.block_paths = 16}), 20'000);
+    EXPECT_EQ(best_in(index, query, 12), expected) << best;
+  }
+}
+
 TEST(Index, ASearchCanBeStopped) {
   const indexing::Searcher index =
       open_bytes(index_bytes(varied_paths(600), {.block_paths = 2}), 50'000);

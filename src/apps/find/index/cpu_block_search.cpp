@@ -12,6 +12,10 @@ using finding::Tier;
 // Below this, trying each name costs less than a pass over them all.
 constexpr u32 kFewPaths = 32;
 
+u64 lowest_key(Tier tier, std::size_t size) {
+  return rank_key(kernels::tier_and_size(static_cast<u32>(tier), static_cast<u32>(size)), 0, 0);
+}
+
 }  // namespace
 
 Bits BlockSearch::paths_in(const Bits& folders) {
@@ -123,8 +127,24 @@ Bits BlockSearch::matches(const Bits& accepted, const Bits& undecided) {
   return admitted(matching_one_by_one(undecided) |= accepted);
 }
 
-void BlockSearch::rank(Bits matches, u64 worst, std::vector<u64>& keys) {
+// The paths whose folder is short enough for some name to bring them within `worst`.
+Bits BlockSearch::contenders(Tier best_tier, u64 worst) {
+  const Strings& folders = block_.folders();
+  Bits short_enough;
+  for (u32 run = 0; run < folders.count; ++run) {
+    const std::size_t size = folders[run].size();
+    if (lowest_key(size == 0 ? Tier::WholeName : best_tier, size) <= worst) short_enough.add(run);
+  }
+  return paths_in(short_enough);
+}
+
+void BlockSearch::rank(Bits matches, Tier best_tier, u64 worst, std::vector<u64>& keys) {
   if (matches.is_empty()) return;
+  const Bits nameless = matches & block_.nameless();
+  matches = (matches - nameless) & contenders(best_tier, worst);
+  // Most blocks end here, before their names are unpacked.
+  if (matches.is_empty() && nameless.is_empty()) return;
+
   const Strings& folders = block_.folders();
   const Strings& names = block_.names();
   const auto key_of = [&](Tier tier, u32 path, u32 run) {
@@ -138,16 +158,12 @@ void BlockSearch::rank(Bits matches, u64 worst, std::vector<u64>& keys) {
     block_.for_each(paths, [&](u32 path, u32 run) { add(key_of(tier, path, run)); });
   };
 
-  const Bits nameless = matches & block_.nameless();
   block_.for_each(nameless, [&](u32 path, u32 run) {
     add(key_of(plan_.tier_of(block_.whole_path(path, run)), path, run));
   });
-  matches -= nameless;
 
   // Each tier is sought within the one below it, and tiers past `worst` are not sought at all.
-  const auto is_wanted = [&](Tier tier) {
-    return rank_key(kernels::tier_and_size(static_cast<u32>(tier), 0), 0, 0) <= worst;
-  };
+  const auto is_wanted = [&](Tier tier) { return lowest_key(tier, 0) <= worst; };
   Tier tier = Tier::Elsewhere;
   for (const Tier better : {Tier::InsideName, Tier::NamePrefix, Tier::WholeName}) {
     if (is_wanted(better)) {

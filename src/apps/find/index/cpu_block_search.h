@@ -25,8 +25,8 @@ class BlockSearch {
   // The same, given those that a GPU has found to match and those that it left undecided.
   Bits matches(const Bits& accepted, const Bits& undecided);
 
-  // Appends the keys of the matches, but none above `worst`.
-  void rank(Bits matches, u64 worst, std::vector<u64>& keys);
+  // Appends the keys of the matches, but none above `worst`. `best_tier` is the filter's.
+  void rank(Bits matches, finding::Tier best_tier, u64 worst, std::vector<u64>& keys);
 
  private:
   Bits paths_in(const Bits& folders);
@@ -36,6 +36,7 @@ class BlockSearch {
   void confirm(const finding::Pattern& pattern, Bits& paths);
   Bits matching_one_by_one(Bits among);
   Bits admitted(Bits paths);
+  Bits contenders(finding::Tier best_tier, u64 worst);
 
   const finding::Plan& plan_;
   const BlockFilter& filter_;

@@ -8,6 +8,7 @@ namespace lockstep::indexing {
 namespace {
 
 using finding::Folding;
+using finding::Tier;
 
 // More of a long literal's trigrams would rule out little more.
 constexpr std::size_t kMaxGramsOfLiteral = 32;
@@ -177,6 +178,21 @@ BlockFilter::BlockFilter(const IndexFile& file, const finding::Plan& plan)
 Places BlockFilter::places(const finding::Literal& literal, u32 block) const {
   const Found& found = found_.at(&literal);
   return {has(found.within_a_folder, block), has(found.ending_in_a_name, block)};
+}
+
+std::vector<Tier> BlockFilter::best_tiers(const std::vector<std::string>& rank_words) const {
+  std::vector<Tier> tiers(file_.header().blocks, Tier::Elsewhere);
+  const auto allow = [&](Tier tier, const BlockSet& blocks) {
+    for (u32 block = 0; block < tiers.size(); ++block) {
+      if (has(blocks, block)) tiers[block] = std::min(tiers[block], tier);
+    }
+  };
+  for (const std::string& word : rank_words) {
+    allow(Tier::InsideName, blocks_with(word, 0));
+    allow(Tier::NamePrefix, blocks_with('/' + word, 1));
+    allow(Tier::WholeName, blocks_with('/' + word + '\0', 1));
+  }
+  return tiers;
 }
 
 }  // namespace lockstep::indexing

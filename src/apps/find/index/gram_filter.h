@@ -63,6 +63,8 @@ class BlockFilter {
   const std::vector<u32>& candidates() const { return candidates_; }
   // For one of the plan's own literals.
   Places places(const finding::Literal& literal, u32 block) const;
+  // For each block, a tier that none of its names beats, unless that name has no folder.
+  std::vector<finding::Tier> best_tiers(const std::vector<std::string>& rank_words) const;
 
  private:
   using BlockSet = std::vector<u8>;  // A bit for each block.

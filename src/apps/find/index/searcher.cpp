@@ -70,6 +70,8 @@ class Searcher::Scan {
         plan_(query),
         filter_(*searcher.file_, plan_) {}
 
+  std::vector<finding::Tier> best_tiers() const { return filter_.best_tiers(plan_.rank_words); }
+
   // Has a GPU pick the best `count` of each slab.
   void want_best(std::size_t count, std::function<void(const SlabVerdicts::Ranked&)> on_ranked) {
     best_count_ = count;
@@ -219,9 +221,11 @@ std::optional<u64> Searcher::rank(const PathQuery& query, u64 limit, const LineS
   scan.want_best(k, [&](const SlabVerdicts::Ranked& ranked) {
     keys.push_back(rank_key(ranked.tier_and_size, ranked.block, ranked.path));
   });
+  const std::vector<finding::Tier> best_tiers = scan.best_tiers();
   const auto rank_block = [&](Task& task, const Bits& found, const Bits& ranked) {
     task.count += found.count();
-    if (k != 0) task.search.rank(found - ranked, worst, task.keys);
+    if (k == 0) return;
+    task.search.rank(found - ranked, best_tiers[task.search.block().number()], worst, task.keys);
   };
   const auto collect = [&](Task& task) {
     total += task.count;
