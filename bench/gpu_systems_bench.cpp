@@ -8,7 +8,7 @@
 #include <random>
 
 #include "lockstep/lockstep.h"
-#include "runtime/access.h"
+#include "kernel/dialect.h"
 #include "side_by_side.h"
 
 namespace lockstep::bench {
@@ -42,12 +42,6 @@ std::vector<u32> random_words(std::size_t count) {
   std::vector<u32> words(count);
   for (u32& word : words) word = static_cast<u32>(random());
   return words;
-}
-
-void copy(Batch& batch, const Buffer<u32>& from, const Buffer<u32>& to) {
-  runtime::Recorder& recorder = runtime::Access::recorder(batch);
-  const runtime::Region source = runtime::Access::use(recorder, from, "from");
-  recorder.copy(source, runtime::Access::use(recorder, to, "to"));
 }
 
 // Far larger than a GPU's cache. Bytes read and bytes written both count.
