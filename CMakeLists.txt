@@ -45,6 +45,7 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 include(cmake/kernels.cmake)
 include(cmake/game.cmake)
+include(cmake/precompile.cmake)
 
 add_subdirectory(src)
 if(LOCKSTEP_BUILD_COMMAND)

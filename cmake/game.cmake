@@ -42,6 +42,6 @@ extern const lockstep::GameCode ${name} = lockstep::kernels::make_game_code(
   target_sources(${target} PRIVATE ${base}.cpu.cpp)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../src)
   # A fused multiply-add, or the project's -ffast-math, would part the CPU's floats from a GPU's.
-  set_source_files_properties(${base}.cpu.cpp PROPERTIES
+  set_source_files_properties(${base}.cpu.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                               COMPILE_OPTIONS "-ffp-contract=off;-fno-fast-math")
 endfunction()

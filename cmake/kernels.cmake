@@ -77,6 +77,7 @@ function(lockstep_add_kernel_variant target group name source args defines)
     DEPENDS ${images} ${root}/cmake/embed_kernel.cmake
     VERBATIM)
   target_sources(${target} PRIVATE ${base}.cpp)
+  set_source_files_properties(${base}.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
   set_property(GLOBAL APPEND_STRING PROPERTY LOCKSTEP_DECLARATIONS_${group}
                "struct ${args};\nextern const runtime::Kernel<${args}> ${name};\n")

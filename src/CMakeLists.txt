@@ -21,6 +21,7 @@ if(hwy_VERSION VERSION_GREATER 1.0.3)
 endif()
 target_compile_definitions(lockstep_internals INTERFACE HWY_DISABLED_TARGETS=${unused_targets})
 target_link_libraries(lockstep PRIVATE $<BUILD_INTERFACE:lockstep_internals>)
+lockstep_precompile(lockstep <fmt/format.h> <oneapi/tbb/parallel_for.h>)
 
 # Adds files that are named relative to the calling list file.
 function(lockstep_add_sources)

@@ -79,6 +79,10 @@ target_include_directories(sample_tests PRIVATE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(sample_tests PRIVATE
   lockstep lockstep_internals Boost::context GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
 
+foreach(program device_tests sample_tests)
+  lockstep_precompile(${program} <gmock/gmock.h> <rapidcheck.h>)
+endforeach()
+
 set(validation_complaint "Validation (Error|Warning)")
 foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
   string(REPLACE ":" "-" prefix ${device})
@@ -120,6 +124,7 @@ lockstep_add_test_program(runtime_tests
   runtime/simulator_test.cpp
   runtime/sort_costs_test.cpp
   runtime/sort_memory_test.cpp)
+lockstep_precompile(runtime_tests <gmock/gmock.h>)
 target_link_libraries(runtime_tests PRIVATE lockstep_selftest)
 if(LOCKSTEP_HAS_CUDA)
   target_sources(runtime_tests PRIVATE runtime/cuda_host_test.cpp runtime/fake_cuda.cpp)

@@ -199,7 +199,7 @@ std::unique_ptr<Clip> open_with_ffmpeg(const std::string& path, ByteStream strea
 
   // The prefix keeps a name from being an option or a protocol. One that ffmpeg would take for a
   // pattern of images, or that means this process's own file, is not shown to it at all.
-  const bool hides_name = path == "-" || path.find('%') != std::string::npos ||
+  const bool hides_name = path.find('%') != std::string::npos || path == "-" ||
                           path.starts_with("/dev/") || path.starts_with("/proc/");
   const Arguments input = {"-protocol_whitelist", "file", "-i",
                            "file:" + (hides_name ? "/dev/stdin" : path)};

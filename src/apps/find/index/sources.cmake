@@ -19,7 +19,7 @@ lockstep_add_sources(
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   lockstep_add_sources(checksum_avx2.cpp)
   set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/checksum_avx2.cpp
-                              PROPERTIES COMPILE_OPTIONS -mavx2)
+                              PROPERTIES COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 lockstep_add_kernels(lockstep index
