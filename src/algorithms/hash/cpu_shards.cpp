@@ -1,5 +1,6 @@
 #include "algorithms/hash/cpu_shards.h"
 
+#include "runtime/cpu/fixed_size_vectors.h"
 #include "runtime/cpu/simd_dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -7,10 +8,12 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "runtime/cpu/compress-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::hashing::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace simd::HWY_NAMESPACE;
 
 // The compiler turns this into the target's vectors, so the kernels' hash is the only one.
 template <class Key>
@@ -23,7 +26,7 @@ u64 first_hash_of(u32 shard, u32 shards) { return ((u64{shard} << 32) + shards -
 template <class Key>
 std::size_t pick(std::span<const Key> keys, std::size_t first, u32 shard, u32 shards,
                  Picked& picked) {
-  const hn::CappedTag<u32, 16> d;
+  const Tag<u32> d;
   const u64 first_hash = first_hash_of(shard, shards);
   const auto lowest = hn::Set(d, static_cast<u32>(first_hash));
   const auto extent =
@@ -38,11 +41,11 @@ std::size_t pick(std::span<const Key> keys, std::size_t first, u32 shard, u32 sh
     auto items = hn::Iota(d, static_cast<u32>(first));
     for (std::size_t i = 0; i < size; i += hn::Lanes(d)) {
       const auto hash = hn::Load(d, hashes + i);
-      const auto own = hn::AndNot(hn::Lt(extent, hn::Sub(hash, lowest)), hn::FirstN(d, size - i));
-      // Not CompressStore, which is very slow on Zen 4.
-      hn::StoreU(hn::Compress(items, own), d, &picked.items[count]);
-      hn::StoreU(hn::Compress(hash, own), d, &picked.hashes[count]);
-      count += hn::CountTrue(d, own);
+      const LaneSet own =
+          lanes_of<u32>(hn::AndNot(hn::Lt(extent, hn::Sub(hash, lowest)), hn::FirstN(d, size - i)));
+      append<u32>(items, own, &picked.items[count]);
+      append<u32>(hash, own, &picked.hashes[count]);
+      count += hwy::PopCount(own);
       items = hn::Add(items, hn::Set(d, static_cast<u32>(hn::Lanes(d))));
     }
     first += size;

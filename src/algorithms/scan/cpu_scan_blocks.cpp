@@ -3,14 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/cpu/fixed_size_vectors.h"
 #include "runtime/cpu/prefetch.h"
 #include "runtime/cpu/simd_dispatch.h"
-
-// The table of `compress` needs the size of a vector at compile time. Arm uses NEON.
-#ifndef __x86_64__
-#undef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
-#endif
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "algorithms/scan/cpu_scan_blocks.cpp"

@@ -6,13 +6,8 @@
 
 #include "apps/quality/math/direction_test.h"
 #include "apps/quality/math/filter_taps.h"
+#include "runtime/cpu/fixed_size_vectors.h"
 #include "runtime/cpu/simd_dispatch.h"
-
-// Vectors are kept in structs and arrays here, which those of unknown size cannot be.
-#ifndef __x86_64__
-#undef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
-#endif
 
 // Forced inline and unrolled under the sanitizers, this file would take minutes to compile.
 #ifdef __SANITIZE_ADDRESS__
