@@ -114,26 +114,52 @@ TEST(HashMultimap, LendsItsEntriesToAView) {
 }
 
 template <class Key>
+void expect_join_matches(const std::vector<Key>& left, const std::vector<Key>& right) {
+  SCOPED_TRACE(std::to_string(left.size()) + " by " + std::to_string(right.size()));
+  const IndexPairs pairs = inner_join(test_device(), std::span(left), right);
+  const IndexPairs expected = reference::inner_join(left, right);
+  EXPECT_TRUE(same_elements(pairs.left, expected.left));
+  EXPECT_TRUE(same_elements(pairs.right, expected.right));
+  const WideIndexPairs wide = inner_join_wide(test_device(), std::span(left), right);
+  EXPECT_TRUE(same_elements(std::span(wide.left.get(), wide.size), expected.left));
+  EXPECT_TRUE(same_elements(std::span(wide.right.get(), wide.size), expected.right));
+}
+
+template <class Key>
 void expect_joins_match() {
   std::mt19937_64 random(test_seed());
   const std::vector<Key> universe = awkward_universe<Key>(3000);
   for (const auto& [left_size, right_size] :
        {std::pair(0, 0), {0, 5}, {5, 0}, {1, 1}, {300, 200}, {40, 5000}, {12'000, 100}}) {
     const std::vector<Key> left = draw(random, universe, left_size);
-    const std::vector<Key> right = draw(random, universe, right_size);
-    const IndexPairs pairs = inner_join(test_device(), std::span(left), right);
-    const IndexPairs expected = reference::inner_join(left, right);
-    EXPECT_TRUE(same_elements(pairs.left, expected.left)) << left_size << " by " << right_size;
-    EXPECT_TRUE(same_elements(pairs.right, expected.right)) << left_size << " by " << right_size;
-    const WideIndexPairs wide = inner_join_wide(test_device(), std::span(left), right);
-    EXPECT_TRUE(same_elements(std::span(wide.left.get(), wide.size), expected.left));
-    EXPECT_TRUE(same_elements(std::span(wide.right.get(), wide.size), expected.right));
+    expect_join_matches(left, draw(random, universe, right_size));
   }
 }
 
 TEST(HashJoin, MatchesTheReference) {
   expect_joins_match<u32>();
   expect_joins_match<i64>();
+}
+
+// The CPU has another table for these, until it meets a key again.
+template <class Key>
+void expect_joins_to_distinct_keys_match() {
+  std::mt19937_64 random(test_seed());
+  std::vector<Key> left = awkward_universe<Key>(on_cpu() ? 13'000 : 500);
+  std::ranges::sort(left);
+  left.erase(std::unique(left.begin(), left.end()), left.end());
+  std::ranges::shuffle(left, random);
+  std::vector<Key> right(left.begin() + left.size() / 4, left.end());
+  expect_join_matches(left, right);
+  std::ranges::shuffle(left, random);
+  expect_join_matches(right, left);
+  right.push_back(right.front());
+  expect_join_matches(left, right);
+}
+
+TEST(HashJoin, MatchesTheReferenceWhenFewOrNoRightKeysRepeat) {
+  expect_joins_to_distinct_keys_match<u32>();
+  expect_joins_to_distinct_keys_match<i64>();
 }
 
 TEST(HashJoin, OrdersPairsByLeftIndexThenRight) {

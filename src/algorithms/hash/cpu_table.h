@@ -14,14 +14,20 @@ std::span<const Key> keys_of(Items items) {
   return {items.keys.host<const Key>(), runtime::read_count(items.count)};
 }
 
+template <class Shard>
+std::vector<Shard> make_shards(const runtime::Context& cpu, std::size_t expected_size) {
+  const u32 count = std::min(cpu.host_threads(), kMaxShards);
+  std::vector<Shard> shards;
+  shards.reserve(count);
+  for (u32 i = 0; i < count; ++i) shards.emplace_back(expected_size / count, count);
+  return shards;
+}
+
 template <class Interface, class Shard>
 class CpuTable : public Interface {
  public:
-  CpuTable(runtime::Context& cpu, TableSpec spec) : Interface(cpu, spec) {
-    const u32 count = std::min(cpu.host_threads(), kMaxShards);
-    shards_.reserve(count);
-    for (u32 i = 0; i < count; ++i) shards_.emplace_back(spec.expected_size / count, count);
-  }
+  CpuTable(runtime::Context& cpu, TableSpec spec)
+      : Interface(cpu, spec), shards_(make_shards<Shard>(cpu, spec.expected_size)) {}
 
   std::size_t size() const override { return sum_of(&Shard::size, shards_.size()); }
   std::size_t memory_bytes() const override { return sum_of(&Shard::memory_bytes, shards_.size()); }

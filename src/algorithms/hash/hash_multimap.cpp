@@ -64,16 +64,12 @@ void record_copy_offsets(Recorder& recorder, Region from, Region to) {
   }
 }
 
-// A table from each key to its indices, for this call alone.
-std::shared_ptr<const Matcher> record_index(Call& call, Items items, std::size_t key_bytes) {
+// A table from each key to its indices, for this call alone. A GPU's always gathers 32 bits.
+std::shared_ptr<const Matcher> record_index(Call& call, Items items, std::size_t key_bytes,
+                                            std::size_t index_bytes) {
   Recorder& recorder = call.recorder();
+  if (recorder.on_cpu()) return record_cpu_join_table(recorder, items, key_bytes, index_bytes);
   const hashing::TableSpec spec{{key_bytes, sizeof(u32), false}, items.count.bound, kMaxCount};
-  if (recorder.on_cpu()) {
-    const auto table = make_cpu_multimap(recorder.context(), spec);
-    recorder.keep_alive(table);
-    table->record_insert(recorder, items);
-    return table;
-  }
   const std::size_t room = spec.expected_size;
   const auto chains = std::make_shared<hashing::GpuChains>(
       call.scratch(hashing::GpuChains::bytes_for(spec.shape, room)), spec.shape, room);
@@ -93,6 +89,7 @@ using Gather = std::function<void(Region left_indices, Region right_indices)>;
 
 // Once the number of pairs is known, `deliver` makes room for them and has them gathered.
 void join_host_memory(const Device& device, TableArray left, TableArray right,
+                      std::size_t index_bytes,
                       const std::function<void(Call&, u32, const Gather&)>& deliver) {
   runtime::run_recorded_call(device, join_workload(left, right), [&](Recorder& recorder) {
     Call call("inner_join", recorder, false);
@@ -103,7 +100,7 @@ void join_host_memory(const Device& device, TableArray left, TableArray right,
         matches_for(call, probes, {}, call.output(std::span(&total, 1), "total", 1));
     std::shared_ptr<const Matcher> index;
     call.run([&] {
-      index = record_index(call, built, right.element_bytes);
+      index = record_index(call, built, right.element_bytes, index_bytes);
       index->record_match(recorder, probes, matches);
     });
 
@@ -166,34 +163,39 @@ void RawMultimap::retrieve_values(Batch& batch, TableArray keys, TableArray offs
 
 IndexPairs inner_join(const Device& device, TableArray left, TableArray right) {
   IndexPairs pairs;
-  join_host_memory(device, left, right, [&](Call& call, u32 total, const Gather& gather) {
-    const Region left_out = call.output(sized(pairs.left, total), "left indices", total);
-    const Region right_out = call.output(sized(pairs.right, total), "right indices", total);
-    call.run([&] { gather(left_out, right_out); });
-  });
+  join_host_memory(
+      device, left, right, sizeof(u32), [&](Call& call, u32 total, const Gather& gather) {
+        const Region left_out = call.output(sized(pairs.left, total), "left indices", total);
+        const Region right_out = call.output(sized(pairs.right, total), "right indices", total);
+        call.run([&] { gather(left_out, right_out); });
+      });
   return pairs;
 }
 
 WideIndexPairs inner_join_wide(const Device& device, TableArray left, TableArray right) {
   WideIndexPairs pairs;
-  join_host_memory(device, left, right, [&](Call& call, u32 total, const Gather& gather) {
-    const auto output = [&](std::unique_ptr<i64[]>& indices, const char* role) {
-      indices.reset(new i64[total]);
-      advise_huge_pages(indices.get(), total * sizeof(i64));
-      return call.output(std::span(indices.get(), total), role, total);
-    };
-    const Region wide[] = {output(pairs.left, "left indices"),
-                           output(pairs.right, "right indices")};
-    const Region narrow[] = {call.scratch(total * sizeof(u32)), call.scratch(total * sizeof(u32))};
-    call.run([&] {
-      gather(narrow[0], narrow[1]);
-      for (const int side : {0, 1}) {
-        copying::record_widen(call.recorder(), narrow[side], wide[side],
-                              runtime::known_count(total), false);
-      }
-    });
-    pairs.size = total;
-  });
+  join_host_memory(device, left, right, sizeof(i64),
+                   [&](Call& call, u32 total, const Gather& gather) {
+                     pairs.size = total;
+                     const auto output = [&](std::unique_ptr<i64[]>& indices, const char* role) {
+                       indices.reset(new i64[total]);
+                       advise_huge_pages(indices.get(), total * sizeof(i64));
+                       return call.output(std::span(indices.get(), total), role, total);
+                     };
+                     const Region wide[] = {output(pairs.left, "left indices"),
+                                            output(pairs.right, "right indices")};
+                     if (call.recorder().on_cpu())
+                       return call.run([&] { gather(wide[0], wide[1]); });
+                     const Region narrow[] = {call.scratch(total * sizeof(u32)),
+                                              call.scratch(total * sizeof(u32))};
+                     call.run([&] {
+                       gather(narrow[0], narrow[1]);
+                       for (const int side : {0, 1}) {
+                         copying::record_widen(call.recorder(), narrow[side], wide[side],
+                                               runtime::known_count(total), false);
+                       }
+                     });
+                   });
   return pairs;
 }
 
@@ -210,7 +212,7 @@ void inner_join(Batch& batch, TableArray left, TableArray right, TableArray left
   const Region reported = call.output(pair_count, "pair count", 1);
   call.run([&] {
     const Matches matches = matches_for(call, probes, {}, {});
-    const auto index = record_index(call, built, right.element_bytes);
+    const auto index = record_index(call, built, right.element_bytes, sizeof(u32));
     index->record_match(recorder, probes, matches);
     const std::size_t capacity = record_report(call, matches, reported, room);
     index->record_gather(recorder, matches, capacity, right_out, left_out);

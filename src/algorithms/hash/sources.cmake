@@ -1,6 +1,6 @@
 lockstep_add_sources(call.cpp hash_map.cpp hash_multimap.cpp raw_table.cpp table.cpp)
-lockstep_add_sources(cpu_chains.cpp cpu_map.cpp cpu_multimap.cpp cpu_probing.cpp
-                     cpu_shards.cpp)
+lockstep_add_sources(cpu_chains.cpp cpu_join.cpp cpu_map.cpp cpu_multimap.cpp
+                     cpu_probing.cpp cpu_shards.cpp)
 
 lockstep_add_sources(gpu_chains.cpp gpu_map.cpp gpu_multimap.cpp gpu_table.cpp)
 lockstep_add_kernels(lockstep hash

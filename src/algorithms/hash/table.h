@@ -117,6 +117,10 @@ std::shared_ptr<Map> make_cpu_map(runtime::Context& cpu, TableSpec spec);
 std::shared_ptr<Map> make_gpu_map(runtime::Context& gpu, TableSpec spec);
 std::shared_ptr<Multimap> make_cpu_multimap(runtime::Context& cpu, TableSpec spec);
 std::shared_ptr<Multimap> make_gpu_multimap(runtime::Context& gpu, TableSpec spec);
+// From each key to its indices. It gathers values and owners of `index_bytes` each.
+std::shared_ptr<const Matcher> record_cpu_join_table(runtime::Recorder& recorder, Items items,
+                                                     std::size_t key_bytes,
+                                                     std::size_t index_bytes);
 
 // The stable sort that puts a table's entries in ascending order of key.
 sorting::SortShape sort_by_key(TableShape shape);
