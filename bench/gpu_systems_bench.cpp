@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <random>
 
-#include "lockstep/lockstep.h"
 #include "kernel/dialect.h"
+#include "lockstep/lockstep.h"
 #include "side_by_side.h"
 
 namespace lockstep::bench {
