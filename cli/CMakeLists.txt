@@ -21,35 +21,35 @@ lockstep_precompile(lockstep_selftest)
 target_link_libraries(lockstep_selftest PUBLIC lockstep fmt::fmt)
 
 add_executable(lockstep_cli
-  array_file.cpp
-  binary_file.cpp
-  command_line.cpp
-  completions_command.cpp
-  device_table.cpp
-  devices_command.cpp
-  find_command.cpp
-  find_sources.cpp
-  index_command.cpp
-  index_names.cpp
-  json_reports.cpp
-  live_search.cpp
+  sort/array_file.cpp
+  common/binary_file.cpp
+  common/command_line.cpp
+  completions/command.cpp
+  common/device_table.cpp
+  devices/command.cpp
+  find/command.cpp
+  find/sources.cpp
+  index/command.cpp
+  common/index_names.cpp
+  common/json_reports.cpp
+  find/live_search.cpp
   main.cpp
-  manual_command.cpp
-  npy_header.cpp
-  option_syntax.cpp
-  output.cpp
-  picker.cpp
-  quality_command.cpp
-  quality_log.cpp
-  quality_report.cpp
-  quoting.cpp
-  rollout_command.cpp
-  rollout_reports.cpp
-  selftest_command.cpp
-  sort_command.cpp
-  terminal.cpp
-  text_input.cpp
-  uniq_command.cpp)
+  manual/command.cpp
+  sort/npy_header.cpp
+  common/option_syntax.cpp
+  common/output.cpp
+  find/picker.cpp
+  quality/command.cpp
+  quality/log.cpp
+  quality/report.cpp
+  common/quoting.cpp
+  rollout/command.cpp
+  rollout/reports.cpp
+  selftest/command.cpp
+  sort/command.cpp
+  find/terminal.cpp
+  common/text_input.cpp
+  uniq/command.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(lockstep_cli PRIVATE ${LOCKSTEP_WARNINGS})
@@ -67,7 +67,7 @@ endif()
 string(JOIN ", " build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
        "$<IF:$<BOOL:$<CONFIG>>,$<CONFIG>,no build type>" "Highway ${hwy_VERSION}"
        "oneTBB ${TBB_VERSION}" ${cuda})
-set_source_files_properties(selftest_command.cpp PROPERTIES
+set_source_files_properties(selftest/command.cpp PROPERTIES
                             COMPILE_DEFINITIONS "LOCKSTEP_BUILD=\"${build}\"")
 
 # The command writes its own manual page and completions, so they need a machine that can run it.

@@ -4,10 +4,10 @@
 #include <limits>
 #include <new>
 
-#include "command_line.h"
-#include "json_reports.h"
+#include "common/command_line.h"
+#include "common/json_reports.h"
+#include "common/output.h"
 #include "lockstep/error.h"
-#include "output.h"
 
 namespace lockstep::cli {
 namespace {

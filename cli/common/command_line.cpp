@@ -1,0 +1,124 @@
+#include "common/command_line.h"
+
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <cstdlib>
+
+#include "common/output.h"
+#include "lockstep/error.h"
+
+namespace lockstep::cli {
+namespace {
+
+// CLI11 would read "010" as octal and "-1" as a huge number.
+std::uint64_t parse_number(const Option& option, const std::string& text) {
+  std::uint64_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, number);
+  if (parsed.ec != std::errc() || parsed.ptr != end) {
+    throw CLI::ValidationError(
+        fmt::format("{} takes a whole number, not '{}'", option.names, text));
+  }
+  return number;
+}
+
+// CLI11 would show the high minimum of a positional list.
+class HelpFormatter final : public CLI::Formatter {
+  std::string make_option_usage(const CLI::Option* option) const override {
+    return option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
+  }
+};
+
+void add_option(CLI::App& app, const Option& option) {
+  if (option.names.starts_with("-h,")) app.set_help_flag("--help", "Print this help and exit");
+  if (bool* const* flag = std::get_if<bool*>(&option.target)) {
+    app.add_flag(option.names, **flag, option.help);
+    return;
+  }
+  if (const auto* on_flag = std::get_if<std::function<void()>>(&option.target)) {
+    app.add_flag_callback(option.names, *on_flag, option.help)->trigger_on_parse();
+    return;
+  }
+  // Values are taken as they are: CLI11's own lists would split "[a,b]" in two.
+  const auto store = [option](const CLI::results_t& values) {
+    if (auto* const* list = std::get_if<std::vector<std::string>*>(&option.target)) {
+      **list = values;
+    } else if (auto* const* text = std::get_if<std::string*>(&option.target)) {
+      **text = values.back();
+    } else {
+      *std::get<std::optional<std::uint64_t>*>(option.target) = parse_number(option, values.back());
+    }
+    return true;
+  };
+  CLI::Option* added = app.add_option(option.names, CLI::callback_t(store), option.help);
+  added->type_name(option.value_name);
+  if (added->get_positional()) {
+    if (!std::holds_alternative<std::vector<std::string>*>(option.target)) return;
+    // Only a high minimum makes CLI11 take every word unsplit; TakeAll never enforces it.
+    added->expected(1 << 24, CLI::detail::expected_max_vector_size)->allow_extra_args(false);
+    added->option_text("...");
+  }
+  added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+}  // namespace
+
+std::vector<Option> common_options(Invocation& invocation) {
+  return {{"--device",
+           "NAME",
+           "auto, cpu, vulkan[:N] or cuda[:N] (default: $LOCKSTEP_DEVICE, or auto)",
+           &invocation.device,
+           {"auto", "cpu", "vulkan", "cuda"}},
+          {"--threads", "N", "CPU threads (default: one for each core)", &invocation.threads},
+          {"--stats", "", "End standard error with one line of JSON: device, counts and times",
+           &invocation.stats}};
+}
+
+std::optional<Invocation> parse_command_line(std::span<const Command> commands, int argc,
+                                             const char* const* argv) {
+  Invocation invocation;
+  const char* default_device = std::getenv("LOCKSTEP_DEVICE");
+  if (default_device != nullptr && *default_device != '\0') invocation.device = default_device;
+  const std::vector<Option> common = common_options(invocation);
+
+  CLI::App app(std::string(kSummary) + ".", "lockstep");
+  app.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
+  app.formatter(std::make_shared<HelpFormatter>());
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* parser = app.add_subcommand(command.name, command.help);
+    for (const Option& option : command.options) add_option(*parser, option);
+    for (const Option& option : common) add_option(*parser, option);
+    std::string examples;
+    for (const std::string& example : command.examples) examples += "\n  " + example;
+    if (!examples.empty()) parser->footer("Examples:" + examples);
+    parser->callback([&] { invocation.command = &command; });
+  }
+
+  const auto mistake = [&](std::string_view what) {
+    const auto chosen = app.get_subcommands();
+    const std::string subcommand = chosen.empty() ? "" : chosen.front()->get_name() + " ";
+    return Error(Error::Kind::InvalidArgument,
+                 fmt::format("{}; see 'lockstep {}--help'", what, subcommand));
+  };
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForVersion& version) {
+    write_output(std::string(version.what()) + "\n");
+    return std::nullopt;
+  } catch (const CLI::Success&) {
+    write_output(app.help());
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-') {
+      throw mistake(fmt::format("there is no subcommand '{}'", argv[1]));
+    }
+    throw mistake(error.what());
+  }
+  if (invocation.command == nullptr) throw mistake("a subcommand is needed");
+  return invocation;
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,61 @@
+#include "find/sources.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "common/index_names.h"
+#include "common/text_input.h"
+#include "lockstep/error.h"
+
+namespace lockstep::cli {
+
+FindSources::FindSources(const Device& device, std::vector<std::string> roots,
+                         std::vector<std::string> lists, ListFormat format,
+                         const std::vector<std::string>& indexes)
+    : device_(device), roots_(std::move(roots)), lists_(std::move(lists)), format_(format) {
+  if (indexes.empty() && (!roots_.empty() || !lists_.empty())) return;
+  const std::vector<std::string> files = index_files(indexes);
+  if (indexes.empty() && access(files.front().c_str(), F_OK) != 0 && errno == ENOENT) {
+    throw Error(Error::Kind::Io,
+                files.front() +
+                    ": there is no index yet; make one with 'lockstep index DIR', or add --root "
+                    "DIR or --from-list FILE");
+  }
+  report_if_mapping_is_lost(files.size() == 1 ? files.front() : "an index");
+  for (const std::string& file : files) indexes_.emplace_back(device, file);
+}
+
+const PathIndex* FindSources::only_index() const {
+  return roots_.empty() && lists_.empty() && indexes_.size() == 1 ? &indexes_.front() : nullptr;
+}
+
+void FindSources::search(const PathQuery& query, const LineSink& matches) const {
+  if (const PathIndex* index = only_index()) {
+    index->search(query, matches);
+    return;
+  }
+  PathSearch paths(device_, query);
+  if (!roots_.empty() && !paths.search_folders(roots_, matches, report_warning)) return;
+  for (const std::string& list : lists_) {
+    if (!paths.search_list(open_text(list, FileAccess::Map), format_, matches)) return;
+  }
+  for (const PathIndex& index : indexes_) {
+    if (!paths.search_index(index, matches)) return;
+  }
+}
+
+PathIndex FindSources::index_of_matches(PathQuery query) const {
+  query.terminator = '\0';
+  // An empty entry first, so that no path is taken for a byte order mark.
+  std::string list(1, '\0');
+  LineProgress progress("paths");
+  search(query, [&](const Lines& paths) {
+    list += paths.text;
+    progress.add(paths);
+    return true;
+  });
+  return {device_, TextInput::memory(list), ListFormat::NulSeparated};
+}
+
+}  // namespace lockstep::cli
