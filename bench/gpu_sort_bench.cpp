@@ -5,7 +5,7 @@
 #include <numeric>
 #include <random>
 
-#include "algorithms/sort/gpu_sort.h"
+#include "algorithms/sort/gpu/sort.h"
 #include "cuda_peers.h"
 #include "lockstep/lockstep.h"
 #include "runtime/access.h"

@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "algorithms/dedup/kernels/word_hash.h"
-#include "algorithms/lines/cpu_split.h"
+#include "algorithms/lines/cpu/split.h"
 #include "side_by_side.h"
 
 namespace lockstep::bench {

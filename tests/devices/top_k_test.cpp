@@ -1,6 +1,6 @@
 #include <rapidcheck.h>
 
-#include "algorithms/sort/cpu_buckets.h"
+#include "algorithms/sort/cpu/buckets.h"
 #include "support/sort_inputs.h"
 
 namespace lockstep::testing {

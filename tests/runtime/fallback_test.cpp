@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "algorithms/scan/cpu_scan.h"
-#include "algorithms/scan/gpu_scan.h"
+#include "algorithms/scan/cpu/scan.h"
+#include "algorithms/scan/gpu/scan.h"
 #include "reference/scan_reference.h"
 #include "runtime/host_call.h"
 #include "support/faulty_gpu.h"

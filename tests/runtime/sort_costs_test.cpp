@@ -1,5 +1,5 @@
 // What the GPU's sort and top-k cost, by the runtime's and the simulator's counters.
-#include "algorithms/top_k/gpu_top_k.h"
+#include "algorithms/top_k/gpu/top_k.h"
 #include "support/gpu_sort_probe.h"
 #include "support/sort_inputs.h"
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "algorithms/sort/gpu_sort.h"
+#include "algorithms/sort/gpu/sort.h"
 #include "runtime/access.h"
 
 namespace lockstep::testing {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "algorithms/hash/cpu_lines.h"
+#include "algorithms/hash/cpu/lines.h"
 #include "reference/hash_reference.h"
 #include "support/test_device.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "algorithms/dedup/cpu_dedup.h"
-#include "algorithms/dedup/gpu_dedup.h"
+#include "algorithms/dedup/cpu/dedup.h"
+#include "algorithms/dedup/gpu/dedup.h"
 #include "runtime/access.h"
 
 namespace lockstep::dedup {

@@ -5,8 +5,8 @@
 
 #include "algorithms/copy/widen.h"
 #include "algorithms/hash/call.h"
-#include "algorithms/hash/gpu_chains.h"
-#include "algorithms/scan/gpu_scan.h"
+#include "algorithms/hash/gpu/chains.h"
+#include "algorithms/scan/gpu/scan.h"
 #include "runtime/errors.h"
 #include "runtime/host_call.h"
 

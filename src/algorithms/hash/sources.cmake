@@ -1,8 +1,8 @@
 lockstep_add_sources(call.cpp hash_map.cpp hash_multimap.cpp raw_table.cpp table.cpp)
-lockstep_add_sources(cpu_chains.cpp cpu_join.cpp cpu_map.cpp cpu_multimap.cpp
-                     cpu_probing.cpp cpu_shards.cpp)
+lockstep_add_sources(cpu/chains.cpp cpu/join.cpp cpu/map.cpp cpu/multimap.cpp
+                     cpu/probing.cpp cpu/shards.cpp)
 
-lockstep_add_sources(gpu_chains.cpp gpu_map.cpp gpu_multimap.cpp gpu_table.cpp)
+lockstep_add_sources(gpu/chains.cpp gpu/map.cpp gpu/multimap.cpp gpu/table.cpp)
 lockstep_add_kernels(lockstep hash
   KERNEL admit_entries kernels/admit_entries.kernel.h AdmitEntriesArgs
   KERNEL commit_groups kernels/commit_groups.kernel.h UpdateSlotsArgs

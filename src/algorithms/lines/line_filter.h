@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "algorithms/lines/cpu_split.h"
-#include "algorithms/lines/gpu_lines.h"
+#include "algorithms/lines/cpu/split.h"
+#include "algorithms/lines/gpu/lines.h"
 
 namespace lockstep::lines {
 

@@ -1,4 +1,4 @@
-lockstep_add_sources(cpu_split.cpp gpu_lines.cpp source.cpp text_input.cpp)
+lockstep_add_sources(cpu/split.cpp gpu/lines.cpp source.cpp text_input.cpp)
 
 lockstep_add_kernels(lockstep lines
   KERNEL count_line_ends kernels/count_line_ends.kernel.h CountLineEndsArgs

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "algorithms/scan/cpu_scan.h"
-#include "algorithms/scan/gpu_scan.h"
+#include "algorithms/scan/cpu/scan.h"
+#include "algorithms/scan/gpu/scan.h"
 #include "runtime/errors.h"
 #include "runtime/host_call.h"
 

@@ -1,4 +1,4 @@
-lockstep_add_sources(cpu_scan.cpp cpu_scan_blocks.cpp gpu_scan.cpp scan.cpp)
+lockstep_add_sources(cpu/scan.cpp cpu/scan_blocks.cpp gpu/scan.cpp scan.cpp)
 
 lockstep_add_kernels(lockstep scan
   KERNEL count_flags kernels/count_flags.kernel.h CountFlagsArgs

@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "algorithms/sort/arguments.h"
-#include "algorithms/sort/cpu_sort.h"
-#include "algorithms/sort/gpu_sort.h"
+#include "algorithms/sort/cpu/sort.h"
+#include "algorithms/sort/gpu/sort.h"
 #include "runtime/errors.h"
 #include "runtime/host_call.h"
 

@@ -1,7 +1,7 @@
 lockstep_add_sources(arguments.cpp sort.cpp
-  cpu_buckets.cpp cpu_counting.cpp cpu_sort.cpp cpu_words.cpp cpu_workspace.cpp)
+  cpu/buckets.cpp cpu/counting.cpp cpu/sort.cpp cpu/words.cpp cpu/workspace.cpp)
 
-lockstep_add_sources(gpu_sort.cpp)
+lockstep_add_sources(gpu/sort.cpp)
 lockstep_add_kernels(lockstep sort
   KERNEL check_segments kernels/check_segments.kernel.h CheckSegmentsArgs
   KERNEL count_digits kernels/count_digits.kernel.h CountDigitsArgs WIDTHS

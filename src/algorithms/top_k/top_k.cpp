@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "algorithms/sort/arguments.h"
-#include "algorithms/top_k/cpu_top_k.h"
-#include "algorithms/top_k/gpu_top_k.h"
+#include "algorithms/top_k/cpu/top_k.h"
+#include "algorithms/top_k/gpu/top_k.h"
 #include "runtime/host_call.h"
 
 namespace lockstep::detail {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "algorithms/top_k/gpu_top_k.h"
+#include "algorithms/top_k/gpu/top_k.h"
 #include "apps/find/index/block.h"
 #include "apps/find/index/kernels/index_args.h"
 #include "apps/find/query/ascii.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "algorithms/top_k/cpu_top_k.h"
+#include "algorithms/top_k/cpu/top_k.h"
 #include "apps/find/index/cpu_block_search.h"
 #include "apps/find/index/gpu_index.h"
 #include "apps/find/index/gram_filter.h"

@@ -1,6 +1,6 @@
 #include "apps/find/index/strings.h"
 
-#include "algorithms/lines/cpu_split.h"
+#include "algorithms/lines/cpu/split.h"
 #include "apps/find/query/ascii.h"
 
 namespace lockstep::indexing {

@@ -9,7 +9,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "algorithms/lines/mask_bits-inl.h"
+#include "algorithms/lines/cpu/mask_bits-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::finding::HWY_NAMESPACE {

@@ -1,0 +1,243 @@
+#include "algorithms/hash/cpu/chains.h"
+
+#include <array>
+#include <bit>
+#include <tuple>
+#include <utility>
+
+namespace lockstep::hashing {
+namespace {
+
+constexpr std::size_t kBucketsPerNode = 2;
+constexpr std::size_t kRunLookAhead = 16;
+// A run is numbered in 32 bits.
+constexpr std::size_t kMostRunValues = std::size_t{2} << 32;
+
+}  // namespace
+
+// Walks the chains of many keys in step, so that their cache misses overlap.
+template <class Key, class Value>
+class ChainedShard<Key, Value>::Search {
+ public:
+  // `start(i)` gives the pool and bucket of the i-th key, and `key(i)` the key.
+  template <class Start, class KeyAt>
+  void run(std::size_t count, Start start, KeyAt key) {
+    std::array<const u32*, Picked::kRoom> buckets;
+    for (std::size_t i = 0; i < count; ++i) std::tie(pools[i], buckets[i]) = start(i);
+
+    std::array<u32, Picked::kRoom> walkers;
+    std::size_t walking = 0;
+    for_each_fetched(
+        count, [&](std::size_t i) { return buckets[i]; },
+        [&](std::size_t i) {
+          const u32 first = links[i] = *buckets[i];
+          walkers[walking] = static_cast<u32>(i);
+          walking += first != 0;
+        });
+
+    while (walking != 0) {
+      for_each_fetched(
+          std::exchange(walking, 0), [&](std::size_t w) { return &node(walkers[w]); },
+          [&](std::size_t w) {
+            const u32 i = walkers[w];
+            const Node reached = node(i);
+            const u32 goes_on = reached.key != key(i);
+            links[i] ^= (links[i] ^ reached.next) & (0 - goes_on);
+            walkers[walking] = i;
+            walking += goes_on & (reached.next != 0);
+          });
+    }
+  }
+
+  Node& node(std::size_t i) const { return pools[i][links[i]]; }
+
+  std::array<Node*, Picked::kRoom> pools;
+  std::array<u32, Picked::kRoom> links;
+};
+
+template <class Key, class Value>
+ChainedShard<Key, Value>::ChainedShard(std::size_t expected_size, u32 shards)
+    : expected_size_(expected_size), shards_(shards) {
+  // Shards are not quite even, and a block may find all its keys new.
+  resize_nodes(expected_size + expected_size / 64 + std::min(expected_size, Picked::kRoom));
+}
+
+// Also turns the hashes into buckets.
+template <class Key, class Value>
+void ChainedShard<Key, Value>::search_picked(Picked& picked, const Key* keys,
+                                             Search& search) const {
+  for (u32& hash : std::span(picked.hashes.data(), picked.count)) hash = bucket_of(hash);
+  search.run(
+      picked.count,
+      [&picked, pool = nodes(), first = buckets()](std::size_t i) {
+        return std::pair(pool, first + picked.hashes[i]);
+      },
+      [&picked, keys](std::size_t i) { return keys[picked.items[i]]; });
+}
+
+template <class Key, class Value>
+void ChainedShard<Key, Value>::insert(Picked& picked, const Key* keys, const Value* values) {
+  const std::size_t most_keys = key_count_ + picked.count;
+  if (most_keys >= nodes_.size() / sizeof(Node)) resize_nodes(std::max(most_keys, 2 * key_count_));
+
+  std::array<u32, Picked::kRoom> firsts;
+  Search search;
+  search_picked(picked, keys, search);
+  for (std::size_t i = 0; i < picked.count; ++i) firsts[i] = buckets()[picked.hashes[i]];
+
+  for (std::size_t i = 0; i < picked.count; ++i) {
+    if (i + kRunLookAhead < picked.count) {
+      const Node& later = search.node(i + kRunLookAhead);
+      if (later.count > 1) __builtin_prefetch(run_of(later) + later.count);
+    }
+    const u32 item = picked.items[i];
+    const Value value = values != nullptr ? values[item] : item;
+    u32 link = search.links[i];
+    // The search missed only the nodes that this block has added since.
+    for (u32 added = buckets()[picked.hashes[i]]; added != firsts[i] && link == 0;
+         added = nodes()[added].next) {
+      if (nodes()[added].key == keys[item]) link = added;
+    }
+    if (link != 0) {
+      append(nodes()[link], value);
+    } else {
+      add_node(picked.hashes[i], keys[item], value);
+    }
+    ++size_;
+  }
+}
+
+template <class Key, class Value>
+void ChainedShard<Key, Value>::add_node(u32 bucket, Key key, Value value) {
+  const u32 link = first_free_node_ != 0
+                       ? std::exchange(first_free_node_, nodes()[first_free_node_].next)
+                       : static_cast<u32>(nodes_used_++);
+  nodes()[link] = {key, std::exchange(buckets()[bucket], link), 1, value};
+  ++key_count_;
+}
+
+template <class Key, class Value>
+void ChainedShard<Key, Value>::append(Node& node, Value value) {
+  if ((node.count & (node.count - 1)) == 0) {
+    const std::size_t doubled = 2 * std::size_t{node.count};
+    if (run_values_used_ + doubled > runs_.size() / sizeof(Value)) repack_runs(doubled);
+    Value* const run = runs_.data<Value>() + run_values_used_;
+    if (node.count == 1) {
+      run[0] = node.value_or_run;
+    } else {
+      std::copy_n(run_of(node), node.count, run);
+    }
+    node.value_or_run = static_cast<Value>(run_values_used_ / 2);
+    run_values_used_ += doubled;
+  }
+  run_of(node)[node.count++] = value;
+}
+
+template <class Key, class Value>
+void ChainedShard<Key, Value>::erase(Picked& picked, const Key* keys) {
+  Search search;
+  search_picked(picked, keys, search);
+  for (std::size_t i = 0; i < picked.count; ++i) {
+    Node& node = search.node(i);
+    if (node.count == 0) continue;
+    u32* link = &buckets()[picked.hashes[i]];
+    while (*link != search.links[i]) link = &nodes()[*link].next;
+    *link = std::exchange(node.next, std::exchange(first_free_node_, search.links[i]));
+    size_ -= std::exchange(node.count, 0);
+    --key_count_;
+  }
+}
+
+template <class Key, class Value>
+void ChainedShard<Key, Value>::resize_nodes(std::size_t capacity) {
+  const auto bucket_count = static_cast<u32>(kBucketsPerNode * capacity + 1);
+  runtime::HostPages fresh_buckets(std::size_t{bucket_count} * sizeof(u32));
+  runtime::HostPages old_nodes((capacity + 1) * sizeof(Node));
+  std::swap(nodes_, old_nodes);
+  buckets_ = std::move(fresh_buckets);
+  bucket_count_ = bucket_count;
+  first_free_node_ = 0;
+  if (std::exchange(key_count_, 0) == 0) {
+    nodes_used_ = 1;
+    return;
+  }
+
+  const std::span old(old_nodes.data<const Node>(), std::exchange(nodes_used_, 1));
+  const auto bucket_for = [&](const Node& node) {
+    return bucket_of(split_hash(kernels::hash_key(node.key), shards_).hash);
+  };
+  for_each_fetched(
+      old.size(), [&](std::size_t i) { return &buckets()[bucket_for(old[i])]; },
+      [&](std::size_t i) {
+        if (old[i].count == 0) return;
+        add_node(bucket_for(old[i]), old[i].key, old[i].value_or_run);
+        nodes()[nodes_used_ - 1].count = old[i].count;
+      });
+}
+
+// Leaves behind the runs that were outgrown or erased. The spare room pays for the next sweep.
+template <class Key, class Value>
+void ChainedShard<Key, Value>::repack_runs(std::size_t more_values) {
+  const std::span all(nodes(), nodes_used_);
+  std::size_t needed = more_values;
+  for (const Node& node : all) needed += node.count > 1 ? std::bit_ceil(node.count) : 0;
+  const std::size_t capacity =
+      std::min(2 * std::max(needed, expected_size_) + nodes_used_, kMostRunValues);
+  runtime::HostPages packed(capacity * sizeof(Value));
+
+  run_values_used_ = 0;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (i + kRunLookAhead < all.size() && all[i + kRunLookAhead].count > 1) {
+      __builtin_prefetch(run_of(all[i + kRunLookAhead]));
+    }
+    Node& node = all[i];
+    if (node.count <= 1) continue;
+    std::copy_n(run_of(node), node.count, packed.data<Value>() + run_values_used_);
+    node.value_or_run = static_cast<Value>(run_values_used_ / 2);
+    run_values_used_ += std::bit_ceil(node.count);
+  }
+  runs_ = std::move(packed);
+}
+
+template <class Key, class Value>
+void ChainedShard<Key, Value>::copy_out(Key* keys, Value* values) const {
+  for (const Node& node : std::span(nodes(), nodes_used_)) {
+    keys = std::fill_n(keys, node.count, node.key);
+    values = std::copy_n(node.count > 1 ? run_of(node) : &node.value_or_run, node.count, values);
+  }
+}
+
+template <class Key, class Value>
+u64 ChainedShard<Key, Value>::find(std::span<const ChainedShard> shards, std::span<const Key> keys,
+                                   u32* counts, u64* places) {
+  std::array<u32, kBlockItems> hashes;
+  hash_keys(keys, hashes.data());
+  const auto split = [&](std::size_t i) {
+    return split_hash(hashes[i], static_cast<u32>(shards.size()));
+  };
+  Search search;
+  search.run(
+      keys.size(),
+      [&](std::size_t i) {
+        const ChainedShard& shard = shards[split(i).shard];
+        return std::pair(shard.nodes(), shard.buckets() + shard.bucket_of(split(i).hash));
+      },
+      [keys](std::size_t i) { return keys[i]; });
+
+  u64 total = 0;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const Node& node = search.node(i);
+    total += counts[i] = node.count;
+    if (places == nullptr) continue;
+    places[i] = node.count > 1 ? reinterpret_cast<u64>(shards[split(i).shard].run_of(node))
+                               : node.value_or_run;
+  }
+  return total;
+}
+
+template class ChainedShard<u32, u32>;
+template class ChainedShard<u32, u64>;
+template class ChainedShard<u64, u32>;
+template class ChainedShard<u64, u64>;
+
+}  // namespace lockstep::hashing

@@ -1,0 +1,68 @@
+// One shard of a multimap on the CPU: separate chaining over a pool with one node for each key.
+// A key's only value lies in its node. More lie together in a run, which doubles when it is full.
+#pragma once
+
+#include <span>
+
+#include "algorithms/hash/cpu/shards.h"
+#include "runtime/cpu/host_pages.h"
+
+namespace lockstep::hashing {
+
+template <class KeyType, class ValueType>
+class alignas(128) ChainedShard {
+ public:
+  using Key = KeyType;
+  using Value = ValueType;
+
+  ChainedShard(std::size_t expected_size, u32 shards);
+
+  std::size_t size() const { return size_; }
+  std::size_t memory_bytes() const { return buckets_.size() + nodes_.size() + runs_.size(); }
+
+  // `values` may be null, for each item's index.
+  void insert(Picked& picked, const Key* keys, const Value* values);
+  void erase(Picked& picked, const Key* keys);
+  // Each key's values together, in order.
+  void copy_out(Key* keys, Value* values) const;
+
+  // For at most `kBlockItems` keys. Returns the sum of the counts. `places`, unless null, gets
+  // each key's only value, or else the address of its values, until the shard changes.
+  static u64 find(std::span<const ChainedShard> shards, std::span<const Key> keys, u32* counts,
+                  u64* places);
+
+ private:
+  // Node 0 is no key's: it ends every chain, and stands for a missing key with its count of zero.
+  struct Node {
+    Key key;
+    u32 next;
+    u32 count;
+    Value value_or_run;  // A run is numbered by its first pair of values.
+  };
+  class Search;
+
+  u32* buckets() const { return buckets_.data<u32>(); }
+  Node* nodes() const { return nodes_.data<Node>(); }
+  u32 bucket_of(u32 hash) const { return kernels::home_of(hash, bucket_count_); }
+  Value* run_of(const Node& node) const { return runs_.data<Value>() + 2 * u64{node.value_or_run}; }
+
+  void search_picked(Picked& picked, const Key* keys, Search& search) const;
+  void add_node(u32 bucket, Key key, Value value);
+  void append(Node& node, Value value);
+  void resize_nodes(std::size_t capacity);
+  void repack_runs(std::size_t more_values);
+
+  runtime::HostPages buckets_;
+  runtime::HostPages nodes_;
+  runtime::HostPages runs_;
+  std::size_t expected_size_;
+  u32 shards_;
+  u32 bucket_count_ = 0;
+  u32 first_free_node_ = 0;
+  std::size_t nodes_used_ = 1;
+  std::size_t key_count_ = 0;
+  std::size_t run_values_used_ = 0;
+  std::size_t size_ = 0;
+};
+
+}  // namespace lockstep::hashing

@@ -1,0 +1,155 @@
+// A join's table on the CPU. Most joins are to distinct keys, which a map finds with one cache miss
+// where chains take two or more. So it tries a map, and turns to chains at the first repeated key.
+#include <numeric>
+
+#include "algorithms/hash/cpu/matches.h"
+#include "algorithms/hash/cpu/probing.h"
+#include "algorithms/hash/cpu/table.h"
+
+namespace lockstep::hashing {
+namespace {
+
+using runtime::Recorder;
+using runtime::Region;
+
+// How `Matches` is used when each key has at most one.
+struct SingleMatches {
+  explicit SingleMatches(Matches matches)
+      : indices(matches.places.host<u32>()),
+        found(reinterpret_cast<u8*>(indices + matches.key_count)),
+        blocks((matches.key_count + kBlockItems - 1) / kBlockItems),
+        block_offsets(matches.offsets.host<u32>()) {}
+
+  template <class Work>
+  void for_each_whole_block(Work work) const {
+    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, blocks, kLeastParallelItems / kBlockItems),
+                      [&](const auto& range) {
+                        for (auto block = range.begin(); block < range.end(); ++block) work(block);
+                      });
+  }
+
+  u32* indices;
+  u8* found;
+  std::size_t blocks;
+  u32* block_offsets;  // One more than there are blocks.
+};
+
+template <class Index>
+void gather_singles(const SingleMatches& singles, Index* right, Index* left) {
+  singles.for_each_whole_block([&](std::size_t block) {
+    const u32* const indices = singles.indices;
+    const u8* const found = singles.found;
+    const u32 end = singles.block_offsets[block + 1];
+    auto key = static_cast<u32>(block * kBlockItems);
+    // Without a branch: what a missing key writes, the next that is found overwrites.
+    for (u32 position = singles.block_offsets[block]; position < end; position += found[key++]) {
+      right[position] = indices[key];
+      left[position] = key;
+    }
+  });
+}
+
+template <class Key>
+class JoinTable final : public Matcher {
+  using MapShard = ProbedShard<Line<Key, u32>>;
+  using Chains = ChainedShard<Key, u32>;
+  using Loops = ProbingLoops<Line<Key, u32>>;
+
+ public:
+  explicit JoinTable(std::size_t index_bytes) : index_bytes_(index_bytes) {}
+
+  void build(std::span<const Key> keys, const runtime::Context& cpu) {
+    if (build_map(keys, cpu)) return;
+    map_.clear();
+    chains_ = make_shards<Chains>(cpu, keys.size());
+    apply_by_shard(keys, chains_, [&](Chains& shard, Picked& picked) {
+      shard.insert(picked, keys.data(), nullptr);
+    });
+  }
+
+  void record_match(Recorder& recorder, Items items, Matches matches) const override {
+    recorder.cpu_step([this, items, matches] {
+      if (map_.empty()) return match_in_chains(chains_, keys_of<Key>(items), matches);
+      *matches.total.host<u32>() = match_in_map(keys_of<Key>(items), SingleMatches(matches));
+    });
+  }
+
+  void record_gather(Recorder& recorder, Matches matches, std::size_t /*capacity*/, Region values,
+                     Region owners) const override {
+    recorder.cpu_step([this, matches, values, owners] {
+      if (index_bytes_ == sizeof(u32)) {
+        gather(matches, values.host<u32>(), owners.host<u32>());
+      } else {
+        gather(matches, values.host<i64>(), owners.host<i64>());
+      }
+    });
+  }
+
+ private:
+  // Returns false if a key repeats.
+  bool build_map(std::span<const Key> keys, const runtime::Context& cpu) {
+    map_ = make_shards<MapShard>(cpu, keys.size());
+    std::atomic<bool> distinct = true;
+    apply_by_shard(keys, map_, [&](MapShard& shard, Picked& picked) {
+      if (!distinct) return;
+      // The block's keys are set beside their indices, so that no array of all indices is needed.
+      std::array<Key, Picked::kRoom> own_keys;
+      const std::array<u32, Picked::kRoom> indices = picked.items;
+      for (std::size_t i = 0; i < picked.count; ++i) own_keys[i] = keys[indices[i]];
+      std::iota(picked.items.begin(), picked.items.begin() + picked.count, 0);
+
+      const std::size_t size_if_distinct = shard.size() + picked.count;
+      shard.make_room(picked.count);
+      loops_.update(shard, picked, own_keys.data(), indices.data(), {kernels::kKeepsFirst, 0});
+      if (shard.size() != size_if_distinct) distinct = false;
+    });
+    return distinct;
+  }
+
+  u32 match_in_map(std::span<const Key> keys, const SingleMatches& singles) const {
+    singles.for_each_whole_block([&](std::size_t block) {
+      const std::size_t first = std::min(block * kBlockItems, keys.size());
+      const std::size_t count = std::min(kBlockItems, keys.size() - first);
+      u8* const found = singles.found + first;
+      loops_.find(map_, keys.subspan(first, count), singles.indices + first, found);
+      singles.block_offsets[block + 1] = std::accumulate(found, found + count, u32{0});
+    });
+    const std::span offsets(singles.block_offsets, singles.blocks + 1);
+    offsets.front() = 0;
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    return offsets.back();
+  }
+
+  template <class Index>
+  void gather(Matches matches, Index* right, Index* left) const {
+    if (map_.empty()) return gather_from_chains<u32>(matches, right, left);
+    gather_singles(SingleMatches(matches), right, left);
+  }
+
+  std::size_t index_bytes_;
+  std::vector<MapShard> map_;  // One of these two has no shards.
+  std::vector<Chains> chains_;
+  const Loops loops_ = std::get<Loops>(probing_loops());
+};
+
+template <class Key>
+std::shared_ptr<const Matcher> record_for_key(Recorder& recorder, Items items,
+                                              std::size_t index_bytes) {
+  const auto table = std::make_shared<JoinTable<Key>>(index_bytes);
+  recorder.keep_alive(table);
+  recorder.cpu_step([table = table.get(), items, &cpu = recorder.context()] {
+    table->build(keys_of<Key>(items), cpu);
+  });
+  return table;
+}
+
+}  // namespace
+
+std::shared_ptr<const Matcher> record_cpu_join_table(Recorder& recorder, Items items,
+                                                     std::size_t key_bytes,
+                                                     std::size_t index_bytes) {
+  return key_bytes == sizeof(u32) ? record_for_key<u32>(recorder, items, index_bytes)
+                                  : record_for_key<u64>(recorder, items, index_bytes);
+}
+
+}  // namespace lockstep::hashing

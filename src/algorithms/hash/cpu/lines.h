@@ -1,0 +1,165 @@
+// One shard of a map on the CPU: linear probing, a cache line at a time. A line fills from its
+// start, and a search goes on only past a full one. Erasing closes the gap, so nothing is left
+// over.
+#pragma once
+
+#include <optional>
+#include <type_traits>
+#include <vector>
+
+#include "algorithms/hash/cpu/shards.h"
+#include "runtime/cpu/host_pages.h"
+
+namespace lockstep::hashing {
+
+// A slot holds `key ^ kBlankKey`, so fresh pages are empty. That one key is kept apart; it is not 0
+// only because the slower path should be a rare one.
+inline constexpr u64 kBlankKey = 0xD1B54A32D192ED03;
+
+// A set's value.
+struct NoValue {};
+
+template <class KeyType, class ValueType>
+struct alignas(64) Line {
+  using Key = KeyType;
+  using Value = ValueType;
+  static constexpr bool kHasValues = !std::is_empty_v<Value>;
+  static constexpr unsigned kSlots = 64 / (sizeof(Key) + (kHasValues ? sizeof(Value) : 0));
+
+  static Key stored(Key key) { return key ^ static_cast<Key>(kBlankKey); }
+
+  bool is_full() const { return keys[kSlots - 1] != 0; }
+  unsigned filled() const {
+    unsigned count = 0;
+    for (const Key key : keys) count += key != 0;
+    return count;
+  }
+
+  u64 value(unsigned slot) const {
+    if constexpr (kHasValues) return values[slot];
+    return 0;
+  }
+  void set_value(unsigned slot, u64 bits) {
+    if constexpr (kHasValues) values[slot] = static_cast<Value>(bits);
+  }
+  void take(unsigned slot, const Line& from, unsigned from_slot) {
+    keys[slot] = from.keys[from_slot];
+    set_value(slot, from.value(from_slot));
+  }
+
+  Key keys[kSlots];
+  [[no_unique_address]] std::conditional_t<kHasValues, Value[kSlots], NoValue> values;
+};
+
+template <class LineType>
+class alignas(128) ProbedShard {
+ public:
+  using Key = typename LineType::Key;
+  using Value = typename LineType::Value;
+  static_assert(sizeof(LineType) == 64);
+
+  ProbedShard(std::size_t expected_size, u32 shards) : shards_(shards) {
+    rebuild(lines_for(expected_size, kExpectedLoad));
+  }
+
+  LineType* lines() const { return memory_.data<LineType>(); }
+  u32 line_count() const { return line_count_; }
+  u32 after(u32 line) const { return line + 1 == line_count_ ? 0 : line + 1; }
+  std::size_t size() const { return in_lines + (blank_key_value ? 1 : 0); }
+  std::size_t memory_bytes() const { return memory_.size(); }
+
+  void make_room(std::size_t more) {
+    if (lines_for(in_lines + more, kHighestLoad) > line_count_) {
+      rebuild(lines_for(in_lines + more, kLoadOnceGrown));
+    }
+  }
+
+  // Empties a slot. Entries that had to pass its line move back, so that searches still find them.
+  void remove(u32 line, unsigned slot);
+
+  // `values` is null for a set.
+  void copy_out(Key* keys, Value* values) const;
+
+  std::size_t in_lines = 0;
+  std::optional<std::conditional_t<sizeof(Value) == sizeof(u64), u64, u32>> blank_key_value;
+
+ private:
+  // In hundredths. The lowest keeps a pair of 32-bit words under 20 bytes.
+  static constexpr std::size_t kExpectedLoad = 50;
+  static constexpr std::size_t kHighestLoad = 72;
+  static constexpr std::size_t kLoadOnceGrown = 42;
+
+  static u32 lines_for(std::size_t size, std::size_t load) {
+    return static_cast<u32>(size * 100 / (load * LineType::kSlots) + 1);
+  }
+
+  u32 home(Key stored, u32 line_count) const {
+    const u32 hash = kernels::hash_key(LineType::stored(stored));
+    return kernels::home_of(split_hash(hash, shards_).hash, line_count);
+  }
+
+  void rebuild(u32 line_count);
+
+  runtime::HostPages memory_;
+  u32 line_count_ = 0;
+  u32 shards_;
+};
+
+template <class LineType>
+void ProbedShard<LineType>::remove(u32 line, unsigned slot) {
+  const auto distance = [&](u32 from, u32 to) {
+    return to >= from ? to - from : to + line_count_ - from;
+  };
+  bool was_full = lines()[line].is_full();
+  for (u32 later = after(line); was_full && later != line; later = after(later)) {
+    const LineType& candidates = lines()[later];
+    was_full = candidates.is_full();
+    for (unsigned i = 0; i < LineType::kSlots && candidates.keys[i] != 0; ++i) {
+      if (distance(home(candidates.keys[i], line_count_), later) < distance(line, later)) continue;
+      lines()[line].take(slot, candidates, i);
+      line = later;
+      slot = i;
+      break;
+    }
+  }
+  LineType& gap = lines()[line];
+  const unsigned last = gap.filled() - 1;
+  gap.take(slot, gap, last);
+  gap.keys[last] = 0;
+  --in_lines;
+}
+
+// Homes rise with the hash, so this sweeps both tables in order.
+template <class LineType>
+void ProbedShard<LineType>::rebuild(u32 line_count) {
+  runtime::HostPages grown(std::size_t{line_count} * sizeof(LineType));
+  if (in_lines != 0) {
+    auto* const to = grown.data<LineType>();
+    std::vector<u8> filled(line_count);
+    for (const LineType& from : std::span(lines(), line_count_)) {
+      for (unsigned slot = 0; slot < LineType::kSlots && from.keys[slot] != 0; ++slot) {
+        u32 line = home(from.keys[slot], line_count);
+        while (filled[line] == LineType::kSlots) line = line + 1 == line_count ? 0 : line + 1;
+        to[line].take(filled[line]++, from, slot);
+      }
+    }
+  }
+  memory_ = std::move(grown);
+  line_count_ = line_count;
+}
+
+template <class LineType>
+void ProbedShard<LineType>::copy_out(Key* keys, Value* values) const {
+  const auto copy = [&](Key stored, u64 value) {
+    *keys++ = LineType::stored(stored);
+    if constexpr (LineType::kHasValues) *values++ = static_cast<Value>(value);
+  };
+  if (blank_key_value) copy(0, *blank_key_value);
+  for (const LineType& line : std::span(lines(), in_lines != 0 ? line_count_ : 0)) {
+    for (unsigned slot = 0; slot < LineType::kSlots && line.keys[slot] != 0; ++slot) {
+      copy(line.keys[slot], line.value(slot));
+    }
+  }
+}
+
+}  // namespace lockstep::hashing

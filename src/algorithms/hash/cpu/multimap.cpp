@@ -1,0 +1,70 @@
+// HashMultimap on the CPU.
+#include "algorithms/hash/cpu/matches.h"
+#include "algorithms/hash/cpu/table.h"
+
+namespace lockstep::hashing {
+namespace {
+
+using runtime::Recorder;
+using runtime::Region;
+
+template <class Key, class Value>
+class CpuMultimap final : public CpuTable<Multimap, ChainedShard<Key, Value>> {
+  using Shard = ChainedShard<Key, Value>;
+
+ public:
+  using CpuTable<Multimap, Shard>::CpuTable;
+
+  void record_insert(Recorder& recorder, Items items) override {
+    recorder.cpu_step([this, items] {
+      const std::span<const Key> keys = keys_of<Key>(items);
+      if (this->size() + keys.size() > this->spec().limit) throw_table_full();
+      apply_by_shard(keys, this->shards_, [&](Shard& shard, Picked& picked) {
+        shard.insert(picked, keys.data(), host_or_null<const Value>(items.values));
+      });
+    });
+  }
+
+  void record_erase(Recorder& recorder, Items items) override {
+    recorder.cpu_step([this, items] {
+      const std::span<const Key> keys = keys_of<Key>(items);
+      apply_by_shard(keys, this->shards_,
+                     [&](Shard& shard, Picked& picked) { shard.erase(picked, keys.data()); });
+    });
+  }
+
+  void record_count(Recorder& recorder, Items items, Region counts) const override {
+    recorder.cpu_step([this, items, counts] {
+      find_in_chains(this->shards_, keys_of<Key>(items), counts.host<u32>(), nullptr);
+    });
+  }
+
+  void record_match(Recorder& recorder, Items items, Matches matches) const override {
+    recorder.cpu_step(
+        [this, items, matches] { match_in_chains(this->shards_, keys_of<Key>(items), matches); });
+  }
+
+  void record_gather(Recorder& recorder, Matches matches, std::size_t /*capacity*/, Region values,
+                     Region owners) const override {
+    recorder.cpu_step([=] {
+      gather_from_chains<Value>(matches, values.host<Value>(), host_or_null<u32>(owners));
+    });
+  }
+};
+
+template <class Key>
+std::shared_ptr<Multimap> make_for_key(runtime::Context& cpu, TableSpec spec) {
+  if (spec.shape.value_bytes == sizeof(u32)) {
+    return std::make_shared<CpuMultimap<Key, u32>>(cpu, spec);
+  }
+  return std::make_shared<CpuMultimap<Key, u64>>(cpu, spec);
+}
+
+}  // namespace
+
+std::shared_ptr<Multimap> make_cpu_multimap(runtime::Context& cpu, TableSpec spec) {
+  return spec.shape.key_bytes == sizeof(u32) ? make_for_key<u32>(cpu, spec)
+                                             : make_for_key<u64>(cpu, spec);
+}
+
+}  // namespace lockstep::hashing

@@ -1,0 +1,59 @@
+// What the CPU's map and multimap do alike with their shards.
+#pragma once
+
+#include <vector>
+
+#include "algorithms/hash/cpu/shards.h"
+#include "algorithms/hash/table.h"
+#include "algorithms/sort/cpu/sort.h"
+
+namespace lockstep::hashing {
+
+template <class Key>
+std::span<const Key> keys_of(Items items) {
+  return {items.keys.host<const Key>(), runtime::read_count(items.count)};
+}
+
+template <class Shard>
+std::vector<Shard> make_shards(const runtime::Context& cpu, std::size_t expected_size) {
+  const u32 count = std::min(cpu.host_threads(), kMaxShards);
+  std::vector<Shard> shards;
+  shards.reserve(count);
+  for (u32 i = 0; i < count; ++i) shards.emplace_back(expected_size / count, count);
+  return shards;
+}
+
+template <class Interface, class Shard>
+class CpuTable : public Interface {
+ public:
+  CpuTable(runtime::Context& cpu, TableSpec spec)
+      : Interface(cpu, spec), shards_(make_shards<Shard>(cpu, spec.expected_size)) {}
+
+  std::size_t size() const override { return sum_of(&Shard::size, shards_.size()); }
+  std::size_t memory_bytes() const override { return sum_of(&Shard::memory_bytes, shards_.size()); }
+
+  void record_export(runtime::Recorder& recorder, ExportTarget target) const override {
+    recorder.cpu_step([this, target] {
+      report_count("entries", size(), target.count, target.capacity);
+      auto* const keys = target.keys.host<typename Shard::Key>();
+      auto* const values = host_or_null<typename Shard::Value>(target.values);
+      for_each_shard(shards_.size(), size(), [&](u32 shard) {
+        const std::size_t first = sum_of(&Shard::size, shard);
+        shards_[shard].copy_out(keys + first, values != nullptr ? values + first : nullptr);
+      });
+      sorting::cpu_sort({sort_by_key(this->shape()), keys, values, size(), {}}, this->context());
+    });
+  }
+
+ protected:
+  std::vector<Shard> shards_;
+
+ private:
+  std::size_t sum_of(std::size_t (Shard::*measure)() const, std::size_t shard_count) const {
+    std::size_t sum = 0;
+    for (const Shard& shard : std::span(shards_).first(shard_count)) sum += (shard.*measure)();
+    return sum;
+  }
+};
+
+}  // namespace lockstep::hashing

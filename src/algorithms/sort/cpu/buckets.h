@@ -1,0 +1,50 @@
+// Chooses the buckets of a partition from a sample, so that skewed keys fill them evenly too.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "algorithms/sort/cpu/words.h"
+
+namespace lockstep::sorting {
+
+// The position of a sample: somewhere in its share of the range, so that periodic keys cannot
+// deceive it.
+inline std::size_t sample_position(std::size_t sample, std::size_t samples, std::size_t count) {
+  const std::size_t share = count / samples;
+  u64 noise = (sample + 1) * 0x9E3779B97F4A7C15u;
+  noise = (noise ^ noise >> 29) * 0xBF58476D1CE4E5B9u;
+  return sample * count / samples + ((noise >> 32) * share >> 32);
+}
+
+template <class Word>
+class BucketMap {
+ public:
+  // Buckets of equal width. `buckets` is a power of two from 4 to 4,096.
+  BucketMap(Bounds<Word> range, std::size_t buckets);
+  // Buckets of equal weight in the sample.
+  BucketMap(std::span<const Word> sorted_sample, std::size_t buckets);
+  BucketMap(const BucketMap&) = delete;
+  BucketMap& operator=(const BucketMap&) = delete;
+
+  const BucketRule<Word>& rule() const { return rule_; }
+  std::size_t buckets() const { return buckets_; }
+  // The ranks, up to `highest`, that go to a bucket. It must get some.
+  Bounds<Word> ranks_in(std::size_t bucket, Word highest) const;
+
+ private:
+  void divide_evenly(Bounds<Word> range);
+  void follow(std::span<const Word> sorted_sample, Bounds<Word> range);
+  std::size_t place_of(Word rank) const;
+  std::size_t bucket_of(Word rank) const;
+
+  std::size_t buckets_;
+  BucketRule<Word> rule_{};
+  std::vector<u32> curve_;
+};
+
+extern template class BucketMap<u32>;
+extern template class BucketMap<u64>;
+
+}  // namespace lockstep::sorting

@@ -1,0 +1,106 @@
+#include "algorithms/sort/cpu/sort.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "algorithms/sort/cpu/leaf.h"
+#include "algorithms/sort/cpu/sorter.h"
+
+namespace lockstep::sorting {
+namespace {
+
+// Less work than this is over before another thread wakes.
+constexpr std::size_t kTaskKeys = 16384;
+// Borrowing scratch would take as long as a sort that needs no more than this.
+constexpr std::size_t kStackBytes = 8192;
+
+class SegmentList {
+ public:
+  SegmentList(CpuSegments segments, std::size_t keys)
+      : offsets_(segments.offsets), length_(segments.row_length != 0 ? segments.row_length : keys) {
+    count_ = !offsets_.empty() ? offsets_.size() - 1 : length_ == keys ? 1 : keys / length_;
+  }
+
+  std::size_t count() const { return count_; }
+  std::size_t begin(std::size_t segment) const {
+    return offsets_.empty() ? segment * length_ : offsets_[segment];
+  }
+  std::size_t size(std::size_t segment) const { return begin(segment + 1) - begin(segment); }
+
+  std::size_t longest() const {
+    if (offsets_.empty()) return length_;
+    std::size_t longest = 0;
+    for (std::size_t segment = 0; segment < count_; ++segment) {
+      longest = std::max(longest, size(segment));
+    }
+    return longest;
+  }
+
+  // The first segment that begins at `key` or later.
+  std::size_t first_from(std::size_t key) const {
+    if (offsets_.empty()) return (key + length_ - 1) / length_;
+    return static_cast<std::size_t>(std::ranges::lower_bound(offsets_, key) - offsets_.begin());
+  }
+
+ private:
+  std::span<const u32> offsets_;
+  std::size_t length_;
+  std::size_t count_;
+};
+
+template <class Leaf>
+void sort_segments(const CpuSort& job, runtime::Context& context) {
+  using Range = typename Leaf::Range;
+  constexpr std::size_t kItemBytes = sizeof(typename Range::Item);
+  const SegmentList segments(job.segments, job.count);
+  const std::size_t keys = segments.begin(segments.count());
+  const std::size_t longest = segments.longest();
+  const bool partitions = longest > Leaf::kCapacity;
+  const bool alone = !partitions && (segments.count() == 1 || keys < 2 * kTaskKeys);
+
+  const std::size_t desk_count = alone ? 1 : thread_count();
+  const std::size_t desk_bytes = Sorter<Leaf>::desk_bytes(longest);
+  const std::size_t bytes =
+      desk_count * desk_bytes + (partitions ? Pool::offset_of(keys, kItemBytes) : 0);
+  alignas(kLineBytes) std::byte on_stack[kStackBytes];
+  std::optional<runtime::Scratch> borrowed;
+  if (bytes > kStackBytes) borrowed.emplace(context.scratch(bytes));
+  std::byte* const scratch = borrowed ? borrowed->region().host<std::byte>() : on_stack;
+  const Pool pool(scratch + desk_count * desk_bytes, kItemBytes);
+  const Sorter<Leaf> sorter(job.shape.order, Desks(scratch, desk_bytes, desk_count));
+
+  const Layout layout =
+      job.shape.payload == Payload::Indices ? Layout::Unnumbered : Layout::InPlace;
+  const auto sort_each = [&](std::size_t first, std::size_t end) {
+    for (std::size_t segment = first; segment < end; ++segment) {
+      const std::size_t begin = segments.begin(segment);
+      auto* const values = static_cast<typename Range::Value*>(job.values);
+      sorter.sort({static_cast<typename Range::Key*>(job.keys) + begin,
+                   Range::kHasValues ? values + begin : nullptr, 0, segments.size(segment), layout},
+                  pool.from(begin));
+    }
+  };
+  if (alone || segments.count() == 1) return sort_each(0, segments.count());
+  const Stripes tasks = Stripes::of(keys, kTaskKeys, 64 * desk_count);
+  parallel_for_each(tasks.count, [&](std::size_t task) {
+    sort_each(segments.first_from(tasks.begin(task)), segments.first_from(tasks.begin(task + 1)));
+  });
+}
+
+template <class Key>
+void sort_keys_of(const CpuSort& job, runtime::Context& context) {
+  if (job.shape.ranks_suffice()) return sort_segments<RankLeaf<Key>>(job, context);
+  if (job.shape.value_bytes == 0) return sort_segments<StableLeaf<Key, 0>>(job, context);
+  if (job.shape.value_bytes == 4) return sort_segments<StableLeaf<Key, 4>>(job, context);
+  sort_segments<StableLeaf<Key, 8>>(job, context);
+}
+
+}  // namespace
+
+void cpu_sort(const CpuSort& job, runtime::Context& context) {
+  if (job.count == 0) return;
+  if (job.shape.key_bytes == 4) return sort_keys_of<u32>(job, context);
+  sort_keys_of<u64>(job, context);
+}
+
+}  // namespace lockstep::sorting

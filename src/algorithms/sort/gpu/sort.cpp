@@ -1,0 +1,208 @@
+// The host records every round that any data could need. Each dispatch is sized by the ones before
+// it, so a round with nothing to do runs no workgroups.
+#include "algorithms/sort/gpu/sort.h"
+
+#include <algorithm>
+#include <array>
+
+#include "algorithms/sort/kernels/sort_args.h"
+#include "generated/sort_kernels.h"
+
+namespace lockstep::sorting {
+namespace {
+
+using kernels::divide_up;
+using kernels::kGroupSize;
+using runtime::Grid;
+using runtime::Recorder;
+using runtime::Region;
+
+kernels::SegmentLayout layout_of(const GpuSort& job) {
+  const GpuSegments& segments = job.segments;
+  if (segments.offsets.memory != nullptr) {
+    const auto offsets = static_cast<u32>(segments.offsets.size / sizeof(u32));
+    return {.offsets = segments.offsets, .row_length = 0, .count = offsets - 1};
+  }
+  if (segments.row_length == 0) return {.offsets = {}, .row_length = job.count.bound, .count = 1};
+  return {.offsets = {},
+          .row_length = static_cast<u32>(segments.row_length),
+          .count = static_cast<u32>(job.count.bound / segments.row_length)};
+}
+
+// Upper bounds on the work, whatever the keys are.
+class WorkBounds {
+ public:
+  WorkBounds(const GpuSort& job, const kernels::SegmentLayout& segments, GpuSortMethod method)
+      : tile_keys_(static_cast<u32>(kernels::kTileBytes / job.shape.key_bytes)),
+        keys_(job.count.bound),
+        segments_(segments.count),
+        growth_(method == GpuSortMethod::Hybrid ? kernels::kDigitValues : 1) {
+    const u32 longest = segments.offsets.address != 0 ? keys_ : segments.row_length;
+    if (longest > tile_keys_ && keys_ != 0 && segments_ != 0) {
+      rounds_ = divide_up(job.shape.order.bit_count, kernels::kDigitBits);
+    }
+  }
+
+  u32 tile_keys() const { return tile_keys_; }
+  u32 rounds() const { return rounds_; }
+
+  // Each is longer than a tile.
+  u32 buckets(u32 round) const {
+    if (round >= rounds_) return 0;
+    const u64 made = round == 0 ? segments_ : u64{buckets(round - 1)} * growth_;
+    return static_cast<u32>(std::min<u64>(made, keys_ / (tile_keys_ + 1)));
+  }
+  u32 tiles(u32 round) const { return keys_ / tile_keys_ + buckets(round); }
+  u32 strips(u32 round) const {
+    return keys_ / tile_keys_ / kernels::kMinStripTiles + buckets(round);
+  }
+
+  // A leaf ends with its workgroup's runs, or where the next run would overfill it. A key counts
+  // towards at most two of the latter in a round, and no round follows once it is in a leaf.
+  u32 leaves() const {
+    u64 leaves = divide_up(segments_, kGroupSize) + 2 * u64{keys_} / tile_keys_;
+    for (u32 round = 0; round < rounds_; ++round) leaves += 2 * u64{buckets(round)};
+    return static_cast<u32>(rounds_ == 0 ? std::min<u64>(leaves, segments_) : leaves);
+  }
+
+ private:
+  u32 tile_keys_;
+  u32 keys_;
+  u32 segments_;
+  u32 growth_;
+  u32 rounds_ = 0;
+};
+
+class SortRecording {
+ public:
+  SortRecording(Recorder& recorder, const GpuSort& job, GpuSortMethod method)
+      : recorder_(recorder),
+        job_(job),
+        wide_(job.shape.key_bytes == 8),
+        segments_(layout_of(job)),
+        bounds_(job, segments_, method),
+        leaf_grid_(recorder.grid_on_device(kernels::groups_for_leaves(bounds_.leaves()))) {
+    lists_.leaves = task_list(bounds_.leaves());
+    lists_.leaf_counter = recorder.counter_on_device();
+    lists_.leaf_grid = leaf_grid_.record;
+    lists_.tile_keys = bounds_.tile_keys();
+    lists_.may_partition = method == GpuSortMethod::Hybrid;
+
+    (is_argsort() ? arrays_.input_keys : arrays_.output_keys) = job.keys;
+    arrays_.output_values = job.values;
+    arrays_.value_bytes = static_cast<u32>(job.shape.value_bytes);
+    if (bounds_.rounds() != 0) allocate_for_rounds();
+  }
+
+  void record() {
+    list_segments();
+    for (u32 round = 0; round < bounds_.rounds(); ++round) record_round(round);
+    recorder_.launch(wide_ ? kernels::sort_leaves_64 : kernels::sort_leaves_32, leaf_grid_,
+                     {.arrays = arrays_,
+                      .order = job_.shape.order,
+                      .segments = segments_,
+                      .leaves = lists_.leaves,
+                      .leaf_counter = lists_.leaf_counter,
+                      .work_counter = recorder_.counter_on_device()});
+    recorder_.launch(kernels::return_tiles, return_grid_,
+                     {.arrays = arrays_,
+                      .tiles = return_tiles_,
+                      .key_bytes = static_cast<u32>(job_.shape.key_bytes)});
+  }
+
+ private:
+  bool is_argsort() const { return job_.shape.payload == Payload::Indices; }
+
+  Region task_list(std::size_t entries) { return recorder_.scratch(entries * kernels::kTaskBytes); }
+
+  void allocate_for_rounds() {
+    const std::size_t keys = job_.count.bound;
+    const u32 last = bounds_.rounds() - 1;  // Its bounds are the highest.
+    arrays_.spare_keys = recorder_.scratch(keys * job_.shape.key_bytes);
+    if (is_argsort()) arrays_.output_keys = recorder_.scratch(keys * job_.shape.key_bytes);
+    if (arrays_.value_bytes != 0)
+      arrays_.spare_values = recorder_.scratch(keys * arrays_.value_bytes);
+
+    for (Region& list : bucket_lists_) list = task_list(bounds_.buckets(last));
+    lists_.strip_buckets = recorder_.scratch(bounds_.strips(last) * sizeof(u32));
+    digit_rows_ = recorder_.scratch(bounds_.tiles(last) * sizeof(u32) * kernels::kDigitValues);
+    scatter_tiles_ = task_list(bounds_.tiles(last));
+    return_tiles_ = task_list(bounds_.tiles(last));
+    return_grid_ = recorder_.grid_on_device(bounds_.tiles(last));
+  }
+
+  // Points the lists at `round`, for the kernel that fills them.
+  void open_round(u32 round) {
+    bucket_grid_ = recorder_.grid_on_device(bounds_.buckets(round));
+    strip_grid_ = recorder_.grid_on_device(bounds_.strips(round));
+    lists_.buckets = bucket_lists_[round % 2];
+    lists_.bucket_grid = bucket_grid_.record;
+    lists_.strip_grid = strip_grid_.record;
+    lists_.row_counter = recorder_.counter_on_device();
+  }
+
+  void list_segments() {
+    const Grid grid = Grid::covering(segments_.count, kGroupSize);
+    if (segments_.offsets.address != 0) {
+      recorder_.launch(kernels::check_segments, grid,
+                       {.segments = segments_, .key_count = job_.count.bound});
+    }
+    open_round(0);
+    recorder_.launch(kernels::list_segments, grid,
+                     {.lists = lists_,
+                      .segments = segments_,
+                      .keys = job_.count,
+                      .place = is_argsort() ? kernels::kInInput : kernels::kInOutput,
+                      .bit_count = job_.shape.order.bit_count});
+  }
+
+  void record_round(u32 round) {
+    const kernels::U32Ptr buckets = lists_.buckets;
+    const Grid bucket_grid = bucket_grid_;
+    const Grid scatter_grid = recorder_.grid_on_device(bounds_.tiles(round));
+    recorder_.launch(wide_ ? kernels::count_digits_64 : kernels::count_digits_32, strip_grid_,
+                     {.arrays = arrays_,
+                      .order = job_.shape.order,
+                      .buckets = buckets,
+                      .strip_buckets = lists_.strip_buckets,
+                      .digit_rows = digit_rows_});
+    open_round(round + 1);
+    recorder_.launch(kernels::plan_buckets, bucket_grid,
+                     {.lists = lists_,
+                      .buckets = buckets,
+                      .digit_rows = digit_rows_,
+                      .scatter_tiles = scatter_tiles_,
+                      .return_tiles = return_tiles_,
+                      .scatter_grid = scatter_grid.record,
+                      .return_grid = return_grid_.record});
+    recorder_.launch(wide_ ? kernels::scatter_tiles_64 : kernels::scatter_tiles_32, scatter_grid,
+                     {.arrays = arrays_,
+                      .order = job_.shape.order,
+                      .tiles = scatter_tiles_,
+                      .digit_rows = digit_rows_});
+  }
+
+  Recorder& recorder_;
+  const GpuSort& job_;
+  bool wide_;
+  kernels::SegmentLayout segments_;
+  WorkBounds bounds_;
+  kernels::SortArrays arrays_{};
+  kernels::WorkLists lists_{};
+  std::array<Region, 2> bucket_lists_;  // A round reads one while it fills the other.
+  Region digit_rows_;
+  Region scatter_tiles_;
+  Region return_tiles_;
+  Grid leaf_grid_;
+  Grid bucket_grid_;
+  Grid strip_grid_;
+  Grid return_grid_;
+};
+
+}  // namespace
+
+void record_sort(Recorder& recorder, const GpuSort& job, GpuSortMethod method) {
+  SortRecording(recorder, job, method).record();
+}
+
+}  // namespace lockstep::sorting
