@@ -2,8 +2,8 @@
 #include <fstream>
 #include <thread>
 
-#include "apps/find/index/checksum.h"
-#include "apps/find/index/gram_filter.h"
+#include "apps/find/index/format/checksum.h"
+#include "apps/find/index/format/gram_filter.h"
 #include "reference/query_reference.h"
 #include "support/index_helpers.h"
 

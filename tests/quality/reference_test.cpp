@@ -3,8 +3,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "apps/quality/clip.h"
 #include "apps/quality/exact_math.h"
+#include "apps/quality/input/clip.h"
 #include "apps/quality/math/direction_test.h"
 #include "support/quality_clips.h"
 #include "support/test_device.h"

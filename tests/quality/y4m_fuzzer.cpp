@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "apps/quality/clip.h"
+#include "apps/quality/input/clip.h"
 #include "lockstep/error.h"
 
 // Any bytes give frames that the input really holds, or one line of error. Returns zero.

@@ -1,6 +1,6 @@
 #include <sys/mman.h>
 
-#include "apps/quality/clip.h"
+#include "apps/quality/input/clip.h"
 #include "support/test_device.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);

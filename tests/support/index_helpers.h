@@ -1,8 +1,8 @@
 #pragma once
 
-#include "apps/find/index/index_writer.h"
-#include "apps/find/index/recipe.h"
-#include "apps/find/index/searcher.h"
+#include "apps/find/index/build/index_writer.h"
+#include "apps/find/index/format/recipe.h"
+#include "apps/find/index/search/searcher.h"
 #include "support/line_helpers.h"
 
 namespace lockstep::testing {

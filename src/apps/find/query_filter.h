@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "apps/find/gpu/query_plan.h"
 #include "apps/find/path_filter.h"
-#include "apps/find/query/gpu_plan.h"
 
 namespace lockstep::finding {
 

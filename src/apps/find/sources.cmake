@@ -1,15 +1,15 @@
 lockstep_add_sources(
-  cpu_search.cpp
+  cpu/search.cpp
   crawl.cpp
   find.cpp
   folder_reader.cpp
-  gpu_search.cpp
+  gpu/search.cpp
   list_format.cpp
   path_filter.cpp
   query/ascii.cpp
   query/character_set.cpp
   query/glob.cpp
-  query/gpu_plan.cpp
+  gpu/query_plan.cpp
   query/matched_bytes.cpp
   query/plan.cpp
   query/posix_regex.cpp

@@ -2,8 +2,8 @@
 #include <array>
 #include <cmath>
 
+#include "apps/quality/input/read_ahead.h"
 #include "apps/quality/meter.h"
-#include "apps/quality/read_ahead.h"
 #include "runtime/access.h"
 #include "runtime/errors.h"
 

@@ -5,8 +5,8 @@
 #include <array>
 #include <cstring>
 
-#include "apps/quality/cpu_passes.h"
-#include "apps/quality/gpu_passes.h"
+#include "apps/quality/cpu/passes.h"
+#include "apps/quality/gpu/passes.h"
 #include "runtime/errors.h"
 #include "runtime/host_call.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "apps/quality/model.h"
+#include "apps/quality/model/model.h"
 
 namespace lockstep::quality {
 

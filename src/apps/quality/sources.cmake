@@ -1,22 +1,22 @@
 lockstep_add_sources(
-  byte_stream.cpp
+  input/byte_stream.cpp
   compare_clips.cpp
-  cpu_passes.cpp
-  cpu_tiles.cpp
+  cpu/passes.cpp
+  cpu/tiles.cpp
   exact_math.cpp
   feature.cpp
-  ffmpeg_clip.cpp
-  ffmpeg_process.cpp
+  input/ffmpeg_clip.cpp
+  input/ffmpeg_process.cpp
   frame_layout.cpp
   frame_scores.cpp
-  gpu_passes.cpp
+  gpu/passes.cpp
   meter.cpp
-  model.cpp
-  model_file.cpp
-  open_clip.cpp
+  model/model.cpp
+  model/model_file.cpp
+  input/open_clip.cpp
   passes.cpp
-  plain_clip.cpp
-  read_ahead.cpp
+  input/plain_clip.cpp
+  input/read_ahead.cpp
   score_sheet.cpp)
 
 find_package(nlohmann_json REQUIRED)

@@ -1,6 +1,6 @@
-#include "apps/find/index/collector.h"
-#include "apps/find/index/index_writer.h"
-#include "apps/find/index/searcher.h"
+#include "apps/find/index/build/collector.h"
+#include "apps/find/index/build/index_writer.h"
+#include "apps/find/index/search/searcher.h"
 #include "lockstep/index.h"
 
 namespace lockstep {

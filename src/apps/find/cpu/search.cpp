@@ -1,0 +1,157 @@
+// Scans a block for the first substring without regard to lines, and looks for a line's bounds and
+// the other substrings only around a hit.
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "apps/find/kernels/find_args.h"
+#include "apps/find/path_filter.h"
+#include "runtime/cpu/simd_dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "apps/find/cpu/search.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "algorithms/lines/cpu/mask_bits-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::finding::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using lines::LineSpan;
+using lines::HWY_NAMESPACE::ByteTag;
+using lines::HWY_NAMESPACE::load_bytes;
+using lines::HWY_NAMESPACE::mask_bits;
+using lines::HWY_NAMESPACE::repeat_byte;
+
+constexpr std::size_t kNotFound = std::string_view::npos;
+
+// The hardware does not prefetch across pages, and a mapped list comes straight from memory.
+constexpr std::size_t kPrefetchBytes = 2048;
+
+template <bool kIgnoreCase>
+HWY_INLINE bool equals_at(const char* text, std::string_view substring) {
+  if constexpr (!kIgnoreCase) return std::memcmp(text, substring.data(), substring.size()) == 0;
+  return std::equal(substring.begin(), substring.end(), text, [](char wanted, char byte) {
+    return kernels::fold_case(static_cast<u8>(byte)) == static_cast<u8>(wanted);
+  });
+}
+
+// Setting bit 5 merges the two cases of a letter; what else it merges, `equals_at` sorts out.
+template <bool kIgnoreCase>
+HWY_INLINE hn::Mask<ByteTag> may_equal(const char* text, hn::Vec<ByteTag> wanted) {
+  if constexpr (!kIgnoreCase) return hn::Eq(load_bytes(text), wanted);
+  const auto case_bit = repeat_byte(0x20);
+  return hn::Eq(hn::Or(load_bytes(text), case_bit), hn::Or(wanted, case_bit));
+}
+
+// The first match within [from, to). Vectors may read past `to`, as far as the text goes.
+template <bool kIgnoreCase>
+HWY_INLINE std::size_t find_substring(std::string_view text, std::size_t from, std::size_t to,
+                                      std::string_view substring) {
+  if (to - from < substring.size()) return kNotFound;
+  const std::size_t last_start = to - substring.size();
+  const std::size_t lanes = hn::Lanes(ByteTag());
+
+  // Three bytes far apart rule out nearly every position, even in paths, which repeat themselves.
+  const std::size_t middle = substring.size() / 2;
+  const std::size_t last = substring.size() - 1;
+  const auto first_byte = repeat_byte(substring[0]);
+  const auto middle_byte = repeat_byte(substring[middle]);
+  const auto last_byte = repeat_byte(substring[last]);
+
+  std::size_t at = from;
+  for (; at <= last_start && at + last + lanes <= text.size(); at += lanes) {
+    const char* here = text.data() + at;
+    __builtin_prefetch(here + kPrefetchBytes);
+    const auto possible = hn::And(hn::And(may_equal<kIgnoreCase>(here, first_byte),
+                                          may_equal<kIgnoreCase>(here + middle, middle_byte)),
+                                  may_equal<kIgnoreCase>(here + last, last_byte));
+    if (HWY_LIKELY(hn::AllFalse(ByteTag(), possible))) continue;
+    for (std::uint64_t starts = mask_bits(possible); starts != 0; starts &= starts - 1) {
+      const std::size_t start = at + std::countr_zero(starts);
+      if (start > last_start) return kNotFound;
+      if (equals_at<kIgnoreCase>(text.data() + start, substring)) return start;
+    }
+  }
+  for (; at <= last_start; ++at) {
+    if (equals_at<kIgnoreCase>(text.data() + at, substring)) return at;
+  }
+  return kNotFound;
+}
+
+// One past the last `byte` within [from, to), or `from` if there is none.
+HWY_INLINE std::size_t after_last(std::string_view text, std::size_t from, std::size_t to,
+                                  char byte) {
+  const std::size_t lanes = hn::Lanes(ByteTag());
+  for (; to > from && to >= lanes; to -= lanes) {
+    const std::uint64_t hits = mask_bits(hn::Eq(load_bytes(&text[to - lanes]), repeat_byte(byte)));
+    if (hits != 0) return std::max<std::size_t>(from, to - lanes + std::bit_width(hits));
+  }
+  while (to > from && text[to - 1] != byte) --to;
+  return std::max(from, to);
+}
+
+HWY_INLINE std::size_t end_without_cr(std::string_view text, std::size_t start, std::size_t end,
+                                      char separator) {
+  return separator == '\n' && end > start && text[end - 1] == '\r' ? end - 1 : end;
+}
+
+template <bool kIgnoreCase>
+void choose_matching(const Matcher& matcher, std::string_view text, char separator,
+                     std::vector<LineSpan>& paths) {
+  const std::string_view lead = matcher.substrings.front();
+  for (std::size_t from = 0; from < text.size();) {
+    const std::size_t hit = find_substring<kIgnoreCase>(text, from, text.size(), lead);
+    if (hit == kNotFound) return;
+    const std::size_t start = after_last(text, from, hit, separator);
+    const std::size_t line_end = std::min(text.find(separator, hit), text.size());
+    from = line_end + 1;
+
+    const std::size_t end = end_without_cr(text, start, line_end, separator);
+    if (end == start) continue;
+    const std::size_t searched = matcher.basename ? after_last(text, start, end - 1, '/') : start;
+    const bool hit_counts = hit >= searched && hit + lead.size() <= end;
+    bool matches = true;
+    for (std::size_t i = hit_counts ? 1 : 0; matches && i < matcher.substrings.size(); ++i) {
+      matches =
+          find_substring<kIgnoreCase>(text, searched, end, matcher.substrings[i]) != kNotFound;
+    }
+    if (matches) paths.push_back({static_cast<u32>(start), static_cast<u32>(end - start)});
+  }
+}
+
+void choose(const Matcher& matcher, std::string_view text, char separator,
+            std::vector<LineSpan>& paths) {
+  if (matcher.matches_nothing) return;
+  if (!matcher.substrings.empty()) {
+    return matcher.ignore_case ? choose_matching<true>(matcher, text, separator, paths)
+                               : choose_matching<false>(matcher, text, separator, paths);
+  }
+  const std::size_t first = paths.size();
+  lines::split_lines(text, separator, paths);
+  const std::span<LineSpan> added = std::span(paths).subspan(first);
+  for (LineSpan& path : added) {
+    const std::size_t end = end_without_cr(text, path.start, path.start + path.size, separator);
+    path.size = static_cast<u32>(end - path.start);
+  }
+  const auto is_blank = [](LineSpan path) { return path.size == 0; };
+  paths.resize(first + (std::remove_if(added.begin(), added.end(), is_blank) - added.begin()));
+}
+
+}  // namespace lockstep::finding::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep::finding {
+
+SIMD_EXPORT(choose);
+
+void choose_paths(const Matcher& matcher, std::string_view text, char separator,
+                  std::vector<lines::LineSpan>& paths) {
+  SIMD_DISPATCH(choose)(matcher, text, separator, paths);
+}
+
+}  // namespace lockstep::finding
+#endif

@@ -1,0 +1,139 @@
+// The entry points that write index files.
+#include <oneapi/tbb/parallel_for.h>
+
+#include <cstdlib>
+
+#include "apps/find/index/build/collector.h"
+#include "apps/find/index/build/index_writer.h"
+#include "apps/find/index/build/replacement.h"
+#include "runtime/access.h"
+#include "runtime/errors.h"
+
+namespace lockstep {
+namespace indexing {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Empty if the environment names none. The XDG specification ignores a relative path.
+fs::path cache_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache != nullptr && *cache == '/') return cache;
+  const char* home = std::getenv("HOME");
+  return home != nullptr && *home != '\0' ? fs::path(home) / ".cache" : fs::path();
+}
+
+// A failure shows when the index is opened.
+void make_private_folders(const fs::path& folder) {
+  fs::path made;
+  for (const fs::path& part : folder) mkdir((made /= part).c_str(), 0700);
+}
+
+// Nothing if another writer replaced the `expected` file first.
+std::optional<IndexSummary> write_file(const Device& device, const std::string& file,
+                                       const IndexSources& sources, const IndexListeners& listeners,
+                                       const KnownFolders& known,
+                                       std::optional<FileIdentity> expected) {
+  Replacement replacement(file);
+  const Layout layout;
+  PathSorter paths(device, layout.sort_chunk_bytes);
+  Collector collector(device, sources, listeners, paths);
+  collector.add_roots(known);
+  collector.add_lists();
+  const Header header = write_index(device, paths, collector.finish().to_bytes(), layout,
+                                    [&](std::string_view bytes) { replacement.append(bytes); });
+  const runtime::StageTimer timer(runtime::Access::chooser(device).counters(), "write");
+  if (!replacement.commit(header, expected)) return std::nullopt;
+  return IndexSummary{header.paths, collector.folders_read()};
+}
+
+bool is_as_it_was(const Watched& watched) {
+  const std::optional<struct stat> status = finding::status_of(watched.path, true);
+  const Stamp stamp = status ? Stamp::of(*status) : Stamp();
+  switch (watched.reading) {
+    case Reading::Complete:
+      return status && stamp == watched.stamp;
+    case Reading::NotEntered:
+      return stamp.device == watched.stamp.device;
+    case Reading::Failed:
+      return stamp == watched.stamp && finding::read_folder(watched.path, true).error_number != 0;
+    default:
+      return false;
+  }
+}
+
+bool is_up_to_date(const Device& device, const Recipe& recipe) {
+  runtime::DeviceChooser& chooser = runtime::Access::chooser(device);
+  const runtime::StageTimer timer(chooser.counters(), "check");
+  std::atomic<bool> has_changed = false;
+  chooser.threads().run([&] {
+    tbb::parallel_for(std::size_t{0}, recipe.watched.size(), [&](std::size_t i) {
+      if (!has_changed && !is_as_it_was(recipe.watched[i])) has_changed = true;
+    });
+  });
+  return !has_changed;
+}
+
+std::optional<IndexSummary> try_refresh(const Device& device, const std::string& file,
+                                        const IndexListeners& listeners) {
+  const auto warn = [&](const std::string& message) {
+    if (listeners.on_warning) listeners.on_warning(message);
+  };
+  const IndexFile old(file);
+  const Recipe recipe = Recipe::read(old);
+  if (std::ranges::count(recipe.sources.lists, "-") != 0) {
+    throw_error(ErrorKind::InvalidArgument,
+                "{}: its list came from a pipe and cannot be read again; give --from-list anew",
+                file);
+  }
+  bool is_current = is_up_to_date(device, recipe);
+  KnownFolders known;
+  try {
+    old.check_everything();
+    if (!is_current) known = KnownFolders(old, recipe);
+  } catch (const Error&) {
+    warn(file + ": the index is damaged; reading everything again");
+    is_current = false;
+  }
+  if (!is_current || old.header().unicode_version != finding::unicode_version()) {
+    return write_file(device, file, recipe.sources, listeners, known, old.identity());
+  }
+  for (const Watched& watched : recipe.watched) {
+    if (watched.reading != Reading::Failed) continue;
+    warn(watched.path + ": it still cannot be read; its contents are skipped");
+  }
+  return IndexSummary{.paths = old.header().paths};
+}
+
+}  // namespace
+}  // namespace indexing
+
+std::string default_index_file() {
+  const std::filesystem::path cache = indexing::cache_folder();
+  if (cache.empty()) {
+    throw Error(ErrorKind::InvalidArgument,
+                "neither XDG_CACHE_HOME nor HOME is set; set one, or name an index");
+  }
+  return cache / "lockstep" / "paths.index";
+}
+
+IndexSummary build_index(const Device& device, const std::string& file, const IndexSources& sources,
+                         const IndexListeners& listeners) {
+  if (sources.roots.empty() && sources.lists.empty()) {
+    throw Error(ErrorKind::InvalidArgument, "there is nothing to index; name a folder or a list");
+  }
+  if (!indexing::cache_folder().empty() && file == default_index_file()) {
+    indexing::make_private_folders(std::filesystem::path(file).parent_path());
+  }
+  return *indexing::write_file(device, file, sources, listeners, {}, std::nullopt);
+}
+
+IndexSummary refresh_index(const Device& device, const std::string& file,
+                           const IndexListeners& listeners) {
+  // Another writer may have changed the sources, and a refresh must not undo that.
+  for (;;) {
+    if (const auto summary = indexing::try_refresh(device, file, listeners)) return *summary;
+  }
+}
+
+}  // namespace lockstep

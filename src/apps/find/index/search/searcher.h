@@ -1,0 +1,39 @@
+// The inside of a `PathIndex`: it spreads a query over the blocks, on the CPU or with a GPU.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "apps/find/index/format/index_file.h"
+#include "lockstep/find.h"
+
+namespace lockstep::indexing {
+
+class GpuIndex;
+
+class Searcher {
+ public:
+  // Results do not depend on `slab_bytes`; zero suits the device.
+  Searcher(Device device, std::unique_ptr<const IndexFile> file, std::size_t slab_bytes = 0);
+  ~Searcher();
+
+  u64 size() const { return file_->header().paths; }
+
+  bool search(const PathQuery& query, const LineSink& matches) const;
+  u64 count(const PathQuery& query) const;
+  std::optional<u64> rank(const PathQuery& query, u64 limit, const LineSink& best,
+                          const std::stop_token& stop) const;
+
+ private:
+  class Scan;
+
+  void deliver_ranked(std::span<const u64> keys, char terminator, const LineSink& best) const;
+
+  Device device_;
+  std::unique_ptr<const IndexFile> file_;
+  std::unique_ptr<GpuIndex> gpu_;
+};
+
+}  // namespace lockstep::indexing

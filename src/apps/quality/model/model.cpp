@@ -1,0 +1,158 @@
+// Finding a model, applying the user's settings to it, and predicting with it.
+#include "apps/quality/model/model.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "apps/quality/exact_math.h"
+#include "runtime/errors.h"
+
+namespace lockstep {
+namespace quality {
+namespace {
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::vector<std::string> model_folders() {
+  std::vector<std::string> folders;
+  for (const std::string_view folder : split(environment("LOCKSTEP_MODEL_PATH"), ':')) {
+    if (!folder.empty()) folders.emplace_back(folder);
+  }
+  if (environment("XDG_DATA_HOME").starts_with('/')) {
+    folders.push_back(fmt::format("{}/lockstep/models", environment("XDG_DATA_HOME")));
+  } else if (!environment("HOME").empty()) {
+    folders.push_back(fmt::format("{}/.local/share/lockstep/models", environment("HOME")));
+  }
+  return folders;
+}
+
+std::optional<std::string> find_version(std::string_view version) {
+  for (const std::string& folder : model_folders()) {
+    std::string path = fmt::format("{}/{}.json", folder, version);
+    if (access(path.c_str(), F_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
+struct Setting {
+  std::string key;
+  std::string value;
+};
+
+// Settings are joined by colons. One that follows a path and sets nothing is part of that path.
+std::vector<Setting> parse_settings(std::string_view description) {
+  std::vector<Setting> settings;
+  for (const std::string_view piece : split(description, ':')) {
+    const std::size_t equals = piece.find('=');
+    if (equals != std::string_view::npos) {
+      settings.push_back(
+          {std::string(piece.substr(0, equals)), std::string(piece.substr(equals + 1))});
+    } else if (piece == "disable_clip" || piece == "enable_transform") {
+      settings.push_back({std::string(piece), "true"});
+    } else if (!settings.empty() && settings.back().key == "path") {
+      settings.back().value.append(":").append(piece);
+    } else {
+      throw_error(ErrorKind::InvalidArgument,
+                  "cannot read the model '{}'; write path=FILE or version=NAME", description);
+    }
+  }
+  return settings;
+}
+
+std::string locate(const std::vector<Setting>& settings) {
+  std::vector<Setting> sources = settings;
+  std::erase_if(sources, [](const Setting& s) { return s.key != "path" && s.key != "version"; });
+  if (sources.size() != 1) {
+    throw_error(ErrorKind::InvalidArgument, "a model needs one path=FILE or one version=NAME");
+  }
+  if (sources[0].key == "path") return sources[0].value;
+  if (std::optional<std::string> path = find_version(sources[0].value)) return *path;
+  throw_error(ErrorKind::Io,
+              "the model {}.json is not in {}; run scripts/download-vmaf-models, or add its folder "
+              "to LOCKSTEP_MODEL_PATH",
+              sources[0].value, fmt::join(model_folders(), " or "));
+}
+
+// A key is written bare as an XML attribute and as a CSV heading.
+void check_key(const std::string& key) {
+  const std::string letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_";
+  if (key.find_first_of(letters) == 0 && key != "frameNum" &&
+      key.find_first_not_of(letters + "0123456789.-") == std::string::npos) {
+    return;
+  }
+  throw_error(ErrorKind::InvalidArgument,
+              "'{}' cannot name a model; use a letter, then letters, digits, '_', '.' or '-'", key);
+}
+
+void apply(const Setting& setting, Model& model) {
+  const std::string& key = setting.key;
+  if (key == "path" || key == "version") return;
+  if (key == "name") {
+    check_key(setting.value);
+    model.name = setting.value;
+  } else if (key == "disable_clip") {
+    if (parse_switch(key, setting.value)) model.clip.reset();
+  } else if (key == "enable_transform") {
+    if (parse_switch(key, setting.value)) model.transform.enabled = true;
+  } else if (const std::size_t dot = key.find('.'); dot != std::string::npos) {
+    const Metric metric = parse_feature(key.substr(0, dot)).metric;
+    for (ModelInput& input : model.inputs) {
+      if (input.feature.metric != metric) continue;
+      set_option(input.feature, key.substr(dot + 1), setting.value);
+    }
+  } else {
+    throw_error(ErrorKind::InvalidArgument,
+                "a model has no setting '{}={}'; use path, version, name, disable_clip, "
+                "enable_transform or FEATURE.OPTION",
+                key, setting.value);
+  }
+}
+
+}  // namespace
+
+double Model::predict(std::span<const double> features) const {
+  double sum = 0;
+  for (std::size_t start = 0; start < vectors.size(); start += 1 + inputs.size()) {
+    double distance = 0;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const Rescale& input = inputs[i].rescale;
+      const double gap = features[i] * input.slope + input.intercept - vectors[start + 1 + i];
+      distance += gap * gap;
+    }
+    sum += vectors[start] * exact_exp(-gamma * distance);
+  }
+  double score = (sum - rho - rescale.intercept) / rescale.slope;
+  if (transform.enabled) {
+    const double plain = score;
+    const auto& terms = transform.polynomial;
+    score = terms[0] + terms[1] * plain + terms[2] * plain * plain;
+    if (transform.never_raises) score = std::min(score, plain);
+    if (transform.never_lowers) score = std::max(score, plain);
+  }
+  return clip ? std::min(std::max(score, (*clip)[0]), (*clip)[1]) : score;
+}
+
+}  // namespace quality
+
+VmafModel VmafModel::open(std::string_view description) {
+  const auto settings = quality::parse_settings(description);
+  auto model = std::make_shared<quality::Model>(quality::read_model(quality::locate(settings)));
+  for (const auto& setting : settings) quality::apply(setting, *model);
+  VmafModel opened;
+  opened.model_ = std::move(model);
+  return opened;
+}
+
+bool VmafModel::is_installed(std::string_view version) {
+  return quality::find_version(version).has_value();
+}
+
+const std::string& VmafModel::name() const { return model_->name; }
+
+}  // namespace lockstep
