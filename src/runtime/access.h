@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "lockstep/batch.h"
-#include "runtime/device_chooser.h"
+#include "runtime/choice/device_chooser.h"
 #include "runtime/recorder.h"
 
 namespace lockstep::runtime {

@@ -1,6 +1,6 @@
 #include "lockstep/device.h"
 
-#include "runtime/device_chooser.h"
+#include "runtime/choice/device_chooser.h"
 
 namespace lockstep {
 

@@ -4,7 +4,7 @@
 
 #include "runtime/access.h"
 #include "runtime/errors.h"
-#include "runtime/vulkan/vulkan_backend.h"
+#include "runtime/vulkan/backend.h"
 
 namespace lockstep {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "runtime/cuda/cuda_api.h"
+#include "runtime/cuda/api.h"
 
 namespace lockstep::testing {
 

@@ -3,7 +3,7 @@
 #include "algorithms/scan/cpu/scan.h"
 #include "algorithms/scan/gpu/scan.h"
 #include "reference/scan_reference.h"
-#include "runtime/host_call.h"
+#include "runtime/choice/host_call.h"
 #include "support/faulty_gpu.h"
 #include "support/test_device.h"
 

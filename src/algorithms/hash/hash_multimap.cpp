@@ -7,8 +7,8 @@
 #include "algorithms/hash/call.h"
 #include "algorithms/hash/gpu/chains.h"
 #include "algorithms/scan/gpu/scan.h"
+#include "runtime/choice/host_call.h"
 #include "runtime/errors.h"
-#include "runtime/host_call.h"
 
 namespace lockstep::detail {
 namespace {

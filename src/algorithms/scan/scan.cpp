@@ -5,8 +5,8 @@
 
 #include "algorithms/scan/cpu/scan.h"
 #include "algorithms/scan/gpu/scan.h"
+#include "runtime/choice/host_call.h"
 #include "runtime/errors.h"
-#include "runtime/host_call.h"
 
 namespace lockstep::detail {
 namespace {

@@ -7,8 +7,8 @@
 #include "algorithms/sort/arguments.h"
 #include "algorithms/sort/cpu/sort.h"
 #include "algorithms/sort/gpu/sort.h"
+#include "runtime/choice/host_call.h"
 #include "runtime/errors.h"
-#include "runtime/host_call.h"
 
 namespace lockstep::detail {
 

@@ -6,7 +6,7 @@
 #include "algorithms/sort/arguments.h"
 #include "algorithms/top_k/cpu/top_k.h"
 #include "algorithms/top_k/gpu/top_k.h"
-#include "runtime/host_call.h"
+#include "runtime/choice/host_call.h"
 
 namespace lockstep::detail {
 namespace {

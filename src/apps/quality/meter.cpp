@@ -7,8 +7,8 @@
 
 #include "apps/quality/cpu/passes.h"
 #include "apps/quality/gpu/passes.h"
+#include "runtime/choice/host_call.h"
 #include "runtime/errors.h"
-#include "runtime/host_call.h"
 
 namespace lockstep {
 namespace quality {

@@ -5,7 +5,7 @@
 // After the host's adapter.
 #include "apps/rollout/four_x/kernels/array_items.h"
 #include "generated/rollout_kernels.h"
-#include "runtime/host_call.h"
+#include "runtime/choice/host_call.h"
 
 namespace lockstep {
 namespace {

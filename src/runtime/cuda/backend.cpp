@@ -1,9 +1,9 @@
-#include "runtime/cuda/cuda_backend.h"
+#include "runtime/cuda/backend.h"
 
 #include <string>
 #include <unordered_map>
 
-#include "runtime/cuda/cuda_api.h"
+#include "runtime/cuda/api.h"
 #include "runtime/errors.h"
 
 namespace lockstep::runtime {

@@ -1,4 +1,4 @@
-#include "runtime/vulkan/vulkan_adapter.h"
+#include "runtime/vulkan/adapter.h"
 
 #include <algorithm>
 #include <string>

@@ -1,4 +1,4 @@
-#include "runtime/vulkan/vulkan_api.h"
+#include "runtime/vulkan/api.h"
 
 #include <algorithm>
 #include <string_view>

@@ -1,14 +1,14 @@
-#include "runtime/device_chooser.h"
+#include "runtime/choice/device_chooser.h"
 
 #include <charconv>
 #include <cstdio>
 
-#include "runtime/cpu/cpu_backend.h"
-#include "runtime/cuda/cuda_backend.h"
+#include "runtime/choice/known_answer.h"
+#include "runtime/cpu/backend.h"
+#include "runtime/cuda/backend.h"
 #include "runtime/errors.h"
-#include "runtime/known_answer.h"
 #include "runtime/os/os.h"
-#include "runtime/vulkan/vulkan_backend.h"
+#include "runtime/vulkan/backend.h"
 
 namespace lockstep::runtime {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/vulkan/vulkan_memory.h"
+#include "runtime/vulkan/memory.h"
 
 #include "runtime/errors.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/known_answer.h"
+#include "runtime/choice/known_answer.h"
 
 #include <array>
 

@@ -1,5 +1,5 @@
 // Takes the place of the CUDA back end in a build without nvcc.
-#include "runtime/cuda/cuda_backend.h"
+#include "runtime/cuda/backend.h"
 #include "runtime/errors.h"
 
 namespace lockstep::runtime {

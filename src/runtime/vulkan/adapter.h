@@ -4,7 +4,7 @@
 
 #include "lockstep/device.h"
 #include "lockstep/interop.h"
-#include "runtime/vulkan/vulkan_api.h"
+#include "runtime/vulkan/api.h"
 
 namespace lockstep::runtime::vulkan {
 

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "runtime/backend.h"
-#include "runtime/vulkan/vulkan_adapter.h"
+#include "runtime/vulkan/adapter.h"
 
 namespace lockstep::runtime::vulkan {
 

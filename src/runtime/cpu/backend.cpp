@@ -1,4 +1,4 @@
-#include "runtime/cpu/cpu_backend.h"
+#include "runtime/cpu/backend.h"
 
 #include <hwy/targets.h>
 #include <oneapi/tbb/info.h>

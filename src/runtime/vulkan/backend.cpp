@@ -1,10 +1,10 @@
-#include "runtime/vulkan/vulkan_backend.h"
+#include "runtime/vulkan/backend.h"
 
 #include <algorithm>
 
 #include "runtime/errors.h"
-#include "runtime/vulkan/vulkan_encoder.h"
-#include "runtime/vulkan/vulkan_memory.h"
+#include "runtime/vulkan/encoder.h"
+#include "runtime/vulkan/memory.h"
 
 namespace lockstep::runtime {
 namespace vulkan {

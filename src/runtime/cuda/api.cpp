@@ -1,4 +1,4 @@
-#include "runtime/cuda/cuda_api.h"
+#include "runtime/cuda/api.h"
 
 #include "runtime/errors.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/backend.h"
-#include "runtime/vulkan/vulkan_adapter.h"
+#include "runtime/vulkan/adapter.h"
 
 namespace lockstep::runtime::vulkan {
 
