@@ -59,7 +59,7 @@ if(LOCKSTEP_BUILD_PYTHON)
 endif()
 
 if(LOCKSTEP_BUILD_TESTS OR LOCKSTEP_BUILD_BENCHMARKS)
-  add_subdirectory(tests/reference/four_x)
+  add_subdirectory(tests/apps/rollout/reference)
 endif()
 if(LOCKSTEP_BUILD_TESTS)
   enable_testing()

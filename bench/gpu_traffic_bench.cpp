@@ -6,9 +6,9 @@
 #include <random>
 #include <string>
 
+#include "algorithms/sort/gpu_probe.h"
 #include "lockstep/lockstep.h"
 #include "simulator/simulator.h"
-#include "support/gpu_sort_probe.h"
 
 namespace {
 

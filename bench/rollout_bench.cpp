@@ -5,8 +5,8 @@
 
 #include <atomic>
 
+#include "apps/rollout/reference/game.h"
 #include "lockstep/rollout.h"
-#include "reference/four_x/game.h"
 #include "side_by_side.h"
 
 namespace lockstep::bench {

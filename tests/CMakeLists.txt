@@ -6,7 +6,7 @@ include(GoogleTest)
 # Kernels that exist to test the runtime and the checkers.
 add_library(test_kernels OBJECT)
 target_link_libraries(test_kernels PUBLIC lockstep_internals)
-include(kernels/sources.cmake)
+include(kernel/kernels/sources.cmake)
 
 get_target_property(product_kernels lockstep LOCKSTEP_KERNELS)
 get_target_property(simulated_kernels test_kernels LOCKSTEP_KERNELS)
@@ -41,35 +41,35 @@ endfunction()
 
 # One suite, run on every device.
 lockstep_add_test_program(device_tests
-  devices/batch_test.cpp
-  devices/copy_test.cpp
-  devices/dedup_test.cpp
-  devices/dialect_test.cpp
-  devices/find_test.cpp
-  devices/gpu_sort_test.cpp
-  devices/hash_batch_test.cpp
-  devices/hash_map_test.cpp
-  devices/hash_multimap_test.cpp
-  devices/index_test.cpp
-  devices/quality_test.cpp
-  devices/query_test.cpp
-  devices/rollout_rules_test.cpp
-  devices/rollout_test.cpp
-  devices/scan_test.cpp
-  devices/sort_batch_test.cpp
-  devices/sort_test.cpp
-  devices/top_k_test.cpp)
+  runtime/batch_test.cpp
+  algorithms/copy/copy_test.cpp
+  algorithms/dedup/dedup_test.cpp
+  kernel/dialect_test.cpp
+  apps/find/find_test.cpp
+  algorithms/sort/gpu_test.cpp
+  algorithms/hash/batch_test.cpp
+  algorithms/hash/map_test.cpp
+  algorithms/hash/multimap_test.cpp
+  apps/find/index/index_test.cpp
+  apps/quality/quality_test.cpp
+  apps/find/query_test.cpp
+  apps/rollout/rules_test.cpp
+  apps/rollout/rollout_test.cpp
+  algorithms/scan/scan_test.cpp
+  algorithms/sort/batch_test.cpp
+  algorithms/sort/sort_test.cpp
+  algorithms/top_k/top_k_test.cpp)
 
 # For builds that are slow or that run under an emulator: the suites of the CPU's vector code,
 # without the simulator's kernels.
 add_executable(sample_tests EXCLUDE_FROM_ALL
-  devices/dedup_test.cpp
-  devices/hash_map_test.cpp
-  devices/index_test.cpp
-  devices/quality_test.cpp
-  devices/scan_test.cpp
-  devices/sort_test.cpp
-  devices/top_k_test.cpp
+  algorithms/dedup/dedup_test.cpp
+  algorithms/hash/map_test.cpp
+  apps/find/index/index_test.cpp
+  apps/quality/quality_test.cpp
+  algorithms/scan/scan_test.cpp
+  algorithms/sort/sort_test.cpp
+  algorithms/top_k/top_k_test.cpp
   support/test_device.cpp
   support/test_main.cpp
   ${simulator_sources})
@@ -114,20 +114,20 @@ foreach(level baseline sse4 avx2)
 endforeach()
 
 lockstep_add_test_program(runtime_tests
-  runtime/dedup_memory_test.cpp
-  runtime/fallback_test.cpp
-  runtime/hash_costs_test.cpp
+  algorithms/dedup/memory_test.cpp
+  runtime/choice/fallback_test.cpp
+  algorithms/hash/costs_test.cpp
   runtime/memory_test.cpp
-  runtime/quality_fallback_test.cpp
-  runtime/rollout_costs_test.cpp
-  runtime/selftest_test.cpp
-  runtime/simulator_test.cpp
-  runtime/sort_costs_test.cpp
-  runtime/sort_memory_test.cpp)
+  apps/quality/fallback_test.cpp
+  apps/rollout/costs_test.cpp
+  cli/selftest_test.cpp
+  simulator/simulator_test.cpp
+  algorithms/sort/costs_test.cpp
+  algorithms/sort/memory_test.cpp)
 lockstep_precompile(runtime_tests <gmock/gmock.h>)
 target_link_libraries(runtime_tests PRIVATE lockstep_selftest)
 if(LOCKSTEP_HAS_CUDA)
-  target_sources(runtime_tests PRIVATE runtime/cuda_host_test.cpp runtime/fake_cuda.cpp)
+  target_sources(runtime_tests PRIVATE runtime/cuda/host_test.cpp runtime/cuda/fake_driver.cpp)
   target_compile_definitions(runtime_tests PRIVATE
     LOCKSTEP_CUDA_STUB="${CUDAToolkit_LIBRARY_DIR}/stubs/libcuda.so")
   set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
@@ -136,13 +136,13 @@ gtest_discover_tests(runtime_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60)
 
 # The parts of the quality feature that no device runs.
 lockstep_add_test_program(quality_tests
-  quality/clips_test.cpp
-  quality/reference_test.cpp
-  quality/y4m_fuzzer.cpp
-  quality/y4m_test.cpp)
+  apps/quality/input/clips_test.cpp
+  apps/quality/reference_test.cpp
+  apps/quality/input/y4m_fuzzer.cpp
+  apps/quality/input/y4m_test.cpp)
 gtest_discover_tests(quality_tests TEST_PREFIX cpu. DISCOVERY_TIMEOUT 60)
 
-lockstep_add_test_program(interop_tests runtime/vulkan_interop_test.cpp)
+lockstep_add_test_program(interop_tests runtime/vulkan/interop_test.cpp)
 target_link_libraries(interop_tests PRIVATE example_renderer)
 gtest_discover_tests(interop_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60
   PROPERTIES ENVIRONMENT LOCKSTEP_TEST_DEVICE=lavapipe:8
@@ -159,9 +159,9 @@ set_tests_properties(examples.depth_sort examples.connect_four PROPERTIES
 
 add_test(NAME examples.openmp_tables COMMAND openmp_tables)
 set_tests_properties(examples.openmp_tables PROPERTIES ENVIRONMENT OMP_NUM_THREADS=8)
-add_subdirectory(views)
+add_subdirectory(algorithms/hash/views)
 
-lockstep_add_test_program(validation_probe runtime/validation_probe.cpp)
+lockstep_add_test_program(validation_probe runtime/vulkan/validation_probe.cpp)
 add_test(NAME runtime.ValidationLayer.CanFail COMMAND validation_probe)
 set_tests_properties(runtime.ValidationLayer.CanFail PROPERTIES
   ENVIRONMENT LOCKSTEP_TEST_DEVICE=lavapipe:8

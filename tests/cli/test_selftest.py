@@ -1,4 +1,4 @@
-"""`lockstep selftest`. tests/runtime/selftest_test.cpp hands it each kind of faulty device."""
+"""`lockstep selftest`. tests/cli/selftest_test.cpp hands it each kind of faulty device."""
 
 import os
 import re

@@ -154,7 +154,7 @@ def compile_probe(folder, target, body, declarations=""):
         + f"""#define KERNEL_ARGS ProbeArgs
         #include "kernel/adapters/{target}.h"
         #include "kernel/kernel.h"
-        #include "tests/kernels/probe_args.h"
+        #include "tests/kernel/kernels/probe_args.h"
         DIALECT_BEGIN
         {declarations}
         FUNCTION void kernel_main(Launch launch, ProbeArgs args) {{ {body} }}

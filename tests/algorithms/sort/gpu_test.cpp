@@ -1,0 +1,203 @@
+// Inputs aimed at the limits inside the GPU's sort and selection. The CPU passes them too.
+#include <numeric>
+
+#include "algorithms/sort/gpu_probe.h"
+#include "algorithms/sort/inputs.h"
+#include "algorithms/sort/kernels/sort_args.h"
+#include "algorithms/top_k/kernels/top_k_args.h"
+
+namespace lockstep::testing {
+namespace {
+
+using kernels::kGroupSize;
+using reference::Indices;
+using ::testing::AssertionResult;
+
+template <class Key>
+constexpr std::size_t kTile = kernels::kTileBytes / sizeof(Key);
+template <class Key>
+constexpr std::size_t kStrip = kTile<Key>* kernels::kMinStripTiles;
+template <class Key>
+constexpr unsigned kTopDigitShift = 8 * sizeof(Key) - kernels::kDigitBits;
+
+Indices counting(std::size_t count) {
+  Indices indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+template <class Key>
+AssertionResult sorts_stably(std::vector<Key> keys, const Indices& offsets = {}) {
+  const reference::Ordering ordering{.offsets = offsets};
+  const Indices order = reference::argsort(keys, ordering);
+  const std::vector<Key> expected = reference::reordered(keys, order, ordering);
+  Indices values = counting(keys.size());
+  const Indices expected_values = reference::reordered(values, order, ordering);
+  sort_pairs(test_device(), std::span(keys), std::span(values),
+             {.segments = offsets.empty() ? Segments() : Segments::at(offsets)});
+  auto same = same_elements(keys, expected);
+  return same ? same_elements(values, expected_values) << " in the values" : same;
+}
+
+// The top digit of `sizes[i]` of the keys is i, and only the bits of `rest` vary besides.
+template <class Key>
+std::vector<Key> keys_in_buckets(const std::vector<std::size_t>& sizes, Key rest) {
+  std::vector<Key> keys;
+  for (std::size_t digit = 0; digit < sizes.size(); ++digit) {
+    for (const Key bits : random_values<Key>(sizes[digit], digit)) {
+      keys.push_back(static_cast<Key>(digit) << kTopDigitShift<Key> | (bits & rest));
+    }
+  }
+  std::shuffle(keys.begin(), keys.end(), std::mt19937_64(test_seed()));
+  return keys;
+}
+
+template <class Key>
+void check_bucket_limits() {
+  constexpr std::size_t kFull = kTile<Key>;
+  const std::vector<std::size_t> sizes = {kFull - 1,       1,
+                                          kFull,           0,
+                                          kFull + 1,       1,
+                                          kFull / 2,       kFull / 2,
+                                          kFull / 2,       kFull / 2 + 1,
+                                          kStrip<Key> - 1, kStrip<Key>,
+                                          kStrip<Key> + 1};
+  EXPECT_TRUE(sorts_stably(keys_in_buckets<Key>(sizes, 0x70007)));
+}
+
+TEST(SortLimits, BucketsAroundALeafAndAStrip) {
+  check_bucket_limits<u32>();
+  check_bucket_limits<u64>();
+}
+
+TEST(SortLimits, LeavesAroundEveryWaveAndPack) {
+  Indices offsets = {0};
+  for (const u32 limit : {4, 8, 16, 32, 64, 256, 1024, 2048, 3072, 4096}) {
+    for (const u32 size : {limit - 1, limit, limit + 1}) {
+      offsets.push_back(offsets.back() + size);
+      EXPECT_TRUE(sorts_stably(keys_in_buckets<u32>({size}, 0xFF))) << size;
+    }
+  }
+  EXPECT_TRUE(sorts_stably(keys_in_buckets<u64>({offsets.back()}, 0x1F), offsets));
+}
+
+TEST(SortLimits, SegmentCountsAroundAWorkgroup) {
+  for (const u32 segments : {kGroupSize - 1, kGroupSize, kGroupSize + 1}) {
+    Indices offsets = {0};
+    for (u32 i = 0; i < segments; ++i) offsets.push_back(offsets.back() + (i + 2) % 4);
+    EXPECT_TRUE(sorts_stably(random_values<u32>(offsets.back()), offsets)) << segments;
+  }
+}
+
+// Which digits vary decides how often a bucket moves, and so where it ends.
+TEST(SortLimits, EveryChoiceOfVaryingDigits) {
+  for (u32 digits = 0; digits < 16; ++digits) {
+    u32 varying = 0;
+    for (u32 digit = 0; digit < 4; ++digit) varying |= (digits >> digit & 1) << (8 * digit + 3);
+    // Most keys are equal, so that a bucket stays large to the end.
+    std::vector<u32> keys = random_values<u32>(kTile<u32> + 500);
+    for (std::size_t i = 0; i < keys.size(); ++i) keys[i] &= i % 16 == 0 ? varying : 0;
+    EXPECT_TRUE(sorts_stably(keys)) << digits;
+    Indices order(keys.size());
+    argsort(test_device(), std::span(keys), order);
+    EXPECT_TRUE(same_elements(order, reference::argsort(keys, {}))) << digits;
+  }
+}
+
+// Such a leaf is finished by comparing neighbours, unless too many share their leading bits.
+TEST(SortLimits, WideKeysThatShareTheirLeadingBits) {
+  for (const std::size_t run : {2, 7, 8, 9, 10}) {
+    std::vector<u64> keys = random_values<u64>(600, run);
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      keys[i] = u64{i / run} << 54 | (keys[i] & 0x3000'0000'0001);
+    }
+    std::shuffle(keys.begin(), keys.end(), std::mt19937_64(test_seed()));
+    EXPECT_TRUE(sorts_stably(keys)) << run;
+  }
+}
+
+// The first workgroup may take all the leaves that it is allowed, each with every pass.
+TEST(SortLimits, AWorkgroupsLongestRunOfLeaves) {
+  constexpr std::size_t kLeafKeys = kTile<u64> / 2 + 1;
+  const Indices offsets =
+      reference::row_offsets(kLeafKeys * (kernels::kMaxLeavesPerGroup + 2), kLeafKeys);
+  std::vector<u64> keys = random_values<u64>(offsets.back());
+  for (std::size_t i = 0; i < keys.size(); i += 2) keys[i] >>= 32;
+  EXPECT_TRUE(sorts_stably(keys, offsets));
+}
+
+TEST(SortLimits, MoreStripsThanTheScanTakesAtOnce) {
+  EXPECT_TRUE(sorts_stably(keys_in_buckets<u64>({9 * kStrip<u64>, 0, 8 * kStrip<u64> + 1}, 0)));
+}
+
+TEST(SortLimits, ThePlainLsdSortAgrees) {
+  if (on_cpu()) GTEST_SKIP() << "the CPU has no kernels";
+  const auto check = []<class Key>(const std::vector<Key>& keys) {
+    std::vector<Key> sorted = keys;
+    Indices values = counting(keys.size());
+    sort_by_method(test_device(), sorting::GpuSortMethod::Lsd, sorted, values);
+    EXPECT_TRUE(same_elements(sorted, reference::sort(keys, {})));
+    EXPECT_TRUE(same_elements(values, reference::argsort(keys, {})));
+  };
+  check(keys_of_shape<u32>(Shape::Uniform, kStrip<u32> + 1));
+  check(keys_of_shape<u32>(Shape::Narrow, kTile<u32> + 1));
+  check(keys_of_shape<u64>(Shape::EveryMagnitude, 2 * kTile<u64> + 1));
+}
+
+template <class Key>
+AssertionResult selects(const std::vector<Key>& keys, std::size_t k, std::size_t row_length) {
+  const reference::Ordering ordering{.descending = true,
+                                     .offsets = reference::row_offsets(keys.size(), row_length)};
+  const Indices order = reference::argsort(keys, ordering);
+  const auto top = top_k(test_device(), std::span(keys), k, {.row_length = row_length});
+  auto same = same_elements(top.indices, reference::leading(order, row_length, k));
+  if (!same) return same << " in the indices";
+  return same_elements(
+      top.keys, reference::leading(reference::reordered(keys, order, ordering), row_length, k));
+}
+
+TEST(TopKLimits, RowsAroundATileAndAStrip) {
+  for (const std::size_t limit : {kTile<u32>, std::size_t{kernels::kSelectionStripUnit}}) {
+    for (const std::size_t length : {limit - 1, limit, limit + 1}) {
+      EXPECT_TRUE(selects(keys_of_shape<u32>(Shape::Narrow, 2 * length), 70, length)) << length;
+    }
+  }
+}
+
+TEST(TopKLimits, KAroundALeafAndHalfTheRow) {
+  constexpr std::size_t kLength = 2 * kTile<u64> + 10;
+  const auto keys = keys_of_shape<u64>(Shape::Narrow, 2 * kLength);
+  for (const std::size_t k : {kTile<u64>, kTile<u64> + 1, kLength / 2, kLength / 2 + 1}) {
+    EXPECT_TRUE(selects(keys, k, kLength)) << k;
+  }
+}
+
+// Ties are set aside once they are a quarter of the row, which here is more than one strip.
+TEST(TopKLimits, TiesAroundTheCandidatesCapacity) {
+  constexpr std::size_t kCapacity = kernels::kSelectionStripUnit + 100;
+  for (const std::size_t ties : {kCapacity, kCapacity + 1}) {
+    const auto keys = keys_in_buckets<u32>({4 * kCapacity - ties - 5, ties, 5}, 0x1FF);
+    EXPECT_TRUE(selects(keys, 300, keys.size())) << ties;
+  }
+}
+
+TEST(TopKLimits, ACountOnTheDeviceBelowK) {
+  const auto keys = random_values<u32>(3 * kTile<u32>);
+  const Buffer<u32> on_device(test_device(), keys);
+  for (const u32 count : {0u, 7u, 5000u}) {
+    const Buffer<u32> used(test_device(), std::vector{count});
+    Buffer<u32> top(test_device(), Indices(10, 1));
+    Buffer<u32> indices(test_device(), 10);
+    Buffer<u32> found(test_device(), 1);
+    Batch batch(test_device());
+    top_k(batch, on_device, 10, top, indices, found, {}, used);
+    batch.run();
+    Indices expected = reference::sort(Indices(keys.begin(), keys.begin() + count), {true});
+    expected.resize(10, 1);
+    EXPECT_EQ(top.read(), expected);
+    EXPECT_EQ(found.read()[0], std::min(count, 10u));
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::testing
