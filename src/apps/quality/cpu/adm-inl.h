@@ -1,4 +1,4 @@
-// Part of cpu_tiles.cpp: one level of ADM, a row at a time, so that only the approximation is
+// Part of tiles.cpp: one level of ADM, a row at a time, so that only the approximation is
 // ever stored. A row's column 0 lies one left of the tile, for the masking's neighbours.
 
 using kernels::WaveletStep;

@@ -1,4 +1,4 @@
-// Part of cpu_tiles.cpp: motion, and the passes that shrink a plane.
+// Part of tiles.cpp: motion, and the passes that shrink a plane.
 
 static void run(const kernels::MotionArgs& args, Tile tile) {
   constexpr u32 kRadius = kernels::kMotionRadius;

@@ -1,4 +1,4 @@
-// Part of cpu_tiles.cpp: the operations that math/ is written in, for a vector.
+// Part of tiles.cpp: the operations that math/ is written in, for a vector.
 
 namespace hn = hwy::HWY_NAMESPACE;
 

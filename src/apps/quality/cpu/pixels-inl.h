@@ -1,4 +1,4 @@
-// Part of cpu_tiles.cpp: the metrics that look at one pixel at a time.
+// Part of tiles.cpp: the metrics that look at one pixel at a time.
 
 #include "apps/quality/math/ciede-inl.h"
 

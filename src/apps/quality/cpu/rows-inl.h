@@ -1,4 +1,4 @@
-// Part of cpu_tiles.cpp: reading stretches of a plane's rows as floats, mirrored past its edges.
+// Part of tiles.cpp: reading stretches of a plane's rows as floats, mirrored past its edges.
 
 template <class D>
 LANE_FUNCTION hn::Vec<D> load_integers(D d, const u8* from, u32 /*depth*/) {

@@ -1,4 +1,4 @@
-// Part of cpu_tiles.cpp: SSIM and VIF, from the samples to the sums without leaving the cache.
+// Part of tiles.cpp: SSIM and VIF, from the samples to the sums without leaving the cache.
 //
 // Both passes make four results from one set of registers. For that, a row is kept as four phases:
 // columns 0, 4, 8..., then 1, 5, 9... and so on. Neighbours then share a lane, and the horizontal

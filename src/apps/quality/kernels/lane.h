@@ -1,4 +1,4 @@
-// The operations that ../math is written in, for one lane. cpu_lanes-inl.h has them for vectors.
+// The operations that ../math is written in, for one lane. cpu/lanes-inl.h has them for vectors.
 #ifndef LOCKSTEP_APPS_QUALITY_KERNELS_LANE_H
 #define LOCKSTEP_APPS_QUALITY_KERNELS_LANE_H
 

@@ -2,7 +2,7 @@
 //
 // The files of this folder are each metric's arithmetic for one sample, written once. They go
 // inside a namespace that defines `Real`, `Int` and their operations: kernels/lane.h for a GPU's
-// lane, or cpu_lanes-inl.h for a vector. So they have no include guards.
+// lane, or cpu/lanes-inl.h for a vector. So they have no include guards.
 
 // Rounds twice: it is never fused.
 LANE_FUNCTION Real mul_add(Real a, Real b, Real c) { return add(mul(a, b), c); }
