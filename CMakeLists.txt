@@ -46,6 +46,7 @@ find_package(TBB REQUIRED)
 include(cmake/kernels.cmake)
 include(cmake/game.cmake)
 include(cmake/precompile.cmake)
+include(cmake/units.cmake)
 
 add_subdirectory(src)
 if(LOCKSTEP_BUILD_COMMAND)

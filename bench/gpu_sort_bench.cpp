@@ -1,6 +1,6 @@
 // The GPU sort beside CUB's DeviceRadixSort, and the four measurements that its design rests on.
 // It needs an NVIDIA GPU. Everything runs on the default stream and is timed by CUDA events.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <random>

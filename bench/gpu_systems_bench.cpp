@@ -1,7 +1,7 @@
 // One timing of each system on one device, after that device's own copy bandwidth.
 // Usage: gpu_systems_bench DEVICE [--small]
 // Inputs are on the device already. A time is the host's, from recording to the end of the wait.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <cstdlib>

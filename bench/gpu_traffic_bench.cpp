@@ -1,5 +1,5 @@
 // Global memory traffic of the GPU's sort and top-k, counted in the simulator. It needs no GPU.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,6 @@
 // Usage: hash_bench [PEER]...
 // The hash tables on the CPU, beside the named peers or all that are installed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <oneapi/tbb/global_control.h>
 
 #include <map>

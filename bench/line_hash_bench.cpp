@@ -1,6 +1,6 @@
 // Usage: line_hash_bench CORPUS
 // The measurement behind the choice of line hashes: speed, and collisions among distinct lines.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

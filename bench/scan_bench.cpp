@@ -1,5 +1,5 @@
 // Scan, reduce and select on the CPU, beside the standard library's serial and parallel forms.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <execution>
 #include <numeric>

@@ -1,6 +1,6 @@
 // Usage: sort_bench [WORD]...
 // The CPU sorts and top-k beside their peers, on two threads. Words pick the rows that hold them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <exception>

@@ -5,7 +5,8 @@ find_library(LOCKSTEP_NCURSESW NAMES libncursesw.a ncursesw REQUIRED)
 find_library(LOCKSTEP_TINFO NAMES libtinfo.a tinfo ncursesw REQUIRED)
 
 # Apart, so that tests can hand it a faulty device.
-add_library(lockstep_selftest OBJECT
+add_library(lockstep_selftest OBJECT)
+lockstep_add_unit(lockstep_selftest checks
   selftest/answer.cpp
   selftest/array_checks.cpp
   selftest/quality_checks.cpp
@@ -17,43 +18,43 @@ add_library(lockstep_selftest OBJECT
 target_include_directories(lockstep_selftest PUBLIC .)
 # Its time is spent in the library, and this shortens its build.
 target_compile_options(lockstep_selftest PRIVATE ${LOCKSTEP_WARNINGS} -Og)
-lockstep_precompile(lockstep_selftest)
 target_link_libraries(lockstep_selftest PUBLIC lockstep fmt::fmt)
 
-add_executable(lockstep_cli
-  sort/array_file.cpp
+add_executable(lockstep_cli)
+lockstep_add_unit(lockstep_cli commands COLD
   common/binary_file.cpp
   common/command_line.cpp
-  completions/command.cpp
   common/device_table.cpp
-  devices/command.cpp
-  find/command.cpp
-  find/sources.cpp
-  index/command.cpp
   common/index_names.cpp
   common/json_reports.cpp
+  common/option_syntax.cpp
+  common/text_input.cpp
+  completions/command.cpp
+  devices/command.cpp
   find/live_search.cpp
+  find/picker.cpp
+  find/sources.cpp
+  find/terminal.cpp
+  index/command.cpp
   main.cpp
   manual/command.cpp
-  sort/npy_header.cpp
-  common/option_syntax.cpp
-  common/output.cpp
-  find/picker.cpp
   quality/command.cpp
   quality/log.cpp
   quality/report.cpp
-  common/quoting.cpp
   rollout/command.cpp
   rollout/reports.cpp
   selftest/command.cpp
   sort/command.cpp
-  find/terminal.cpp
-  common/text_input.cpp
+  sort/npy_header.cpp)
+lockstep_add_unit(lockstep_cli streams
+  common/output.cpp
+  common/quoting.cpp
+  find/command.cpp
+  sort/array_file.cpp
   uniq/command.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(lockstep_cli PRIVATE ${LOCKSTEP_WARNINGS})
-lockstep_precompile(lockstep_cli <fmt/format.h>)
 target_link_libraries(lockstep_cli PRIVATE
   lockstep lockstep_selftest CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${LOCKSTEP_UTF8PROC}
   ${LOCKSTEP_NCURSESW} ${LOCKSTEP_TINFO} ${CMAKE_DL_LIBS})
@@ -67,8 +68,7 @@ endif()
 string(JOIN ", " build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
        "$<IF:$<BOOL:$<CONFIG>>,$<CONFIG>,no build type>" "Highway ${hwy_VERSION}"
        "oneTBB ${TBB_VERSION}" ${cuda})
-set_source_files_properties(selftest/command.cpp PROPERTIES
-                            COMPILE_DEFINITIONS "LOCKSTEP_BUILD=\"${build}\"")
+target_compile_definitions(lockstep_cli PRIVATE "LOCKSTEP_BUILD=\"${build}\"")
 
 # The command writes its own manual page and completions, so they need a machine that can run it.
 if(LOCKSTEP_INSTALL AND (CMAKE_CROSSCOMPILING_EMULATOR OR NOT CMAKE_CROSSCOMPILING))

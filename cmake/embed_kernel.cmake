@@ -3,7 +3,8 @@
 # A string literal compiles many times faster than a list of numbers.
 function(as_literal path variable)
   file(READ ${path} hex HEX)
-  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  # Four bytes at a time is quicker. Both kinds of image are made of whole words.
+  string(REGEX REPLACE "(..)(..)(..)(..)" "\\\\x\\1\\\\x\\2\\\\x\\3\\\\x\\4" escaped "${hex}")
   set(${variable} "\"${escaped}\"" PARENT_SCOPE)
 endfunction()
 

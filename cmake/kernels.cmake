@@ -1,18 +1,7 @@
 # Compiles kernel files to SPIR-V and CUDA images, and embeds them. See docs/kernels.md.
 
-option(LOCKSTEP_WITH_CUDA "Build for CUDA if nvcc is found" ON)
-set(LOCKSTEP_CUDA_ARCHITECTURES "75;80;90" CACHE STRING
-    "GPUs that get machine code; the driver compiles PTX for newer ones")
-
 find_program(LOCKSTEP_GLSLC glslc REQUIRED)
-set(LOCKSTEP_HAS_CUDA OFF)
-if(LOCKSTEP_WITH_CUDA)
-  find_package(CUDAToolkit QUIET)
-  if(CUDAToolkit_NVCC_EXECUTABLE AND CUDAToolkit_INCLUDE_DIRS)
-    set(LOCKSTEP_HAS_CUDA ON)
-  endif()
-endif()
-message(STATUS "Lockstep's CUDA back end: ${LOCKSTEP_HAS_CUDA}")
+include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
 
 set(LOCKSTEP_KERNEL_DIR ${PROJECT_BINARY_DIR}/generated)
 
@@ -56,16 +45,18 @@ function(lockstep_add_kernel_variant target group name source args defines)
   if(LOCKSTEP_HAS_CUDA)
     lockstep_write_kernel_wrapper(${base}.cu kernel/adapters/cuda.h
                                   ${name} ${source} ${args} "${defines}")
-    list(TRANSFORM LOCKSTEP_CUDA_ARCHITECTURES PREPEND sm_ OUTPUT_VARIABLE machines)
-    list(JOIN machines , machines)
+    list(TRANSFORM LOCKSTEP_CUDA_MACHINES PREPEND sm_ OUTPUT_VARIABLE codes)
+    string(JOIN , codes ${codes} ${LOCKSTEP_CUDA_PTX})
+    # The SPIR-V depends on the same headers, but for the adapters. Asking nvcc for the list would
+    # make it preprocess twice.
+    file(GLOB adapters ${root}/src/kernel/adapters/*.h)
     add_custom_command(
       OUTPUT ${base}.ptx ${base}.fatbin
-      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 --fmad=false -arch=compute_75 -ptx
-              ${includes} -MD -MF ${base}.ptx.d ${base}.cu -o ${base}.ptx
-      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fmad=false -arch=compute_75
-              -code=${machines},compute_75 -fatbin ${base}.ptx -o ${base}.fatbin
-      DEPENDS ${base}.cu
-      DEPFILE ${base}.ptx.d
+      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${LOCKSTEP_NVCC_FLAGS} -ptx ${includes}
+              ${base}.cu -o ${base}.ptx
+      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fmad=false -arch=${LOCKSTEP_CUDA_PTX} -code=${codes}
+              -fatbin ${base}.ptx -o ${base}.fatbin
+      DEPENDS ${base}.cu ${base}.spv ${adapters}
       VERBATIM)
     list(APPEND images ${base}.fatbin)
   endif()

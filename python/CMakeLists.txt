@@ -3,7 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(lockstep_python NB_SUPPRESS_WARNINGS
+nanobind_add_module(lockstep_python NB_SUPPRESS_WARNINGS)
+lockstep_add_unit(lockstep_python bindings
   native/arrays.cpp
   native/call.cpp
   native/devices.cpp

@@ -21,13 +21,23 @@ if(hwy_VERSION VERSION_GREATER 1.0.3)
 endif()
 target_compile_definitions(lockstep_internals INTERFACE HWY_DISABLED_TARGETS=${unused_targets})
 target_link_libraries(lockstep PRIVATE $<BUILD_INTERFACE:lockstep_internals>)
-lockstep_precompile(lockstep <fmt/format.h> <oneapi/tbb/parallel_for.h>)
+lockstep_precompile(lockstep <fmt/format.h> <oneapi/tbb/task_arena.h>)
 
-# Adds files that are named relative to the calling list file.
-function(lockstep_add_sources)
+# Adds files that are compiled for particular vectors, and so cannot share a unit.
+function(lockstep_add_vector_sources)
   list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
   target_sources(lockstep PRIVATE ${ARGN})
 endfunction()
+
+# The switch is private to CUDA's headers, so it is used only with a toolkit on which it works.
+if(LOCKSTEP_HAS_CUDA)
+  set(without_maths -D__COMMON_FUNCTIONS_H__
+      -Xcompiler=-include,${CMAKE_CURRENT_SOURCE_DIR}/kernel/adapters/cuda_without_maths.h)
+  lockstep_try_nvcc(problem ${without_maths})
+  if(NOT problem)
+    list(APPEND LOCKSTEP_NVCC_FLAGS ${without_maths})
+  endif()
+endif()
 
 # Included rather than added, since CMake ties a generated file to the directory of its target.
 include(runtime/sources.cmake)

@@ -1,6 +1,6 @@
 #include "common/device_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/quoting.h"
 

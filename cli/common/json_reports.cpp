@@ -4,10 +4,10 @@
 
 namespace lockstep::cli {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 std::string devices_as_json(std::span<const DeviceInfo> devices) {
-  Json list = Json::array();
+  OrderedJson list = OrderedJson::array();
   for (const DeviceInfo& device : devices) {
     list.push_back({{"name", device.name},
                     {"usable", device.problem.empty()},
@@ -17,22 +17,22 @@ std::string devices_as_json(std::span<const DeviceInfo> devices) {
                     {"wave_size", device.wave_size},
                     {"memory_bytes", device.memory_bytes}});
   }
-  return list.dump(2, ' ', true, Json::error_handler_t::replace);
+  return list.dump(2, ' ', true, OrderedJson::error_handler_t::replace);
 }
 
 std::string stats_as_json(const Device& device, double total_seconds) {
   const Stats stats = device.stats();
-  Json stages = Json::object();
+  OrderedJson stages = OrderedJson::object();
   for (const StageTime& stage : stats.stages) stages[stage.name] = stage.seconds;
-  return Json{{"device", stats.device},
-              {"threads", device.threads()},
-              {"dispatches", stats.dispatches},
-              {"submits", stats.submits},
-              {"allocations", stats.allocations},
-              {"bytes_uploaded", stats.bytes_uploaded},
-              {"bytes_downloaded", stats.bytes_downloaded},
-              {"stage_seconds", stages},
-              {"total_seconds", total_seconds}}
+  return OrderedJson{{"device", stats.device},
+                     {"threads", device.threads()},
+                     {"dispatches", stats.dispatches},
+                     {"submits", stats.submits},
+                     {"allocations", stats.allocations},
+                     {"bytes_uploaded", stats.bytes_uploaded},
+                     {"bytes_downloaded", stats.bytes_downloaded},
+                     {"stage_seconds", stages},
+                     {"total_seconds", total_seconds}}
       .dump();
 }
 

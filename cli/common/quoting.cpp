@@ -1,6 +1,6 @@
 #include "common/quoting.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 namespace lockstep::cli {

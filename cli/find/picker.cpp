@@ -1,6 +1,6 @@
 #include "find/picker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

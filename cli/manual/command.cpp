@@ -1,5 +1,5 @@
 // The manual page, in the macros of man(7).
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 

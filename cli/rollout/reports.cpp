@@ -11,7 +11,7 @@
 namespace lockstep::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 using std::uint64_t;
 
 double share(uint64_t part, uint64_t whole) {
@@ -47,7 +47,7 @@ std::string rate_and_interval(uint64_t wins, uint64_t games) {
                      100 * interval.high);
 }
 
-void add_rate(Json& json, uint64_t wins, uint64_t games) {
+void add_rate(OrderedJson& json, uint64_t wins, uint64_t games) {
   const Interval interval = wilson_interval(wins, games);
   json["wins"] = wins;
   json["win_rate"] = share(wins, games);
@@ -64,7 +64,7 @@ std::string csv_text(const std::string& name) {
   return quoted + '"';
 }
 
-std::string dump(const Json& json) { return json.dump(2, ' ', true) + '\n'; }
+std::string dump(const OrderedJson& json) { return json.dump(2, ' ', true) + '\n'; }
 
 }  // namespace
 
@@ -92,9 +92,10 @@ std::string tally_as_text(const Scenario& scenario, GameRange range, const Tally
 }
 
 std::string tally_as_json(const Scenario& scenario, GameRange range, const Tally& tally) {
-  Json json = {{"seed", range.seed}, {"first_game", range.first_game}, {"games", tally.games}};
+  OrderedJson json = {
+      {"seed", range.seed}, {"first_game", range.first_game}, {"games", tally.games}};
   for (std::size_t i = 0; i < scenario.players().size(); ++i) {
-    Json faction = {{"name", scenario.players()[i]}};
+    OrderedJson faction = {{"name", scenario.players()[i]}};
     add_rate(faction, wins_of(tally, i), tally.games);
     faction["domination_wins"] = tally.domination_wins[i];
     faction["score_wins"] = tally.score_wins[i];
@@ -149,11 +150,12 @@ std::string advice_as_text(std::span<const Advice> advice) {
 }
 
 std::string advice_as_json(std::span<const Advice> advice) {
-  Json all = Json::array();
+  OrderedJson all = OrderedJson::array();
   for (const Advice& one : advice) {
-    Json options = Json::array();
+    OrderedJson options = OrderedJson::array();
     for (const ActionValue& value : one.options) {
-      Json option = {{"stance", kStanceNames.at(value.action)}, {"rollouts", value.rollouts}};
+      OrderedJson option = {{"stance", kStanceNames.at(value.action)},
+                            {"rollouts", value.rollouts}};
       add_rate(option, value.wins, value.rollouts);
       options.push_back(option);
     }

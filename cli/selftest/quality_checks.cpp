@@ -1,5 +1,5 @@
 // Every video metric, and a model's prediction.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

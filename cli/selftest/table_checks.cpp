@@ -10,7 +10,7 @@ namespace {
 using std::int32_t, std::int64_t, std::size_t, std::uint32_t, std::uint64_t, std::uint8_t;
 
 // One table takes them in turn, so it has to grow.
-constexpr size_t kSizes[] = {0, 1, 65, 4097, 70'001};
+constexpr size_t kTableSizes[] = {0, 1, 65, 4097, 70'001};
 
 // Many repeat within a call, and many are in the calls with other seeds.
 template <class Key>
@@ -35,7 +35,7 @@ void add_entries(Answer& answer, const Table& table, const std::string& when) {
 template <class Key, class Value>
 void map_as(const Device& device, Answer& answer) {
   HashMap<Key, Value> map(device);
-  for (const size_t size : kSizes) {
+  for (const size_t size : kTableSizes) {
     const std::string what = label<Key>(size);
     const std::vector<Value> values = numbers<Value>(size, size, 1);
     map.insert(keys_for<Key>(size, 2), values);
@@ -65,7 +65,7 @@ void group_as(const Device& device, Answer& answer) {
                                         {Reduction::Max, "maxima of "},
                                         {Reduction::Count, "counts of "}}) {
     HashMap<Key, Value> groups(device);
-    for (const size_t size : kSizes) {
+    for (const size_t size : kTableSizes) {
       groups.insert_or_reduce(numbers<Key>(size, size / 9 + 1, 7), numbers<Value>(size, size, 8),
                               reduction);
     }
@@ -80,7 +80,7 @@ void groups(const Device& device, Answer& answer) {
 
 void sets(const Device& device, Answer& answer) {
   HashSet<int32_t> set(device);
-  for (const size_t size : kSizes) {
+  for (const size_t size : kTableSizes) {
     set.insert(keys_for<int32_t>(size, 9));
     set.erase(keys_for<int32_t>(size / 2, 10));
     std::vector<uint8_t> found(size);
@@ -93,7 +93,7 @@ void sets(const Device& device, Answer& answer) {
 template <class Key, class Value>
 void multimap_as(const Device& device, Answer& answer) {
   HashMultimap<Key, Value> multimap(device);
-  for (const size_t size : kSizes) {
+  for (const size_t size : kTableSizes) {
     const std::string what = label<Key>(size);
     multimap.insert(keys_for<Key>(size, 12), numbers<Value>(size, size, 13));
     const std::vector<Key> sought = keys_for<Key>(size, 14);
@@ -115,7 +115,7 @@ void multimaps(const Device& device, Answer& answer) {
 
 template <class Key>
 void join_as(const Device& device, Answer& answer) {
-  for (const size_t size : kSizes) {
+  for (const size_t size : kTableSizes) {
     const std::vector<Key> left = keys_for<Key>(size, 16);
     const IndexPairs pairs = inner_join(device, std::span(left), keys_for<Key>(size / 2 + 1, 17));
     answer.add("left indices of " + label<Key>(size), pairs.left);
@@ -129,7 +129,7 @@ void joins(const Device& device, Answer& answer) {
 }
 
 // The keys of a group-by, and their number, go on to a join and a lookup without the host.
-void chain(const Device& device, Answer& answer) {
+void in_one_batch(const Device& device, Answer& answer) {
   constexpr size_t kSize = 5003;
   const Buffer<uint32_t> keys(device, keys_for<uint32_t>(kSize, 18));
   Buffer<uint32_t> distinct(device, kSize), sums(device, kSize), distinct_count(device, 1);
@@ -155,10 +155,12 @@ void chain(const Device& device, Answer& answer) {
 }  // namespace
 
 std::vector<Check> table_checks() {
-  return {
-      {"hash map", maps, 0x1edf54e2d7b9c575}, {"hash map: group-by", groups, 0xc0941666283575a3},
-      {"hash set", sets, 0x544cc7344d16603b}, {"hash multimap", multimaps, 0x5d4cb1eff00ed233},
-      {"join", joins, 0xc192e5128fc1d39a},    {"tables in one batch", chain, 0xee1ac00619e412d0}};
+  return {{"hash map", maps, 0x1edf54e2d7b9c575},
+          {"hash map: group-by", groups, 0xc0941666283575a3},
+          {"hash set", sets, 0x544cc7344d16603b},
+          {"hash multimap", multimaps, 0x5d4cb1eff00ed233},
+          {"join", joins, 0xc192e5128fc1d39a},
+          {"tables in one batch", in_one_batch, 0xee1ac00619e412d0}};
 }
 
 }  // namespace lockstep::cli::selftest

@@ -1,6 +1,6 @@
 #include "sort/array_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

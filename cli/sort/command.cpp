@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,7 +23,7 @@ struct SortFlags {
   bool smallest = false;
 };
 
-[[noreturn]] void refuse(std::string_view mistake) {
+[[noreturn]] void refuse_sort(std::string_view mistake) {
   throw Error(Error::Kind::InvalidArgument, fmt::format("{}; see 'lockstep sort --help'", mistake));
 }
 
@@ -36,17 +36,17 @@ ElementType parse_type(const std::string& name) {
       }
     }
   }
-  refuse(fmt::format("--type takes u32, i32, f32, u64, i64 or f64, not '{}'", name));
+  refuse_sort(fmt::format("--type takes u32, i32, f32, u64, i64 or f64, not '{}'", name));
 }
 
 void check(const SortFlags& flags) {
-  if (flags.input.empty()) refuse("an input file is needed, or - for standard input");
-  if (flags.output.empty()) refuse("-o needs the name of a file");
-  if (flags.smallest && !flags.top) refuse("--smallest needs --top");
+  if (flags.input.empty()) refuse_sort("an input file is needed, or - for standard input");
+  if (flags.output.empty()) refuse_sort("-o needs the name of a file");
+  if (flags.smallest && !flags.top) refuse_sort("--smallest needs --top");
   if (flags.smallest && flags.descending)
-    refuse("--smallest and --descending contradict each other");
+    refuse_sort("--smallest and --descending contradict each other");
   if (flags.output == "-" && output_is_terminal())
-    refuse("the result is binary, so name a file with -o");
+    refuse_sort("the result is binary, so name a file with -o");
 }
 
 class SortRun {

@@ -1,6 +1,6 @@
 // Runs a dispatch: workgroups one after another in shuffled order, and within each, whichever
 // ready lane chance picks, until it has to meet the others.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/context/fiber.hpp>
 #include <boost/context/pooled_fixedsize_stack.hpp>
 

@@ -1,13 +1,12 @@
 #include "lockstep/copy.h"
 
-#include <oneapi/tbb/parallel_for.h>
-
 #include <cstring>
 
 #include "algorithms/copy/kernels/copy_args.h"
 #include "algorithms/copy/widen.h"
 #include "generated/copy_kernels.h"
 #include "runtime/access.h"
+#include "runtime/cpu/parallel.h"
 
 namespace lockstep {
 namespace {
@@ -28,8 +27,9 @@ void widen(const u32* __restrict from, u64* __restrict to, std::size_t count, u3
 template <class CopyPiece>
 void record_in_pieces(Recorder& recorder, DeviceCount count, CopyPiece copy_piece) {
   recorder.cpu_step([=] {
-    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, runtime::read_count(count), kItemsPerTask),
-                      [&](const auto& range) { copy_piece(range.begin(), range.size()); });
+    runtime::parallel_for_ranges(
+        runtime::read_count(count), kItemsPerTask,
+        [&](std::size_t begin, std::size_t end) { copy_piece(begin, end - begin); });
   });
 }
 

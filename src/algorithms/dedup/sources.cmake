@@ -1,8 +1,9 @@
 find_path(LOCKSTEP_XXHASH_HEADER xxhash.h REQUIRED)
 target_include_directories(lockstep_internals SYSTEM INTERFACE ${LOCKSTEP_XXHASH_HEADER})
 
-lockstep_add_sources(
-  cpu/dedup.cpp cpu/line_table.cpp dedup.cpp engine.cpp gpu/dedup.cpp gpu/line_table.cpp)
+lockstep_add_unit(lockstep algorithms dedup.cpp engine.cpp)
+lockstep_add_unit(lockstep cpu_tables cpu/dedup.cpp cpu/line_table.cpp)
+lockstep_add_unit(lockstep gpu COLD gpu/dedup.cpp gpu/line_table.cpp)
 
 lockstep_add_kernels(lockstep dedup
   KERNEL claim_long_lines kernels/claim_slots.kernel.h ClaimSlotsArgs LONG_LINES=1

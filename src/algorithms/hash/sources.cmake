@@ -1,8 +1,9 @@
-lockstep_add_sources(call.cpp hash_map.cpp hash_multimap.cpp raw_table.cpp table.cpp)
-lockstep_add_sources(cpu/chains.cpp cpu/join.cpp cpu/map.cpp cpu/multimap.cpp
-                     cpu/probing.cpp cpu/shards.cpp)
+lockstep_add_unit(lockstep algorithms
+  call.cpp hash_map.cpp hash_multimap.cpp raw_table.cpp table.cpp)
+lockstep_add_unit(lockstep cpu_tables cpu/chains.cpp cpu/join.cpp cpu/map.cpp cpu/multimap.cpp)
+lockstep_add_vector_sources(cpu/probing.cpp cpu/shards.cpp)
+lockstep_add_unit(lockstep gpu COLD gpu/chains.cpp gpu/map.cpp gpu/multimap.cpp gpu/table.cpp)
 
-lockstep_add_sources(gpu/chains.cpp gpu/map.cpp gpu/multimap.cpp gpu/table.cpp)
 lockstep_add_kernels(lockstep hash
   KERNEL admit_entries kernels/admit_entries.kernel.h AdmitEntriesArgs
   KERNEL commit_groups kernels/commit_groups.kernel.h UpdateSlotsArgs

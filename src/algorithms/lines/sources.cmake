@@ -1,4 +1,6 @@
-lockstep_add_sources(cpu/split.cpp gpu/lines.cpp source.cpp text_input.cpp)
+lockstep_add_unit(lockstep algorithms source.cpp text_input.cpp)
+lockstep_add_vector_sources(cpu/split.cpp)
+lockstep_add_unit(lockstep gpu COLD gpu/lines.cpp)
 
 lockstep_add_kernels(lockstep lines
   KERNEL count_line_ends kernels/count_line_ends.kernel.h CountLineEndsArgs

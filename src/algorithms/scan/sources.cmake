@@ -1,4 +1,6 @@
-lockstep_add_sources(cpu/scan.cpp cpu/scan_blocks.cpp gpu/scan.cpp scan.cpp)
+lockstep_add_unit(lockstep algorithms scan.cpp cpu/scan.cpp)
+lockstep_add_vector_sources(cpu/scan_blocks.cpp)
+lockstep_add_unit(lockstep gpu COLD gpu/scan.cpp)
 
 lockstep_add_kernels(lockstep scan
   KERNEL count_flags kernels/count_flags.kernel.h CountFlagsArgs

@@ -1,7 +1,8 @@
-lockstep_add_sources(arguments.cpp sort.cpp
-  cpu/buckets.cpp cpu/counting.cpp cpu/sort.cpp cpu/words.cpp cpu/workspace.cpp)
+lockstep_add_unit(lockstep algorithms arguments.cpp sort.cpp)
+lockstep_add_unit(lockstep cpu_sort cpu/buckets.cpp cpu/counting.cpp cpu/sort.cpp)
+lockstep_add_vector_sources(cpu/words.cpp)
+lockstep_add_unit(lockstep gpu COLD gpu/sort.cpp)
 
-lockstep_add_sources(gpu/sort.cpp)
 lockstep_add_kernels(lockstep sort
   KERNEL check_segments kernels/check_segments.kernel.h CheckSegmentsArgs
   KERNEL count_digits kernels/count_digits.kernel.h CountDigitsArgs WIDTHS

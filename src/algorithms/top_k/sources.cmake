@@ -1,6 +1,7 @@
-lockstep_add_sources(cpu/top_k.cpp top_k.cpp)
+lockstep_add_unit(lockstep algorithms top_k.cpp)
+lockstep_add_unit(lockstep cpu_sort cpu/top_k.cpp)
+lockstep_add_unit(lockstep gpu COLD gpu/top_k.cpp)
 
-lockstep_add_sources(gpu/top_k.cpp)
 lockstep_add_kernels(lockstep top_k
   KERNEL choose_bin kernels/choose_bin.kernel.h ChooseBinArgs
   KERNEL count_bins kernels/count_bins.kernel.h CountBinsArgs WIDTHS

@@ -1,22 +1,8 @@
-lockstep_add_sources(
-  cpu/search.cpp
-  crawl.cpp
-  find.cpp
-  folder_reader.cpp
-  gpu/search.cpp
-  list_format.cpp
-  path_filter.cpp
-  query/ascii.cpp
-  query/character_set.cpp
-  query/glob.cpp
-  gpu/query_plan.cpp
-  query/matched_bytes.cpp
-  query/plan.cpp
-  query/posix_regex.cpp
-  query/regex.cpp
-  query/unicode.cpp
-  query_filter.cpp
-  roots.cpp)
+lockstep_add_unit(lockstep find
+  crawl.cpp find.cpp folder_reader.cpp list_format.cpp path_filter.cpp query_filter.cpp roots.cpp
+  query/character_set.cpp query/glob.cpp query/matched_bytes.cpp query/plan.cpp
+  query/posix_regex.cpp query/regex.cpp query/unicode.cpp gpu/query_plan.cpp gpu/search.cpp)
+lockstep_add_vector_sources(cpu/search.cpp query/ascii.cpp)
 
 lockstep_add_kernels(lockstep find
   KERNEL drop_rejected kernels/drop_rejected.kernel.h DropRejectedArgs

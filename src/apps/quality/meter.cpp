@@ -1,13 +1,12 @@
 #include "apps/quality/meter.h"
 
-#include <oneapi/tbb/parallel_for.h>
-
 #include <array>
 #include <cstring>
 
 #include "apps/quality/cpu/passes.h"
 #include "apps/quality/gpu/passes.h"
 #include "runtime/choice/host_call.h"
+#include "runtime/cpu/parallel.h"
 #include "runtime/errors.h"
 
 namespace lockstep {
@@ -85,10 +84,9 @@ void Meter::keep_on_cpu(const void* reference) {
   Workspace& workspace = workspace_on(Access::chooser(device_).cpu());
   constexpr std::size_t kPieceBytes = std::size_t{256} << 10;
   Access::chooser(device_).threads().run([&] {
-    tbb::parallel_for(std::size_t{0}, luma_bytes_, kPieceBytes, [&](std::size_t start) {
-      std::memcpy(workspace.previous_luma->host() + start,
-                  static_cast<const std::byte*>(reference) + start,
-                  std::min(kPieceBytes, luma_bytes_ - start));
+    runtime::parallel_for_ranges(luma_bytes_, kPieceBytes, [&](std::size_t begin, std::size_t end) {
+      std::memcpy(workspace.previous_luma->host() + begin,
+                  static_cast<const std::byte*>(reference) + begin, end - begin);
     });
   });
   workspace.is_current = true;

@@ -1,23 +1,11 @@
-lockstep_add_sources(
-  input/byte_stream.cpp
-  compare_clips.cpp
-  cpu/passes.cpp
-  cpu/tiles.cpp
-  exact_math.cpp
-  feature.cpp
-  input/ffmpeg_clip.cpp
-  input/ffmpeg_process.cpp
-  frame_layout.cpp
-  frame_scores.cpp
-  gpu/passes.cpp
-  meter.cpp
-  model/model.cpp
-  model/model_file.cpp
-  input/open_clip.cpp
-  passes.cpp
-  input/plain_clip.cpp
-  input/read_ahead.cpp
-  score_sheet.cpp)
+lockstep_add_unit(lockstep quality
+  compare_clips.cpp exact_math.cpp frame_layout.cpp frame_scores.cpp meter.cpp passes.cpp
+  score_sheet.cpp cpu/passes.cpp gpu/passes.cpp input/byte_stream.cpp input/plain_clip.cpp
+  input/read_ahead.cpp model/model.cpp)
+lockstep_add_unit(lockstep readers COLD
+  feature.cpp input/ffmpeg_clip.cpp input/ffmpeg_process.cpp input/open_clip.cpp
+  model/model_file.cpp)
+lockstep_add_vector_sources(cpu/tiles.cpp)
 
 find_package(nlohmann_json REQUIRED)
 target_link_libraries(lockstep PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

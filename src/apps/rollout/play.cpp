@@ -1,11 +1,10 @@
 #include "apps/rollout/play.h"
 
-#include <oneapi/tbb/parallel_for.h>
-
 #include <algorithm>
 
 #include "generated/rollout_kernels.h"
 #include "runtime/access.h"
+#include "runtime/cpu/parallel.h"
 #include "runtime/cpu/simd_dispatch.h"
 #include "runtime/errors.h"
 
@@ -35,12 +34,11 @@ PlayArgs args_for(const Playing& futures, u32 job) {
 template <class Work>
 void record_on_cpu(Recorder& recorder, u32 games, u32 games_per_task, Work work) {
   recorder.cpu_step([=] {
-    tbb::parallel_for(
-        tbb::blocked_range<u32>(0, games, games_per_task),
-        [&](const auto& range) {
-          for (u32 game = range.begin(); game != range.end(); ++game) work(game);
-        },
-        tbb::simple_partitioner());
+    runtime::parallel_for_each(kernels::divide_up(games, games_per_task), [&](std::size_t task) {
+      const u32 first = u32(task) * games_per_task;
+      const u32 end = first + std::min(games_per_task, games - first);
+      for (u32 game = first; game < end; ++game) work(game);
+    });
   });
 }
 

@@ -1,11 +1,11 @@
 find_package(nlohmann_json REQUIRED)
 target_link_libraries(lockstep PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
-lockstep_add_sources(futures.cpp play.cpp search.cpp search_tree.cpp)
-lockstep_add_sources(
-  four_x/arrays.cpp four_x/constants.cpp four_x/json.cpp four_x/map_maker.cpp
-  four_x/map_reader.cpp four_x/replay.cpp four_x/rules_reader.cpp four_x/saved_state.cpp
-  four_x/scenario.cpp four_x/tally.cpp)
+lockstep_add_unit(lockstep rollout
+  futures.cpp play.cpp search.cpp search_tree.cpp four_x/arrays.cpp four_x/tally.cpp)
+lockstep_add_unit(lockstep readers COLD
+  four_x/constants.cpp four_x/json.cpp four_x/map_maker.cpp four_x/map_reader.cpp four_x/replay.cpp
+  four_x/rules_reader.cpp four_x/saved_state.cpp four_x/scenario.cpp)
 
 lockstep_add_kernels(lockstep rollout
   KERNEL clone_states kernels/clone_states.kernel.h CloneStatesArgs

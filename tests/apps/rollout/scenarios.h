@@ -1,7 +1,7 @@
 // Scenarios for tests, on the examples' rules.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <sstream>

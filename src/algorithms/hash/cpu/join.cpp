@@ -5,6 +5,7 @@
 #include "algorithms/hash/cpu/matches.h"
 #include "algorithms/hash/cpu/probing.h"
 #include "algorithms/hash/cpu/table.h"
+#include "runtime/cpu/parallel.h"
 
 namespace lockstep::hashing {
 namespace {
@@ -22,10 +23,11 @@ struct SingleMatches {
 
   template <class Work>
   void for_each_whole_block(Work work) const {
-    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, blocks, kLeastParallelItems / kBlockItems),
-                      [&](const auto& range) {
-                        for (auto block = range.begin(); block < range.end(); ++block) work(block);
-                      });
+    runtime::parallel_for_ranges(blocks, kLeastParallelItems / kBlockItems,
+                                 [&](std::size_t begin, std::size_t end) {
+                                   for (std::size_t block = begin; block < end; ++block)
+                                     work(block);
+                                 });
   }
 
   u32* indices;

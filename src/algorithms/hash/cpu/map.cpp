@@ -82,7 +82,7 @@ class CpuMap final : public CpuTable<Map, ProbedShard<Line<Key, Value>>> {
 };
 
 template <class Key>
-std::shared_ptr<Map> make_for_key(runtime::Context& cpu, TableSpec spec) {
+std::shared_ptr<Map> make_map_for_key(runtime::Context& cpu, TableSpec spec) {
   if (spec.shape.value_bytes == 0) return std::make_shared<CpuMap<Key, NoValue>>(cpu, spec);
   if (spec.shape.value_bytes == sizeof(u32)) return std::make_shared<CpuMap<Key, u32>>(cpu, spec);
   return std::make_shared<CpuMap<Key, u64>>(cpu, spec);
@@ -91,8 +91,8 @@ std::shared_ptr<Map> make_for_key(runtime::Context& cpu, TableSpec spec) {
 }  // namespace
 
 std::shared_ptr<Map> make_cpu_map(runtime::Context& cpu, TableSpec spec) {
-  return spec.shape.key_bytes == sizeof(u32) ? make_for_key<u32>(cpu, spec)
-                                             : make_for_key<u64>(cpu, spec);
+  return spec.shape.key_bytes == sizeof(u32) ? make_map_for_key<u32>(cpu, spec)
+                                             : make_map_for_key<u64>(cpu, spec);
 }
 
 }  // namespace lockstep::hashing

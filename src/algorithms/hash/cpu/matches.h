@@ -7,6 +7,7 @@
 #include "algorithms/hash/cpu/chains.h"
 #include "algorithms/hash/table.h"
 #include "algorithms/scan/cpu/scan.h"
+#include "runtime/cpu/parallel.h"
 
 namespace lockstep::hashing {
 
@@ -62,10 +63,10 @@ void gather_stretch(Matches matches, u32 position, u32 end, Result* values, Owne
 template <class Value, class Result, class Owner>
 void gather_from_chains(Matches matches, Result* values, Owner* owners) {
   constexpr std::size_t kValuesPerTask = std::size_t{1} << 15;
-  tbb::parallel_for(tbb::blocked_range<u32>(0, *matches.total.host<u32>(), kValuesPerTask),
-                    [&](const tbb::blocked_range<u32>& range) {
-                      gather_stretch<Value>(matches, range.begin(), range.end(), values, owners);
-                    });
+  runtime::parallel_for_ranges(
+      *matches.total.host<u32>(), kValuesPerTask, [&](std::size_t begin, std::size_t end) {
+        gather_stretch<Value>(matches, u32(begin), u32(end), values, owners);
+      });
 }
 
 }  // namespace lockstep::hashing

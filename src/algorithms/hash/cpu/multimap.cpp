@@ -53,7 +53,7 @@ class CpuMultimap final : public CpuTable<Multimap, ChainedShard<Key, Value>> {
 };
 
 template <class Key>
-std::shared_ptr<Multimap> make_for_key(runtime::Context& cpu, TableSpec spec) {
+std::shared_ptr<Multimap> make_multimap_for_key(runtime::Context& cpu, TableSpec spec) {
   if (spec.shape.value_bytes == sizeof(u32)) {
     return std::make_shared<CpuMultimap<Key, u32>>(cpu, spec);
   }
@@ -63,8 +63,8 @@ std::shared_ptr<Multimap> make_for_key(runtime::Context& cpu, TableSpec spec) {
 }  // namespace
 
 std::shared_ptr<Multimap> make_cpu_multimap(runtime::Context& cpu, TableSpec spec) {
-  return spec.shape.key_bytes == sizeof(u32) ? make_for_key<u32>(cpu, spec)
-                                             : make_for_key<u64>(cpu, spec);
+  return spec.shape.key_bytes == sizeof(u32) ? make_multimap_for_key<u32>(cpu, spec)
+                                             : make_multimap_for_key<u64>(cpu, spec);
 }
 
 }  // namespace lockstep::hashing

@@ -3,13 +3,12 @@
 // another.
 #pragma once
 
-#include <oneapi/tbb/parallel_for.h>
-
 #include <algorithm>
 #include <array>
 #include <span>
 
 #include "algorithms/hash/kernels/key_hash.h"
+#include "runtime/cpu/parallel.h"
 
 namespace lockstep::hashing {
 
@@ -66,7 +65,9 @@ template <class Address, class Work>
 
 template <class Work>
 void for_each_shard(std::size_t shards, std::size_t items, Work work) {
-  if (items >= kLeastParallelItems) return tbb::parallel_for(u32{0}, u32(shards), work);
+  if (items >= kLeastParallelItems) {
+    return runtime::parallel_for_each(shards, [&](std::size_t shard) { work(u32(shard)); });
+  }
   for (u32 shard = 0; shard < shards; ++shard) work(shard);
 }
 
@@ -85,12 +86,11 @@ void apply_by_shard(std::span<const Key> keys, Shards& shards, Apply apply) {
 // For reading, any thread can take any items: calls `work(first, count)` on blocks of them.
 template <class Work>
 void for_each_block(std::size_t items, Work work) {
-  tbb::parallel_for(
-      tbb::blocked_range<std::size_t>(0, items, kLeastParallelItems), [&](const auto& range) {
-        for (std::size_t first = range.begin(); first < range.end(); first += kBlockItems) {
-          work(first, std::min(kBlockItems, range.end() - first));
-        }
-      });
+  runtime::parallel_for_ranges(items, kLeastParallelItems, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t first = begin; first < end; first += kBlockItems) {
+      work(first, std::min(kBlockItems, end - first));
+    }
+  });
 }
 
 }  // namespace lockstep::hashing

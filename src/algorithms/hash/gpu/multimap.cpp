@@ -11,13 +11,13 @@ GpuChains chains_in(TableShape shape, const GpuContents& contents) {
   return {contents.region(), shape, contents.room};
 }
 
-void record_clear(Recorder& recorder, TableShape shape, const GpuContents& contents) {
+void record_clear_chains(Recorder& recorder, TableShape shape, const GpuContents& contents) {
   chains_in(shape, contents).record_clear(recorder);
 }
 
 // This also leaves each key with a single run.
-void record_move(Recorder& recorder, TableShape shape, const GpuContents& from,
-                 const GpuContents& to) {
+void record_move_chains(Recorder& recorder, TableShape shape, const GpuContents& from,
+                        const GpuContents& to) {
   const Items listed{recorder.scratch(from.size * shape.key_bytes),
                      recorder.scratch(from.size * shape.value_bytes), from.size_on_device()};
   chains_in(shape, from).record_listing(recorder, from.admitted, listed);
@@ -28,7 +28,7 @@ class GpuMultimap final : public Multimap {
  public:
   GpuMultimap(runtime::Context& gpu, TableSpec spec)
       : Multimap(gpu, spec),
-        ledger_(gpu, spec, {GpuChains::bytes_for, record_clear, record_move},
+        ledger_(gpu, spec, {GpuChains::bytes_for, record_clear_chains, record_move_chains},
                 [this] { mark_lost(); }) {}
 
   std::size_t size() const override { return ledger_.settled().size; }

@@ -1,6 +1,5 @@
 #include "algorithms/scan/cpu/scan.h"
 
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_reduce.h>
 #include <oneapi/tbb/parallel_scan.h>
 
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "algorithms/scan/cpu/scan_blocks.h"
+#include "runtime/cpu/parallel.h"
 
 namespace lockstep::scanning {
 namespace {
@@ -61,13 +61,13 @@ std::size_t select(std::span<const T> items, const u8* flags, T* selected, std::
     return std::min(kBlockItems, items.size() - block * kBlockItems);
   };
   std::vector<std::size_t> starts(blocks + 1);
-  tbb::parallel_for(std::size_t{0}, blocks, [&](std::size_t block) {
+  runtime::parallel_for_each(blocks, [&](std::size_t block) {
     starts[block + 1] = count_flags({flags + block * kBlockItems, size_of(block)});
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   if (starts.back() > capacity) return starts.back();
 
-  tbb::parallel_for(std::size_t{0}, blocks, [&](std::size_t block) {
+  runtime::parallel_for_each(blocks, [&](std::size_t block) {
     select_block(items.subspan(block * kBlockItems, size_of(block)), flags + block * kBlockItems,
                  std::span(selected + starts[block], selected + starts[block + 1]));
   });

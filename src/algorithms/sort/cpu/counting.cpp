@@ -155,7 +155,7 @@ bool sort_with(Counters counters, std::span<Key> keys, KeyOrder order, Pool pool
   };
   std::vector<std::vector<Key>> strays_of(stripes.count);
   std::atomic<bool> given_up = false;
-  parallel_for_each(stripes.count, [&](std::size_t stripe) {
+  runtime::parallel_for_each(stripes.count, [&](std::size_t stripe) {
     const auto part = keys.subspan(stripes.begin(stripe), stripes.size(stripe));
     if (!count_stripe<Key>(part, order, counters, given_up, counts_of(stripe), strays_of[stripe])) {
       given_up = true;

@@ -37,7 +37,7 @@ class Partition {
     const std::size_t most = std::clamp(records.size >> 21, threads, 4 * threads);
     const Stripes stripes = Stripes::of(records.size, 4 * Pool::kShortestRange, most);
     stripes_.resize(stripes.count);
-    parallel_for_each(stripes.count, [&](std::size_t index) {
+    runtime::parallel_for_each(stripes.count, [&](std::size_t index) {
       Stripe& stripe = stripes_[index];
       stripe.items = reinterpret_cast<Item*>(pool.at(stripes.begin(index)));
       Scatter scatter(stripe, map.buckets(), stripes.size(index), desks.mine(),

@@ -82,7 +82,7 @@ void sort_segments(const CpuSort& job, runtime::Context& context) {
   };
   if (alone || segments.count() == 1) return sort_each(0, segments.count());
   const Stripes tasks = Stripes::of(keys, kTaskKeys, 64 * desk_count);
-  parallel_for_each(tasks.count, [&](std::size_t task) {
+  runtime::parallel_for_each(tasks.count, [&](std::size_t task) {
     sort_each(segments.first_from(tasks.begin(task)), segments.first_from(tasks.begin(task + 1)));
   });
 }

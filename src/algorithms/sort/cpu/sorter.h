@@ -84,7 +84,7 @@ class Sorter {
   void sort_by_buckets(const Range& records, const BucketMap<Key>& map, Pool pool,
                        int depth) const {
     const std::vector<Range> unsorted = fill_buckets(records, map, pool);
-    parallel_for_each(unsorted.size(), [&](std::size_t i) {
+    runtime::parallel_for_each(unsorted.size(), [&](std::size_t i) {
       sort(unsorted[i], pool.from(unsorted[i].begin - records.begin), depth + 1);
     });
   }
@@ -101,7 +101,7 @@ class Sorter {
     }
     const Key highest_rank =
         std::numeric_limits<Key>::max() >> (8 * sizeof(Key) - order_.bit_count);
-    parallel_for_each(map.buckets(), [&](std::size_t bucket) {
+    runtime::parallel_for_each(map.buckets(), [&](std::size_t bucket) {
       Range& place = places[bucket];
       if (place.size > Leaf::kCapacity) {
         if (put_back(partition, bucket, place)) return;
@@ -128,7 +128,7 @@ class Sorter {
   bool put_back(const Partition<Range>& partition, std::size_t bucket, const Range& place) const {
     std::atomic<Key> set_in_some = 0;
     std::atomic<Key> clear_in_some = 0;
-    parallel_for_each(partition.stripes(), [&](std::size_t stripe) {
+    runtime::parallel_for_each(partition.stripes(), [&](std::size_t stripe) {
       std::size_t next = partition.size(bucket, stripe);
       Key set = 0;
       Key clear = 0;

@@ -7,7 +7,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+
+#include "runtime/cpu/parallel.h"
 
 namespace lockstep::sorting {
 
@@ -101,10 +102,6 @@ struct Stripes {
   std::size_t size(std::size_t stripe) const { return begin(stripe + 1) - begin(stripe); }
 };
 
-// Calls `body(i)` for each i below `count`, on any threads. It is not a template, since each
-// instance of oneTBB's loop is slow to compile.
-void parallel_for_each(std::size_t count, const std::function<void(std::size_t)>& body);
-
 // Calls `work(first, count)` on pieces of a range that is only streamed through. A short range is
 // one piece, and stays on the calling thread.
 template <class Work>
@@ -112,8 +109,8 @@ void for_each_piece(std::size_t size, Work work) {
   constexpr std::size_t kShortestPiece = std::size_t{1} << 17;
   if (size < 2 * kShortestPiece) return work(std::size_t{0}, size);
   const Stripes pieces = Stripes::of(size, kShortestPiece, 8 * thread_count());
-  parallel_for_each(pieces.count,
-                    [&](std::size_t piece) { work(pieces.begin(piece), pieces.size(piece)); });
+  runtime::parallel_for_each(
+      pieces.count, [&](std::size_t piece) { work(pieces.begin(piece), pieces.size(piece)); });
 }
 
 }  // namespace lockstep::sorting

@@ -41,7 +41,7 @@ void pick_winners(const CpuTopK& job, runtime::Context& context) {
 
   const auto share_out = [&](std::size_t count, std::size_t at_once, auto work) {
     std::atomic<std::size_t> next = 0;
-    sorting::parallel_for_each(std::min(workers, count), [&](std::size_t worker) {
+    runtime::parallel_for_each(std::min(workers, count), [&](std::size_t worker) {
       const Selector<Key> selector = plan.at(desks + worker * plan.desk_bytes());
       for (std::size_t first = 0; (first = next.fetch_add(at_once)) < count;) {
         for (std::size_t i = first; i < std::min(count, first + at_once); ++i) work(selector, i);

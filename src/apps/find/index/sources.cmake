@@ -1,23 +1,12 @@
-lockstep_add_sources(
-  format/block.cpp
-  build/build.cpp
-  format/checksum.cpp
-  build/collector.cpp
-  search/cpu/block_search.cpp
-  format/string_loops.cpp
-  search/gpu/index.cpp
-  format/gram_filter.cpp
-  format/index_file.cpp
-  build/index_writer.cpp
-  path_index.cpp
-  build/path_sorter.cpp
-  format/recipe.cpp
-  build/replacement.cpp
-  search/searcher.cpp
-  format/strings.cpp)
+lockstep_add_unit(lockstep index
+  path_index.cpp build/build.cpp build/collector.cpp build/index_writer.cpp build/path_sorter.cpp
+  build/replacement.cpp format/block.cpp format/checksum.cpp format/gram_filter.cpp
+  format/index_file.cpp format/recipe.cpp format/strings.cpp search/searcher.cpp
+  search/cpu/block_search.cpp search/gpu/index.cpp)
+lockstep_add_vector_sources(format/string_loops.cpp)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  lockstep_add_sources(format/checksum_avx2.cpp)
+  lockstep_add_vector_sources(format/checksum_avx2.cpp)
   set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/format/checksum_avx2.cpp
                               PROPERTIES COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -1,11 +1,10 @@
 #include "apps/quality/cpu/passes.h"
 
-#include <oneapi/tbb/parallel_for.h>
-
 #include <algorithm>
 
 #include "apps/quality/cpu/tiles.h"
 #include "apps/quality/math/filter_taps.h"
+#include "runtime/cpu/parallel.h"
 
 namespace lockstep::quality {
 namespace {
@@ -88,7 +87,7 @@ void run_passes(std::span<const Pass> passes, runtime::Counters& counters) {
       const runtime::StageTimer timer(counters, name_of(work[i].pass->metric));
       run_tile(*work[i].pass, work[i].tile);
     };
-    tbb::parallel_for(std::size_t{0}, work.size(), run, tbb::simple_partitioner());
+    runtime::parallel_for_each(work.size(), run);
   }
 }
 

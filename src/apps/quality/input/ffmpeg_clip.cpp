@@ -1,5 +1,5 @@
 // Clips that come from an ffmpeg child, which decodes a file or converts another clip.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>

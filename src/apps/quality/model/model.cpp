@@ -2,6 +2,7 @@
 #include "apps/quality/model/model.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>

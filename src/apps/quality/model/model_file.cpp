@@ -1,5 +1,6 @@
 // Reads libvmaf's JSON layout, which holds the regression in LIBSVM's text format.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <charconv>

@@ -1,11 +1,11 @@
 // Combat and fauna over arrays, by the same functions as within a game.
-#include <oneapi/tbb/parallel_for.h>
 
 #include "apps/rollout/four_x/on_host.h"
 // After the host's adapter.
 #include "apps/rollout/four_x/kernels/array_items.h"
 #include "generated/rollout_kernels.h"
 #include "runtime/choice/host_call.h"
+#include "runtime/cpu/parallel.h"
 
 namespace lockstep {
 namespace {
@@ -52,11 +52,11 @@ std::vector<Result> resolve_all(const Device& device, const Scenario& scenario,
                                  kernels::ConstU32x4Ptr(reinterpret_cast<u64>(items.data())),
                                  kernels::U32Ptr(reinterpret_cast<u64>(results.data())),
                                  static_cast<u32>(count)};
-        tbb::parallel_for(tbb::blocked_range<u32>(0, args.count, kItemsPerTask),
-                          [&](const auto& range) {
-                            for (u32 item = range.begin(); item != range.end(); ++item)
-                              resolve_item(args, item);
-                          });
+        runtime::parallel_for_ranges(args.count, kItemsPerTask,
+                                     [&](std::size_t begin, std::size_t end) {
+                                       for (std::size_t item = begin; item < end; ++item)
+                                         resolve_item(args, u32(item));
+                                     });
       },
       [&](runtime::Recorder& recorder) {
         recorder.stage(kernel.name);

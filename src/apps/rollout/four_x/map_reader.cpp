@@ -1,5 +1,5 @@
 // Reads a scenario's map. Each part is either given or made from the seed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

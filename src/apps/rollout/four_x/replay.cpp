@@ -1,5 +1,6 @@
 // Plays one game a turn at a time, and writes what happened into the page's script.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apps/rollout/four_x/on_host.h"
 #include "apps/rollout/four_x/replay_page.h"

@@ -1,5 +1,5 @@
 // Reads a rules file. The limits keep every sum in the game within 32 bits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

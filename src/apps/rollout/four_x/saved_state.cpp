@@ -1,6 +1,7 @@
 // A state as JSON. It holds names and places, and nothing that can be derived, so it does not
 // depend on how states lie in memory. docs/rollout.md describes the format.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

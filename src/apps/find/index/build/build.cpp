@@ -1,5 +1,4 @@
 // The entry points that write index files.
-#include <oneapi/tbb/parallel_for.h>
 
 #include <cstdlib>
 
@@ -7,6 +6,7 @@
 #include "apps/find/index/build/index_writer.h"
 #include "apps/find/index/build/replacement.h"
 #include "runtime/access.h"
+#include "runtime/cpu/parallel.h"
 #include "runtime/errors.h"
 
 namespace lockstep {
@@ -67,8 +67,10 @@ bool is_up_to_date(const Device& device, const Recipe& recipe) {
   const runtime::StageTimer timer(chooser.counters(), "check");
   std::atomic<bool> has_changed = false;
   chooser.threads().run([&] {
-    tbb::parallel_for(std::size_t{0}, recipe.watched.size(), [&](std::size_t i) {
-      if (!has_changed && !is_as_it_was(recipe.watched[i])) has_changed = true;
+    runtime::parallel_for_ranges(recipe.watched.size(), 1, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end && !has_changed; ++i) {
+        if (!is_as_it_was(recipe.watched[i])) has_changed = true;
+      }
     });
   });
   return !has_changed;

@@ -1,13 +1,12 @@
 #include "apps/find/index/build/path_sorter.h"
 
-#include <oneapi/tbb/parallel_for.h>
-
 #include <algorithm>
 
 #include "apps/find/index/format/format.h"
 #include "lockstep/dedup.h"
 #include "lockstep/sort.h"
 #include "runtime/access.h"
+#include "runtime/cpu/parallel.h"
 
 namespace lockstep::indexing {
 namespace {
@@ -15,7 +14,7 @@ namespace {
 using finding::PathKind;
 
 constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
-constexpr std::size_t kLookAhead = 32;
+constexpr std::size_t kKeysAhead = 32;
 // A group this small is finished by comparing.
 constexpr u32 kSmallGroup = 8;
 
@@ -48,9 +47,9 @@ void sort_strings(const Device& device, const char* text, std::vector<u32>& star
     }
     keys.resize(values.size());
     runtime::Access::chooser(device).threads().run([&] {
-      tbb::parallel_for(tbb::blocked_range<std::size_t>(0, values.size(), 4096), [&](auto range) {
-        for (auto i = range.begin(); i != range.end(); ++i) {
-          if (i + kLookAhead < values.size()) __builtin_prefetch(rests + values[i + kLookAhead]);
+      runtime::parallel_for_ranges(values.size(), 4096, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) {
+          if (i + kKeysAhead < values.size()) __builtin_prefetch(rests + values[i + kKeysAhead]);
           keys[i] = key_at(rests + values[i]);
         }
       });
@@ -151,9 +150,9 @@ void PathSorter::sort_strays() {
 
   Run& run = runs_.emplace_back();
   for (std::size_t i = 0; i < starts.size(); ++i) {
-    if (i + kLookAhead < starts.size()) {
-      __builtin_prefetch(&distinct[starts[i + kLookAhead]]);
-      __builtin_prefetch(&distinct[starts[i + kLookAhead]] + 64);
+    if (i + kKeysAhead < starts.size()) {
+      __builtin_prefetch(&distinct[starts[i + kKeysAhead]]);
+      __builtin_prefetch(&distinct[starts[i + kKeysAhead]] + 64);
     }
     const Path path{&distinct[starts[i]], static_cast<PathKind>(distinct[starts[i] - 1] - '0')};
     run.append(path, common_prefix(path.text, run.text()));

@@ -1,0 +1,33 @@
+# Most of a small file's compile time goes to the same headers and template instances as its
+# neighbours', so files are compiled together, in units (a unity build).
+
+option(LOCKSTEP_UNITS "Compile files together; OFF makes a small change quicker to rebuild" ON)
+
+# lockstep_add_unit(<target> <unit> [COLD] <file>...)
+#
+# Adds files, named relative to the calling list file, to a unit that may have others already.
+# Names that are local to a file must differ within its unit. COLD is for code with no loop over a
+# user's items, which is optimised less. CMake's own unity builds cannot give a unit its own flags.
+function(lockstep_add_unit target unit)
+  cmake_parse_arguments(PARSE_ARGV 2 unit COLD "" "")
+  list(TRANSFORM unit_UNPARSED_ARGUMENTS PREPEND ${CMAKE_CURRENT_LIST_DIR}/ OUTPUT_VARIABLE files)
+  set(options "")
+  if(LOCKSTEP_UNITS)
+    set(members LOCKSTEP_UNIT_${unit})
+    get_property(exists TARGET ${target} PROPERTY ${members} SET)
+    set_property(TARGET ${target} APPEND PROPERTY ${members} ${files})
+    if(exists)
+      return()
+    endif()
+    set(files ${CMAKE_CURRENT_BINARY_DIR}/units/${target}/${unit}.cpp)
+    file(GENERATE OUTPUT ${files} CONTENT
+         "#include \"$<JOIN:$<TARGET_PROPERTY:${target},${members}>,\"\n#include \">\"\n")
+    # GCC takes any included file for a header, whose local types other files might need.
+    list(APPEND options $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
+  if(unit_COLD)
+    list(APPEND options $<$<CONFIG:Release>:-O1>)
+  endif()
+  target_sources(${target} PRIVATE ${files})
+  set_property(SOURCE ${files} APPEND PROPERTY COMPILE_OPTIONS ${options})
+endfunction()
