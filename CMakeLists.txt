@@ -9,6 +9,7 @@ option(LOCKSTEP_BUILD_TESTS "Build the tests" OFF)
 option(LOCKSTEP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(LOCKSTEP_BUILD_PYTHON "Build the Python package" OFF)
 option(LOCKSTEP_PLAIN_LOADS "Kernels read without the read-only cache, to measure its worth" OFF)
+option(LOCKSTEP_UNITS "Compile files together; OFF makes a small change quicker to rebuild" ON)
 option(LOCKSTEP_WERROR "Treat warnings in the library and the command as errors" OFF)
 set(LOCKSTEP_SANITIZERS "" CACHE STRING "A list for -fsanitize, such as address,undefined")
 
@@ -25,6 +26,10 @@ add_compile_options(-ffp-contract=off)
 if(NOT PROJECT_IS_TOP_LEVEL OR CMAKE_CXX_FLAGS MATCHES "fast")
   # A parent project's flags reach here too.
   add_compile_options(-fno-fast-math)
+endif()
+# GCC spends a tenth of its time collecting garbage, unless its heap may first grow to 1 GB.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND LOCKSTEP_UNITS)
+  add_compile_options(--param=ggc-min-heapsize=1000000)
 endif()
 if(LOCKSTEP_SANITIZERS)
   add_compile_options(-fsanitize=${LOCKSTEP_SANITIZERS} -fno-sanitize-recover=all)

@@ -43,7 +43,11 @@ endif()
 
 if(LOCKSTEP_HAS_CUDA AND TARGET CUDA::cudart_static)
   # CUB tunes itself for the architecture that it is compiled for, so each gets its own code.
-  list(TRANSFORM LOCKSTEP_CUDA_ARCHITECTURES REPLACE ".+"
+  set(machines ${LOCKSTEP_CUDA_MACHINES})
+  if(NOT machines)
+    set(machines 75)
+  endif()
+  list(TRANSFORM machines REPLACE ".+"
        "-gencode=arch=compute_\\0,code=[sm_\\0,compute_\\0]" OUTPUT_VARIABLE targets)
   add_custom_command(
     OUTPUT cuda_peers.o

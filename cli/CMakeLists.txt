@@ -28,9 +28,12 @@ lockstep_add_unit(lockstep_cli commands COLD
   common/index_names.cpp
   common/json_reports.cpp
   common/option_syntax.cpp
+  common/output.cpp
+  common/quoting.cpp
   common/text_input.cpp
   completions/command.cpp
   devices/command.cpp
+  find/command.cpp
   find/live_search.cpp
   find/picker.cpp
   find/sources.cpp
@@ -44,13 +47,9 @@ lockstep_add_unit(lockstep_cli commands COLD
   rollout/command.cpp
   rollout/reports.cpp
   selftest/command.cpp
-  sort/command.cpp
-  sort/npy_header.cpp)
-lockstep_add_unit(lockstep_cli streams
-  common/output.cpp
-  common/quoting.cpp
-  find/command.cpp
   sort/array_file.cpp
+  sort/command.cpp
+  sort/npy_header.cpp
   uniq/command.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")

@@ -18,14 +18,15 @@ function(lockstep_add_game target name header)
        CONTENT "${rules}#include \"apps/rollout/kernels/play.kernel.h\"\n")
 
   set(stages ${name}_steering)
-  lockstep_add_kernel_variant(${target} ${name} ${name}_steering ${name}.kernel.h PlayArgs "")
+  lockstep_add_kernel_variant(${name} ${name}_steering ${name}.kernel.h PlayArgs "")
   set(passes 0)
   while(passes LESS "${game_PASSES}")
     list(APPEND stages ${name}_pass_${passes})
-    lockstep_add_kernel_variant(${target} ${name} ${name}_pass_${passes} ${name}.kernel.h PlayArgs
+    lockstep_add_kernel_variant(${name} ${name}_pass_${passes} ${name}.kernel.h PlayArgs
                                 GAME_PASS=${passes})
     math(EXPR passes "${passes} + 1")
   endwhile()
+  lockstep_compile_kernels(${target} ${name})
 
   list(JOIN stages ", " names)
   list(JOIN stages ", &" addresses)

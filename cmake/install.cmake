@@ -11,7 +11,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/lockstep TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 
 # What lockstep_add_game needs, laid out as it is here.
-install(FILES cmake/cuda.cmake cmake/embed_kernel.cmake cmake/game.cmake cmake/kernels.cmake
+install(FILES cmake/cuda.cmake cmake/embed_kernels.cmake cmake/game.cmake cmake/kernels.cmake
         DESTINATION ${package_dir}/cmake)
 install(DIRECTORY src/kernel DESTINATION ${package_dir}/src)
 install(DIRECTORY src/apps/rollout/kernels DESTINATION ${package_dir}/src/apps/rollout)

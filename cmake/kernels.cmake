@@ -8,7 +8,7 @@ set(LOCKSTEP_KERNEL_DIR ${PROJECT_BINARY_DIR}/generated)
 # Writes the few lines that put one target's adapter around a kernel variant.
 function(lockstep_write_kernel_wrapper path adapter name source args defines)
   set(text "")
-  if(path MATCHES "\\.comp$")
+  if(path MATCHES "\\.glsl$")
     set(text "#version 460\n")
   endif()
   foreach(define IN LISTS defines)
@@ -21,62 +21,65 @@ function(lockstep_write_kernel_wrapper path adapter name source args defines)
   file(GENERATE OUTPUT ${path} CONTENT "${text}")
 endfunction()
 
-function(lockstep_add_kernel_variant target group name source args defines)
+# Adds a kernel to a group, which lockstep_compile_kernels then compiles.
+function(lockstep_add_kernel_variant group name source args defines)
   set(base ${LOCKSTEP_KERNEL_DIR}/${group}/${name})
-  # Not the project's folder, since games are built through this from an installed package too.
-  cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
-  set(includes -I${root}/src -I${root})
   if(LOCKSTEP_PLAIN_LOADS)
     list(APPEND defines LOCKSTEP_PLAIN_LOADS)
   endif()
-
-  # Not optimised: drivers do that anyway, and SPIRV-Cross cannot translate the optimised atomics.
-  lockstep_write_kernel_wrapper(${base}.comp kernel/adapters/glsl.h
-                                ${name} ${source} ${args} "${defines}")
-  add_custom_command(
-    OUTPUT ${base}.spv
-    COMMAND ${LOCKSTEP_GLSLC} --target-env=vulkan1.2 -O0 -Werror ${includes}
-            -MD -MF ${base}.spv.d ${base}.comp -o ${base}.spv
-    DEPENDS ${base}.comp
-    DEPFILE ${base}.spv.d
-    VERBATIM)
-  set(images ${base}.spv)
-
+  set(kernel ${name} ${source} ${args})
+  lockstep_write_kernel_wrapper(${base}.glsl kernel/adapters/glsl.h ${kernel} "${defines}")
   if(LOCKSTEP_HAS_CUDA)
-    lockstep_write_kernel_wrapper(${base}.cu kernel/adapters/cuda.h
-                                  ${name} ${source} ${args} "${defines}")
+    lockstep_write_kernel_wrapper(${base}.cu kernel/adapters/cuda.h ${kernel} "${defines}")
+  endif()
+  if(LOCKSTEP_BUILD_TESTS)
+    lockstep_write_kernel_wrapper(${base}.sim.cpp simulator/adapter.h ${kernel} "${defines}")
+  endif()
+  set_property(GLOBAL APPEND PROPERTY LOCKSTEP_NAMES_${group} ${name})
+  set_property(GLOBAL APPEND PROPERTY LOCKSTEP_ARGUMENT_STRUCTS_${group} ${args})
+endfunction()
+
+# One command for the whole group, since glslc takes longer to start than to compile a kernel.
+function(lockstep_compile_kernels target group)
+  get_property(names GLOBAL PROPERTY LOCKSTEP_NAMES_${group})
+  get_property(structs GLOBAL PROPERTY LOCKSTEP_ARGUMENT_STRUCTS_${group})
+  set(folder ${LOCKSTEP_KERNEL_DIR}/${group})
+  list(TRANSFORM names PREPEND ${folder}/ OUTPUT_VARIABLE bases)
+  foreach(kind glsl cu ptx)
+    list(TRANSFORM bases APPEND .${kind} OUTPUT_VARIABLE ${kind}_files)
+  endforeach()
+  # Not the project's folder, since games are built through this from an installed package too.
+  cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
+  set(includes -I${root}/src -I${root})
+  # glslc lists every other header. Asking nvcc too would make it preprocess twice.
+  file(GLOB adapters ${root}/src/kernel/adapters/*.h)
+
+  set(cuda_commands "")
+  if(LOCKSTEP_HAS_CUDA)
     list(TRANSFORM LOCKSTEP_CUDA_MACHINES PREPEND sm_ OUTPUT_VARIABLE codes)
     string(JOIN , codes ${codes} ${LOCKSTEP_CUDA_PTX})
-    # The SPIR-V depends on the same headers, but for the adapters. Asking nvcc for the list would
-    # make it preprocess twice.
-    file(GLOB adapters ${root}/src/kernel/adapters/*.h)
-    add_custom_command(
-      OUTPUT ${base}.ptx ${base}.fatbin
-      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${LOCKSTEP_NVCC_FLAGS} -ptx ${includes}
-              ${base}.cu -o ${base}.ptx
+    set(cuda_commands
+      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${LOCKSTEP_NVCC_FLAGS} ${includes} -ptx ${cu_files}
       COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fmad=false -arch=${LOCKSTEP_CUDA_PTX} -code=${codes}
-              -fatbin ${base}.ptx -o ${base}.fatbin
-      DEPENDS ${base}.cu ${base}.spv ${adapters}
-      VERBATIM)
-    list(APPEND images ${base}.fatbin)
+              -fatbin ${ptx_files})
   endif()
-
+  set(embedded ${folder}/${group}.embedded.cpp)
   add_custom_command(
-    OUTPUT ${base}.cpp
-    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DARGS=${args} -DBASE=${base}
-            -DWITH_CUDA=${LOCKSTEP_HAS_CUDA} -P ${root}/cmake/embed_kernel.cmake
-    DEPENDS ${images} ${root}/cmake/embed_kernel.cmake
+    OUTPUT ${embedded}
+    # Not optimised: drivers do that anyway, and SPIRV-Cross cannot translate the optimised atomics.
+    COMMAND ${LOCKSTEP_GLSLC} --target-env=vulkan1.2 -fshader-stage=compute -O0 -Werror ${includes}
+            -MD -c ${glsl_files}
+    ${cuda_commands}
+    COMMAND ${CMAKE_COMMAND} "-DNAMES=${names}" "-DARGUMENT_STRUCTS=${structs}" -DOUTPUT=${embedded}
+            -DWITH_CUDA=${LOCKSTEP_HAS_CUDA} -P ${root}/cmake/embed_kernels.cmake
+    WORKING_DIRECTORY ${folder}
+    DEPENDS ${glsl_files} ${adapters} ${root}/cmake/embed_kernels.cmake
+    DEPFILE ${embedded}.d
+    COMMENT "Compiling the kernels of ${group}"
     VERBATIM)
-  target_sources(${target} PRIVATE ${base}.cpp)
-  set_source_files_properties(${base}.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-
-  set_property(GLOBAL APPEND_STRING PROPERTY LOCKSTEP_DECLARATIONS_${group}
-               "struct ${args};\nextern const runtime::Kernel<${args}> ${name};\n")
-  set_property(TARGET ${target} APPEND PROPERTY LOCKSTEP_KERNELS ${base})
-  if(LOCKSTEP_BUILD_TESTS)
-    lockstep_write_kernel_wrapper(${base}.sim.cpp simulator/adapter.h
-                                  ${name} ${source} ${args} "${defines}")
-  endif()
+  target_sources(${target} PRIVATE ${embedded})
+  set_source_files_properties(${embedded} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  set_property(TARGET ${target} APPEND PROPERTY LOCKSTEP_KERNELS ${bases})
 endfunction()
 
 # lockstep_add_kernels(<target> <group>
@@ -97,15 +100,20 @@ function(lockstep_add_kernels target group)
       list(REMOVE_ITEM defines WIDTHS)
       foreach(bits 32 64)
         set(variant_defines ${defines} ITEM_BITS=${bits})
-        lockstep_add_kernel_variant(${target} ${group} ${name}_${bits} ${source} ${args}
-                                    "${variant_defines}")
+        lockstep_add_kernel_variant(${group} ${name}_${bits} ${source} ${args} "${variant_defines}")
       endforeach()
     else()
-      lockstep_add_kernel_variant(${target} ${group} ${name} ${source} ${args} "${defines}")
+      lockstep_add_kernel_variant(${group} ${name} ${source} ${args} "${defines}")
     endif()
   endforeach()
+  lockstep_compile_kernels(${target} ${group})
 
-  get_property(declarations GLOBAL PROPERTY LOCKSTEP_DECLARATIONS_${group})
+  get_property(names GLOBAL PROPERTY LOCKSTEP_NAMES_${group})
+  get_property(structs GLOBAL PROPERTY LOCKSTEP_ARGUMENT_STRUCTS_${group})
+  set(declarations "")
+  foreach(name args IN ZIP_LISTS names structs)
+    string(APPEND declarations "struct ${args};\nextern const runtime::Kernel<${args}> ${name};\n")
+  endforeach()
   file(GENERATE OUTPUT ${LOCKSTEP_KERNEL_DIR}/${group}_kernels.h CONTENT
        "#pragma once\n#include \"runtime/kernel_code.h\"\nnamespace lockstep::kernels {\n${declarations}}\n")
 endfunction()

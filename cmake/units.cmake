@@ -1,8 +1,6 @@
 # Most of a small file's compile time goes to the same headers and template instances as its
 # neighbours', so files are compiled together, in units (a unity build).
 
-option(LOCKSTEP_UNITS "Compile files together; OFF makes a small change quicker to rebuild" ON)
-
 # lockstep_add_unit(<target> <unit> [COLD] <file>...)
 #
 # Adds files, named relative to the calling list file, to a unit that may have others already.

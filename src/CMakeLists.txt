@@ -21,7 +21,7 @@ if(hwy_VERSION VERSION_GREATER 1.0.3)
 endif()
 target_compile_definitions(lockstep_internals INTERFACE HWY_DISABLED_TARGETS=${unused_targets})
 target_link_libraries(lockstep PRIVATE $<BUILD_INTERFACE:lockstep_internals>)
-lockstep_precompile(lockstep <fmt/format.h> <oneapi/tbb/task_arena.h>)
+lockstep_precompile(lockstep <fmt/format.h> <immintrin.h> <oneapi/tbb/task_arena.h>)
 
 # Adds files that are compiled for particular vectors, and so cannot share a unit.
 function(lockstep_add_vector_sources)

@@ -20,11 +20,13 @@ set(simulator_sources
   simulator/global_memory.cpp
   simulator/scheduler.cpp
   simulator/simulator_backend.cpp)
-add_library(simulator OBJECT ${simulator_sources} ${simulated_kernels})
+add_library(simulator OBJECT ${simulated_kernels})
+lockstep_add_unit(simulator simulator ${simulator_sources})
 target_include_directories(simulator PUBLIC . ${PROJECT_SOURCE_DIR})
 target_link_libraries(simulator PUBLIC lockstep lockstep_internals Boost::context)
 
-add_library(test_support OBJECT
+add_library(test_support OBJECT)
+lockstep_add_unit(test_support support COLD
   support/faulty_gpu.cpp
   support/test_device.cpp
   support/test_main.cpp)
@@ -32,56 +34,58 @@ set(shader_cache ${CMAKE_CURRENT_BINARY_DIR}/shader-cache)
 target_compile_definitions(test_support PRIVATE LOCKSTEP_SHADER_CACHE="${shader_cache}")
 target_link_libraries(test_support PUBLIC simulator GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
 
+# Tests spend their time in the library, and optimising them less halves their build.
 function(lockstep_add_test_program name)
-  add_executable(${name} ${ARGN})
+  add_executable(${name})
   target_link_libraries(${name} PRIVATE simulator test_support test_kernels four_x_reference)
-  # Tests spend their time in the library, and this halves their build.
-  target_compile_options(${name} PRIVATE -O1 -Wall -Wextra)
+  target_compile_options(${name} PRIVATE -Og -Wall -Wextra)
+  if(ARGN)
+    lockstep_add_unit(${name} tests ${ARGN})
+  endif()
 endfunction()
 
 # One suite, run on every device.
-lockstep_add_test_program(device_tests
-  runtime/batch_test.cpp
+lockstep_add_test_program(device_tests)
+lockstep_add_unit(device_tests arrays
   algorithms/copy/copy_test.cpp
-  algorithms/dedup/dedup_test.cpp
-  kernel/dialect_test.cpp
-  apps/find/find_test.cpp
-  algorithms/sort/gpu_test.cpp
-  algorithms/hash/batch_test.cpp
-  algorithms/hash/map_test.cpp
-  algorithms/hash/multimap_test.cpp
-  apps/find/index/index_test.cpp
-  apps/quality/quality_test.cpp
-  apps/find/query_test.cpp
-  apps/rollout/rules_test.cpp
-  apps/rollout/rollout_test.cpp
   algorithms/scan/scan_test.cpp
   algorithms/sort/batch_test.cpp
+  algorithms/sort/gpu_test.cpp
   algorithms/sort/sort_test.cpp
-  algorithms/top_k/top_k_test.cpp)
+  algorithms/top_k/top_k_test.cpp
+  kernel/dialect_test.cpp
+  runtime/batch_test.cpp)
+lockstep_add_unit(device_tests tables
+  algorithms/hash/batch_test.cpp
+  algorithms/hash/map_test.cpp
+  algorithms/hash/multimap_test.cpp)
+lockstep_add_unit(device_tests apps
+  algorithms/dedup/dedup_test.cpp
+  apps/find/find_test.cpp
+  apps/find/index/index_test.cpp
+  apps/find/query_test.cpp
+  apps/quality/quality_test.cpp
+  apps/rollout/rollout_test.cpp
+  apps/rollout/rules_test.cpp)
 
 # For builds that are slow or that run under an emulator: the suites of the CPU's vector code,
 # without the simulator's kernels.
-add_executable(sample_tests EXCLUDE_FROM_ALL
+add_executable(sample_tests EXCLUDE_FROM_ALL)
+lockstep_add_unit(sample_tests tests
   algorithms/dedup/dedup_test.cpp
   algorithms/hash/map_test.cpp
-  apps/find/index/index_test.cpp
-  apps/quality/quality_test.cpp
   algorithms/scan/scan_test.cpp
   algorithms/sort/sort_test.cpp
   algorithms/top_k/top_k_test.cpp
-  support/test_device.cpp
-  support/test_main.cpp
-  ${simulator_sources})
+  apps/find/index/index_test.cpp
+  apps/quality/quality_test.cpp)
+lockstep_add_unit(sample_tests support
+  support/test_device.cpp support/test_main.cpp ${simulator_sources})
 target_compile_definitions(sample_tests PRIVATE LOCKSTEP_SHADER_CACHE="${shader_cache}")
 target_compile_options(sample_tests PRIVATE -Og)
 target_include_directories(sample_tests PRIVATE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(sample_tests PRIVATE
   lockstep lockstep_internals Boost::context GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
-
-foreach(program device_tests sample_tests)
-  lockstep_precompile(${program} <gmock/gmock.h> <rapidcheck.h>)
-endforeach()
 
 set(validation_complaint "Validation (Error|Warning)")
 foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
@@ -124,10 +128,9 @@ lockstep_add_test_program(runtime_tests
   simulator/simulator_test.cpp
   algorithms/sort/costs_test.cpp
   algorithms/sort/memory_test.cpp)
-lockstep_precompile(runtime_tests <gmock/gmock.h>)
 target_link_libraries(runtime_tests PRIVATE lockstep_selftest)
 if(LOCKSTEP_HAS_CUDA)
-  target_sources(runtime_tests PRIVATE runtime/cuda/host_test.cpp runtime/cuda/fake_driver.cpp)
+  lockstep_add_unit(runtime_tests tests runtime/cuda/host_test.cpp runtime/cuda/fake_driver.cpp)
   target_compile_definitions(runtime_tests PRIVATE
     LOCKSTEP_CUDA_STUB="${CUDAToolkit_LIBRARY_DIR}/stubs/libcuda.so")
   set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})

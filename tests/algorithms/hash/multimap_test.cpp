@@ -7,7 +7,7 @@ using Kind = Error::Kind;
 using Words = std::vector<u32>;
 
 template <class Key, class Value>
-void expect_random_calls_match(const Device& device, int calls, std::size_t most_items) {
+void expect_random_multimap_calls_match(const Device& device, int calls, std::size_t most_items) {
   std::mt19937_64 random(test_seed() + most_items);
   const std::vector<Key> all_keys = awkward_universe<Key>(most_items);
   const std::vector<Value> all_values = awkward_universe<Value>(most_items);
@@ -29,16 +29,16 @@ void expect_random_calls_match(const Device& device, int calls, std::size_t most
 }
 
 TEST(HashMultimap, RandomCallsMatchTheReference) {
-  expect_random_calls_match<u32, u32>(test_device(), 30, 400);
-  expect_random_calls_match<i32, i64>(test_device(), 20, 400);
-  expect_random_calls_match<u64, i32>(test_device(), 20, 400);
-  expect_random_calls_match<i64, u64>(test_device(), 20, 400);
+  expect_random_multimap_calls_match<u32, u32>(test_device(), 30, 400);
+  expect_random_multimap_calls_match<i32, i64>(test_device(), 20, 400);
+  expect_random_multimap_calls_match<u64, i32>(test_device(), 20, 400);
+  expect_random_multimap_calls_match<i64, u64>(test_device(), 20, 400);
 }
 
 TEST(HashMultimap, LargeCallsMatchAtAnyThreadCount) {
   for (const unsigned threads : on_cpu() ? std::vector{1u, 3u, 40u} : std::vector{1u}) {
-    expect_random_calls_match<u32, u32>(open_test_device({.threads = threads}), 8,
-                                        on_cpu() ? 30'000 : 6000);
+    expect_random_multimap_calls_match<u32, u32>(open_test_device({.threads = threads}), 8,
+                                                 on_cpu() ? 30'000 : 6000);
   }
 }
 
