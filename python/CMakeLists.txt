@@ -24,10 +24,26 @@ target_link_options(lockstep_python PRIVATE
   $<$<PLATFORM_ID:Linux>:LINKER:--as-needed,--exclude-libs=ALL>)
 
 if(SKBUILD)
-  # Keeps libraries that were found outside the system's folders.
-  set_target_properties(lockstep_python lockstep_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS lockstep_python DESTINATION lockstep COMPONENT python)
   install(TARGETS lockstep_cli DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+
+  # The wheel carries the libraries that it needs. auditwheel would do this too, but it puts the
+  # command behind a Python script, which takes longer to start than a search takes to run.
+  function(lockstep_bundle_libraries target folder from_target)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${from_target})
+    install(CODE "set(BINARY \"$<TARGET_FILE:${target}>\")
+                  set(FOLDER \"${folder}\")
+                  include(\"${PROJECT_SOURCE_DIR}/cmake/bundle_libraries.cmake\")" COMPONENT python)
+    # Unlike a RUNPATH, an RPATH also serves those libraries' own needs.
+    target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  endfunction()
+  if(LINUX)
+    # Two copies, since the way from a command to the packages differs among Python installations.
+    lockstep_bundle_libraries(lockstep_python ${SKBUILD_PLATLIB_DIR}/lockstep/libs libs)
+    lockstep_bundle_libraries(lockstep_cli ${SKBUILD_DATA_DIR}/lib/lockstep ../lib/lockstep)
+  else()
+    set_target_properties(lockstep_python lockstep_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
 else()
   # The tests and benchmarks import the package from the build folder.
   file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/lockstep lockstep/*)
