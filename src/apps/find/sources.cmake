@@ -14,7 +14,13 @@ lockstep_add_kernels(lockstep find
   KERNEL start_line_verdicts kernels/start_line_verdicts.kernel.h StartLineVerdictsArgs
   KERNEL trim_paths kernels/trim_paths.kernel.h TrimPathsArgs)
 
-find_library(LOCKSTEP_RE2 re2 REQUIRED)
+# Since 2023 RE2 needs Abseil too, which its CMake package names. Debian 12's has no such package.
+find_package(re2 CONFIG QUIET)
+if(re2_FOUND)
+  set(LOCKSTEP_RE2 re2::re2)
+else()
+  find_library(LOCKSTEP_RE2 re2 REQUIRED)
+endif()
 find_library(LOCKSTEP_UTF8PROC utf8proc REQUIRED)
 target_link_libraries(lockstep PRIVATE ${LOCKSTEP_RE2} ${LOCKSTEP_UTF8PROC})
 
