@@ -12,9 +12,12 @@ get_target_property(product_kernels lockstep LOCKSTEP_KERNELS)
 get_target_property(simulated_kernels test_kernels LOCKSTEP_KERNELS)
 list(APPEND simulated_kernels ${product_kernels})
 list(TRANSFORM simulated_kernels APPEND .sim.cpp)
-# Kernels are source, so they get its warnings. The sanitizer runs never simulate them.
-set_source_files_properties(${simulated_kernels} PROPERTIES COMPILE_OPTIONS
-                            "${LOCKSTEP_WARNINGS};-fno-sanitize=all")
+# Kernels are source, so they get its warnings.
+set_source_files_properties(${simulated_kernels} PROPERTIES COMPILE_OPTIONS "${LOCKSTEP_WARNINGS}")
+if(LOCKSTEP_SANITIZERS)
+  # The sanitizer runs never simulate them.
+  set(simulated_kernels "")
+endif()
 
 set(simulator_sources
   simulator/global_memory.cpp

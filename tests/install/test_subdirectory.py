@@ -44,7 +44,7 @@ def test_the_parent_keeps_its_own_flags(build):
     assert flags_of(build, "connect_four/main.cpp") == ["-ffast-math"]
 
 
-@pytest.mark.parametrize("file", ["quality/exact_math.cpp", "connect_four_code.cpu.cpp"])
+@pytest.mark.parametrize("file", ["units/lockstep/quality.cpp", "connect_four_code.cpu.cpp"])
 def test_the_parents_flags_cannot_change_floats(build, file):
     flags = flags_of(build, file)
     assert {"-ffp-contract=off", "-fno-fast-math"} <= set(flags[flags.index("-ffast-math") :])
@@ -67,13 +67,10 @@ def test_the_parent_gets_no_tests_programs_or_install_rules(build, tmp_path):
 def test_the_parent_compiles_its_own_game(build):
     # Asking Ninja for these would build the whole library first.
     commands = run("ninja", "-C", build, "-t", "commands", "user").splitlines()
-    game = [
-        command for command in commands if re.search("connect_four_code[^ ]*[.](spv|o) ", command)
-    ]
-    embed = [command for command in commands if "-DNAME=connect_four_code" in command]
-    glslc, *compiles = (command for command in game if " -o user" not in command)
-    assert (len(embed), len(compiles)) == (1, 2)
+    game = [command for command in commands if "connect_four_code" in command]
+    steps = [command for command in game if " -o user" not in command]
+    assert len(steps) == 3
     (build / "CMakeFiles/user.dir/generated/connect_four_code").mkdir(parents=True, exist_ok=True)
     (build / "CMakeFiles/d").mkdir(exist_ok=True)
-    for command in [glslc, *embed, *compiles]:
+    for command in steps:
         subprocess.run(command, shell=True, cwd=build, check=True)
