@@ -1,6 +1,7 @@
 #include "find/live_search.h"
 
 #include <chrono>
+#include <system_error>
 #include <utility>
 
 #include "lockstep/error.h"
@@ -8,9 +9,15 @@
 namespace lockstep::cli {
 
 LiveSearch::LiveSearch(const PathIndex& index, std::function<void()> on_ready)
-    : index_(index),
-      on_ready_(std::move(on_ready)),
-      thread_([this](const std::stop_token& closing) { serve(closing); }) {}
+    : index_(index), on_ready_(std::move(on_ready)) {
+  try {
+    thread_ = std::jthread([this](const std::stop_token& closing) { serve(closing); });
+  } catch (const std::system_error& error) {
+    throw Error(Error::Kind::OutOfMemory,
+                "cannot start a thread to search as you type: " + error.code().message() +
+                    "; raise the limit on processes or memory");
+  }
+}
 
 LiveSearch::~LiveSearch() { latest_.request_stop(); }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <future>
 #include <memory>
+#include <system_error>
 
 #include "common/command.h"
 #include "lockstep/error.h"
@@ -96,7 +97,12 @@ class SortRun {
   void show_progress_during(const std::function<void()>& work) {
     if (isatty(STDERR_FILENO) == 0) return work();
     const auto start = std::chrono::steady_clock::now();
-    std::future<void> done = std::async(std::launch::async, work);
+    std::future<void> done;
+    try {
+      done = std::async(std::launch::async, work);
+    } catch (const std::system_error&) {
+      return work();  // No thread can start, so no progress is shown.
+    }
     while (done.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
       const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
       progress_.update([&] { return fmt::format("sorting, {:.0f} s", elapsed.count()); });

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <oneapi/tbb/task_group.h>
-#include <oneapi/tbb/task_scheduler_observer.h>
 
 #include <thread>
 
@@ -9,30 +8,24 @@
 
 namespace lockstep::runtime {
 
-// For parallel work of a few milliseconds. Linux may start a worker on the caller's core and take
-// 10 ms to move it to an idle one. While this lives, such a worker moves at once; none is pinned.
+// For parallel work of a few milliseconds. Linux may wake a worker on the caller's core and take
+// 10 ms to move it to an idle one. This makes such a worker move at once; none is pinned.
 // Make it inside the arena, just before the work.
-class QuickStart final : public tbb::task_scheduler_observer {
+class QuickStart {
  public:
   QuickStart() {
-    observe(true);
-    // A task wakes the workers, and yielding lets one that is queued here run and leave.
-    wake_.run([] {});
+    wake_.run([caller = std::this_thread::get_id(), core = os::current_core()] {
+      const bool is_worker = std::this_thread::get_id() != caller;
+      if (is_worker && os::current_core() == core) os::leave_current_core();
+    });
+    // Lets a worker that is queued on this core run the task.
     std::this_thread::yield();
   }
   QuickStart(const QuickStart&) = delete;
   QuickStart& operator=(const QuickStart&) = delete;
-  ~QuickStart() noexcept override {
-    wake_.wait();
-    observe(false);
-  }
+  ~QuickStart() noexcept { wake_.wait(); }
 
  private:
-  void on_scheduler_entry(bool is_worker) override {
-    if (is_worker && os::current_core() == callers_core_) os::leave_current_core();
-  }
-
-  int callers_core_ = os::current_core();
   tbb::task_group wake_;
 };
 

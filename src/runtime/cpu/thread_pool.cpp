@@ -2,9 +2,10 @@
 
 #include <oneapi/tbb/info.h>
 
-#include <mutex>
+#include <algorithm>
 #include <set>
 
+#include "runtime/cpu/worker_threads.h"
 #include "runtime/errors.h"
 #include "runtime/os/os.h"
 
@@ -40,8 +41,9 @@ unsigned checked_size(unsigned threads) {
 
 }  // namespace
 
+// With every slot reserved, oneTBB starts no workers of its own.
 ThreadPool::ThreadPool(unsigned threads)
-    : size_(checked_size(threads)), arena_(static_cast<int>(size_)) {
+    : size_(checked_size(threads)), arena_(static_cast<int>(size_), size_) {
   // oneTBB obeys the lowest of the live limits, so every pool must ask for the same one.
   if (size_ > core_count()) {
     more_threads_than_cores_.emplace(tbb::global_control::max_allowed_parallelism, kMaxThreads);
@@ -57,7 +59,38 @@ ThreadPool::~ThreadPool() {
 
 void ThreadPool::release_all() {
   const std::lock_guard lock(live_pools().mutex);
-  for (ThreadPool* pool : live_pools().pools) pool->arena_.terminate();
+  for (ThreadPool* pool : live_pools().pools) pool->release();
+}
+
+void ThreadPool::release() {
+  workers_.reset();
+  has_started_ = false;
+  arena_.terminate();
+}
+
+void ThreadPool::start_workers() {
+  const std::lock_guard lock(start_mutex_);
+  if (has_started_) return;
+  arena_.initialize();
+  // The program may have limited oneTBB as a whole.
+  const std::size_t threads = std::clamp<std::size_t>(
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism), 1, size_);
+  workers_ = std::make_unique<WorkerThreads>(arena_, static_cast<unsigned>(threads - 1));
+  has_started_ = true;
+}
+
+ThreadPool::Entry::Entry(ThreadPool& pool) : pool_(pool) {
+  if (!pool.has_started_) pool.start_workers();
+  if (pool.size_ != 1) return;
+  // For a second caller in an arena of one slot, oneTBB would start a worker after all.
+  const std::thread::id self = std::this_thread::get_id();
+  std::thread::id occupant;
+  is_sole_caller_ = pool.sole_caller_.compare_exchange_strong(occupant, self);
+  if (!is_sole_caller_ && occupant != self) private_arena_.emplace(1);
+}
+
+ThreadPool::Entry::~Entry() {
+  if (is_sole_caller_) pool_.sole_caller_.store({}, std::memory_order_release);
 }
 
 }  // namespace lockstep::runtime

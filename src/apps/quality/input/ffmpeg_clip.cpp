@@ -10,6 +10,7 @@
 #include "apps/quality/frame_layout.h"
 #include "apps/quality/input/clip.h"
 #include "apps/quality/input/ffmpeg_process.h"
+#include "runtime/cpu/start_thread.h"
 #include "runtime/errors.h"
 
 namespace lockstep::quality {
@@ -105,7 +106,7 @@ class FfmpegClip final : public Clip {
       : feed_(std::move(feed)) {
     Pipe pipe;
     process_.emplace(name, arguments, pipe.reading.number());
-    feeder_ = std::thread([this, to = std::move(pipe.writing)] {
+    feeder_ = runtime::start_thread("feed ffmpeg", [this, to = std::move(pipe.writing)] {
       try {
         copy_feed(*feed_, to);
       } catch (const Cancelled&) {

@@ -1,5 +1,7 @@
 #include "apps/quality/input/read_ahead.h"
 
+#include "runtime/cpu/start_thread.h"
+
 namespace lockstep::quality {
 
 ReadAhead::ReadAhead(Clip& clip, std::function<std::size_t(std::uint64_t)> bytes_wanted,
@@ -9,7 +11,7 @@ ReadAhead::ReadAhead(Clip& clip, std::function<std::size_t(std::uint64_t)> bytes
       counters_(counters),
       frame_bytes_(clip.info.format.frame_bytes()) {
   for (runtime::HostPages& pages : slots_) pages = runtime::HostPages(frame_bytes_);
-  thread_ = std::thread([this] {
+  thread_ = runtime::start_thread("read " + clip.info.name, [this] {
     std::exception_ptr failure;
     try {
       read_frames();
