@@ -25,6 +25,7 @@ lockstep_add_unit(lockstep_cli commands COLD
   common/binary_file.cpp
   common/command_line.cpp
   common/device_table.cpp
+  common/file_clashes.cpp
   common/index_names.cpp
   common/json_reports.cpp
   common/option_syntax.cpp

@@ -74,14 +74,24 @@ std::string InputFile::read_text(std::size_t size) {
   return text;
 }
 
+std::filesystem::path link_target(std::filesystem::path path) {
+  while (std::filesystem::is_symlink(path)) {
+    path = path.parent_path() / std::filesystem::read_symlink(path);
+  }
+  return path;
+}
+
+bool names_open_stream(std::string_view path) {
+  return path == "-" || path == "/dev/stdout" || path.starts_with("/dev/fd/");
+}
+
 OutputFile::OutputFile(const std::string& path) : name_(path), target_(path) {
   if (path == "-") return;
   struct stat status {};
   const bool exists = stat(path.c_str(), &status) == 0;
   if (!exists && errno != ENOENT) fail(errno);
   // A pipe or a device cannot be replaced, and nor can a file that the shell has opened for us.
-  if (exists &&
-      (!S_ISREG(status.st_mode) || path == "/dev/stdout" || path.starts_with("/dev/fd/"))) {
+  if (exists && (!S_ISREG(status.st_mode) || names_open_stream(path))) {
     descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor_ < 0) fail(errno);
     return;
@@ -92,9 +102,7 @@ OutputFile::OutputFile(const std::string& path) : name_(path), target_(path) {
 }
 
 void OutputFile::open_beside_target() {
-  while (std::filesystem::is_symlink(target_)) {
-    target_ = target_.parent_path() / std::filesystem::read_symlink(target_);
-  }
+  target_ = link_target(target_);
   const std::string temporary =
       target_.parent_path() / fmt::format(".lockstep-{}-{:08x}", getpid(), std::random_device()());
   descriptor_ = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

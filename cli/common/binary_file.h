@@ -28,6 +28,12 @@ class InputFile {
   int descriptor_;
 };
 
+// The file that writing to `path` makes or replaces, which need not exist. The links must not loop.
+std::filesystem::path link_target(std::filesystem::path path);
+
+// Whether `path` is "-", or names a descriptor that the shell has opened. Those are appended to.
+bool names_open_stream(std::string_view path);
+
 // A regular file appears whole, in `finish`, or not at all.
 class OutputFile {
  public:

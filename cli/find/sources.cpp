@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "common/file_clashes.h"
 #include "common/index_names.h"
 #include "common/text_input.h"
 #include "lockstep/error.h"
@@ -14,8 +15,10 @@ FindSources::FindSources(const Device& device, std::vector<std::string> roots,
                          std::vector<std::string> lists, ListFormat format,
                          const std::vector<std::string>& indexes)
     : device_(device), roots_(std::move(roots)), lists_(std::move(lists)), format_(format) {
+  refuse_file_clashes(lists_, {"-"});
   if (indexes.empty() && (!roots_.empty() || !lists_.empty())) return;
   const std::vector<std::string> files = index_files(indexes);
+  refuse_file_clashes(files, {"-"});
   if (indexes.empty() && access(files.front().c_str(), F_OK) != 0 && errno == ENOENT) {
     throw Error(Error::Kind::Io,
                 files.front() +

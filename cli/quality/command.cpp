@@ -6,6 +6,7 @@
 
 #include "common/binary_file.h"
 #include "common/command.h"
+#include "common/file_clashes.h"
 #include "common/output.h"
 #include "lockstep/error.h"
 #include "lockstep/quality.h"
@@ -58,17 +59,6 @@ std::optional<FrameFormat> raw_format(const QualityFlags& flags) {
   throw mistake(fmt::format("-p takes 420, 422, 444, 411 or 400, not '{}'", flags.pixel_format));
 }
 
-// A mistyped output should not cost a long run, or an input.
-void check_output(const std::string& path, const QualityFlags& flags) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  if (path.empty() || path == "-" || fs::is_other(path, ignored)) return;
-  for (const std::string& input : {flags.reference, flags.distorted}) {
-    if (fs::equivalent(path, input, ignored)) throw mistake(path + " is also an input");
-  }
-  const OutputFile trial(path);
-}
-
 // Where the log goes, or nothing.
 std::string log_path(const QualityFlags& flags) {
   return flags.output.empty() && (flags.json || flags.xml || flags.csv) ? "-" : flags.output;
@@ -88,8 +78,27 @@ void check_flags(const QualityFlags& flags) {
                                    std::filesystem::path(log_path(flags)).lexically_normal()) {
     throw mistake("the log and the report need separate files");
   }
-  check_output(flags.output, flags);
-  check_output(flags.report, flags);
+}
+
+bool prints_summary(const QualityFlags& flags) {
+  const auto is_standard_output = [](const std::string& path) {
+    return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
+  };
+  const std::string log = log_path(flags);
+  return !is_standard_output(log) && !is_standard_output(flags.report) &&
+         (!flags.quiet || log.empty());
+}
+
+// A mistyped output should not cost a long run, or an input.
+void check_outputs(const QualityFlags& flags, const QualityOptions& metrics) {
+  std::vector<std::string> inputs = {flags.reference, flags.distorted};
+  for (const VmafModel& model : metrics.models) inputs.push_back(model.file());
+  refuse_file_clashes(inputs, {log_path(flags), flags.report, prints_summary(flags) ? "-" : ""});
+  for (const std::string& path : {flags.output, flags.report}) {
+    std::error_code ignored;
+    if (path.empty() || std::filesystem::is_other(path, ignored)) continue;
+    const OutputFile trial(path);
+  }
 }
 
 QualityOptions chosen_metrics(const QualityFlags& flags) {
@@ -153,6 +162,7 @@ ClipComparison compare(const Device& device, const QualityFlags& flags,
 Exit run_quality(const Device& device, const QualityFlags& flags) {
   check_flags(flags);
   const QualityOptions metrics = chosen_metrics(flags);
+  check_outputs(flags, metrics);
   const Clock::time_point start = Clock::now();
   const ClipComparison clips = compare(device, flags, metrics, start);
   const double rate = static_cast<double>(clips.scores.frames.size()) / seconds_since(start);
@@ -175,13 +185,7 @@ Exit run_quality(const Device& device, const QualityFlags& flags) {
   }
   if (flags.report == "-") write_report();
 
-  const auto is_standard_output = [](const std::string& path) {
-    return path == "-" || path == "/dev/stdout";
-  };
-  if (!is_standard_output(log) && !is_standard_output(flags.report) &&
-      (!flags.quiet || log.empty())) {
-    write_output(summary_table(clips, headline));
-  }
+  if (prints_summary(flags)) write_output(summary_table(clips, headline));
   if (metrics.models.empty() && metrics.predict) {
     report_warning(
         fmt::format("no VMAF, since its model is not installed; run scripts/download-vmaf-models, "

@@ -7,6 +7,7 @@
 
 #include "common/binary_file.h"
 #include "common/command.h"
+#include "common/file_clashes.h"
 #include "common/output.h"
 #include "lockstep/error.h"
 #include "rollout/reports.h"
@@ -68,6 +69,13 @@ Overrides overrides_of(const RolloutOptions& options) {
   return overrides;
 }
 
+// Only the scenario knows where its rules are, so this is the earliest that they can be protected.
+Scenario load_scenario(const RolloutOptions& options, const Overrides& overrides) {
+  Scenario scenario = Scenario::load(options.scenario, overrides);
+  refuse_file_clashes({scenario.rules_file()}, {options.output});
+  return scenario;
+}
+
 GameRange range_of(const RolloutOptions& options) {
   if (options.games == 0u) refuse("--games must be at least 1");
   return {options.seed.value_or(0), options.first_game.value_or(0),
@@ -84,7 +92,7 @@ Tally play_range(const Device& device, const Scenario& scenario, GameRange range
 
 std::string run_games(const Device& device, const RolloutOptions& options) {
   const GameRange range = range_of(options);
-  const Scenario scenario = Scenario::load(options.scenario, overrides_of(options));
+  const Scenario scenario = load_scenario(options, overrides_of(options));
   Progress progress;
   const Tally tally = play_range(device, scenario, range, progress, "");
   return (options.json ? tally_as_json : tally_as_text)(scenario, range, tally);
@@ -110,7 +118,7 @@ std::string run_sweep(const Device& device, const RolloutOptions& options) {
   Overrides overrides = overrides_of(options);
   const auto scenario_with = [&](std::int64_t value) {
     overrides[sweep.path] = value;
-    return Scenario::load(options.scenario, overrides);
+    return load_scenario(options, overrides);
   };
   // A value out of range must not wait until the others have been played.
   scenario_with(first + (values - 1) * step);
@@ -126,7 +134,7 @@ std::string run_sweep(const Device& device, const RolloutOptions& options) {
 }
 
 std::string run_advice(const Device& device, const RolloutOptions& options) {
-  const Scenario scenario = Scenario::load(options.scenario, overrides_of(options));
+  const Scenario scenario = load_scenario(options, overrides_of(options));
   const std::vector<std::uint32_t> state = scenario.load_state(options.advise);
   const std::vector<std::string> seating = scenario.seating(state);
   if (!options.player.empty() && std::ranges::count(seating, options.player) == 0) {
@@ -161,12 +169,12 @@ std::string run_advice(const Device& device, const RolloutOptions& options) {
 }
 
 std::string run_replay(const Device& device, const RolloutOptions& options) {
-  return replay_page(device, Scenario::load(options.scenario, overrides_of(options)),
+  return replay_page(device, load_scenario(options, overrides_of(options)),
                      options.seed.value_or(0), *options.replay);
 }
 
 std::string run_save(const Device& device, const RolloutOptions& options) {
-  const Scenario scenario = Scenario::load(options.scenario, overrides_of(options));
+  const Scenario scenario = load_scenario(options, overrides_of(options));
   Futures game = scenario.start(device, options.seed.value_or(0), *options.save, 1);
   const std::uint64_t turn = options.turn.value_or(0);
   const Outcomes reached = advance_n_futures(
@@ -200,6 +208,7 @@ void check_combination(const RolloutOptions& options) {
 
 Exit run_rollout(const Device& device, const RolloutOptions& options) {
   check_combination(options);
+  refuse_file_clashes({options.scenario, options.advise}, {options.output});
   const auto run = !options.sweep.empty()    ? run_sweep
                    : !options.advise.empty() ? run_advice
                    : options.replay          ? run_replay

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "common/command.h"
+#include "common/file_clashes.h"
 #include "lockstep/error.h"
 #include "lockstep/top_k.h"
 #include "sort/array_file.h"
@@ -48,6 +49,8 @@ void check(const SortFlags& flags) {
     refuse_sort("--smallest and --descending contradict each other");
   if (flags.output == "-" && output_is_terminal())
     refuse_sort("the result is binary, so name a file with -o");
+  // A named output may be the input, since it is replaced only once the result is whole.
+  if (names_open_stream(flags.output)) refuse_file_clashes({flags.input}, {flags.output});
 }
 
 class SortRun {

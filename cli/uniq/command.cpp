@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "common/command.h"
+#include "common/file_clashes.h"
 #include "common/output.h"
 #include "common/quoting.h"
 #include "common/text_input.h"
@@ -53,6 +54,8 @@ void print_counts(const LineDedup& dedup, char separator) {
 }
 
 Exit run_uniq(const Device& device, const UniqOptions& options) {
+  const auto files = options.files.empty() ? std::vector<std::string>{"-"} : options.files;
+  refuse_file_clashes(files, {"-"});
   const char separator = options.nul_separated ? '\0' : '\n';
   LineDedup dedup(device, {.separator = separator, .count = options.count});
   LineProgress progress("distinct lines");
@@ -61,8 +64,7 @@ Exit run_uniq(const Device& device, const UniqOptions& options) {
     progress.add(lines);
     return true;
   };
-  if (options.files.empty()) dedup.add(open_text("-", FileAccess::Read), print);
-  for (const std::string& file : options.files) dedup.add(open_text(file, FileAccess::Read), print);
+  for (const std::string& file : files) dedup.add(open_text(file, FileAccess::Read), print);
   if (options.count) print_counts(dedup, separator);
   return Exit::Success;
 }

@@ -40,7 +40,7 @@ struct IndexSummary {
 std::string default_index_file();
 
 /// Replaces `file` in one step, or leaves it as it was. It refuses to replace anything but an
-/// index.
+/// index, and to replace one of its own lists.
 IndexSummary build_index(const Device& device, const std::string& file, const IndexSources& sources,
                          const IndexListeners& listeners = {});
 

@@ -50,6 +50,8 @@ class VmafModel {
 
   /// The key of its score.
   const std::string& name() const;
+  /// The file that it was read from.
+  const std::string& file() const;
 
  private:
   friend class quality::Meter;

@@ -44,6 +44,8 @@ class Scenario {
   /// The JSON that it was read from, with the rules inside, for `parse` to read on another machine.
   /// The overrides are not in it.
   const std::string& source() const;
+  /// The file that its rules were read from, or empty if they were inside it.
+  const std::filesystem::path& rules_file() const;
 
   const Game& game() const { return game_; }
   /// Their factions, with "#2" and so on after one that plays again.

@@ -143,7 +143,9 @@ double Model::predict(std::span<const double> features) const {
 
 VmafModel VmafModel::open(std::string_view description) {
   const auto settings = quality::parse_settings(description);
-  auto model = std::make_shared<quality::Model>(quality::read_model(quality::locate(settings)));
+  const std::string file = quality::locate(settings);
+  auto model = std::make_shared<quality::Model>(quality::read_model(file));
+  model->file = file;
   for (const auto& setting : settings) quality::apply(setting, *model);
   VmafModel opened;
   opened.model_ = std::move(model);
@@ -155,5 +157,6 @@ bool VmafModel::is_installed(std::string_view version) {
 }
 
 const std::string& VmafModel::name() const { return model_->name; }
+const std::string& VmafModel::file() const { return model_->file; }
 
 }  // namespace lockstep

@@ -31,6 +31,7 @@ struct ScoreTransform {
 
 struct Model {
   std::string name = "vmaf";
+  std::string file;
   std::vector<ModelInput> inputs;
   double gamma = 0;
   double rho = 0;

@@ -54,7 +54,8 @@ Setup read_setup(const Json& json, const std::filesystem::path& folder, Override
   const Json rules = json["rules"];
   if (!rules.is_present()) rules.fail("this is missing; give the rules, or the name of their file");
   Setup setup{};
-  const Json loaded_rules = rules.is_text() ? Json::load(folder / rules.text(), &overrides) : rules;
+  if (rules.is_text()) setup.rules_file = folder / rules.text();
+  const Json loaded_rules = rules.is_text() ? Json::load(setup.rules_file, &overrides) : rules;
   setup.rules = read_rules(loaded_rules);
   setup.source = json.written_with("rules", loaded_rules);
   read_players(json["players"], setup);
@@ -113,6 +114,7 @@ Scenario Scenario::parse(std::string_view json, const Overrides& overrides) {
 }
 
 const std::string& Scenario::source() const { return setup_->source; }
+const std::filesystem::path& Scenario::rules_file() const { return setup_->rules_file; }
 const std::vector<std::string>& Scenario::players() const { return setup_->players; }
 u32 Scenario::decision_turns() const { return setup_->rules[kernels::kRuleDecisionTurns]; }
 

@@ -99,6 +99,7 @@ struct Setup {
   std::vector<u32> factions;  // Of the players.
   std::vector<PlacedUnit> units;
   std::string source;
+  std::filesystem::path rules_file;
 };
 
 struct Access {

@@ -29,11 +29,23 @@ void make_private_folders(const fs::path& folder) {
   for (const fs::path& part : folder) mkdir((made /= part).c_str(), 0700);
 }
 
+// An empty list, or an index given as a list, would pass for a file that may be replaced.
+void refuse_own_list(const std::string& file, const IndexSources& sources) {
+  for (const std::string& list : sources.lists) {
+    std::error_code missing;
+    if (!fs::equivalent(file, list == "-" ? "/dev/stdin" : list, missing)) continue;
+    throw_error(ErrorKind::InvalidArgument,
+                "{} is also an input (the list {}); write the index to another file", file,
+                list == "-" ? "on standard input" : list);
+  }
+}
+
 // Nothing if another writer replaced the `expected` file first.
 std::optional<IndexSummary> write_file(const Device& device, const std::string& file,
                                        const IndexSources& sources, const IndexListeners& listeners,
                                        const KnownFolders& known,
                                        std::optional<FileIdentity> expected) {
+  refuse_own_list(file, sources);
   Replacement replacement(file);
   const Layout layout;
   PathSorter paths(device, layout.sort_chunk_bytes);
