@@ -14,12 +14,10 @@
 
 #include "lockstep/game.h"
 
-namespace lockstep {
+namespace lockstep::four_x {
 
-namespace four_x {
 struct Setup;
 struct Access;
-}  // namespace four_x
 
 /// The names of a player's actions, by number.
 inline constexpr std::array<std::string_view, 4> kStanceNames = {"expand", "develop", "arm",
@@ -68,10 +66,10 @@ class Scenario {
   std::vector<std::uint32_t> load_state(const std::filesystem::path& file) const;
 
  private:
-  friend struct four_x::Access;
-  explicit Scenario(four_x::Setup setup);
+  friend struct Access;
+  explicit Scenario(Setup setup);
 
-  std::shared_ptr<const four_x::Setup> setup_;
+  std::shared_ptr<const Setup> setup_;
   Game game_;
 };
 
@@ -149,5 +147,28 @@ struct Encounters {
 /// One player's units meet the scenario's lairs, drawing in order from the state `random`.
 Encounters fauna_encounter(const Device& device, const Scenario& scenario,
                            std::span<const Wanderer> units, std::uint64_t random);
+
+}  // namespace lockstep::four_x
+
+// For programs that name these without `four_x`. Nothing is added to this list.
+namespace lockstep {
+
+using four_x::Combat;
+using four_x::combat_resolve;
+using four_x::CombatResult;
+using four_x::Encounters;
+using four_x::fauna_encounter;
+using four_x::Fighter;
+using four_x::Interval;
+using four_x::keyword_bit;
+using four_x::kStanceNames;
+using four_x::kStandingNames;
+using four_x::Overrides;
+using four_x::replay_page;
+using four_x::Scenario;
+using four_x::Tally;
+using four_x::tally_games;
+using four_x::Wanderer;
+using four_x::wilson_interval;
 
 }  // namespace lockstep

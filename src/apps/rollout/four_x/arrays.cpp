@@ -7,7 +7,7 @@
 #include "runtime/choice/host_call.h"
 #include "runtime/cpu/parallel.h"
 
-namespace lockstep {
+namespace lockstep::four_x {
 namespace {
 
 using kernels::OverArrayArgs;
@@ -42,7 +42,7 @@ template <void (*resolve_item)(OverArrayArgs, u32), class Result>
 std::vector<Result> resolve_all(const Device& device, const Scenario& scenario,
                                 const runtime::Kernel<OverArrayArgs>& kernel,
                                 const std::vector<u32x4>& items, std::size_t count) {
-  const std::span constants(four_x::constants_of(scenario));
+  const std::span constants(constants_of(scenario));
   std::vector<Result> results(count);
   const auto size = static_cast<double>(count);
   runtime::run_host_call(
@@ -75,10 +75,10 @@ std::vector<Result> resolve_all(const Device& device, const Scenario& scenario,
 }  // namespace
 
 u32 keyword_bit(std::string_view name) {
-  const four_x::Names& names = four_x::keyword_names();
+  const Names& names = keyword_names();
   const auto keyword = std::ranges::find(names, name);
   if (keyword == names.end()) {
-    throw_error(ErrorKind::InvalidArgument, "{}", four_x::describe_unknown("keyword", name, names));
+    throw_error(ErrorKind::InvalidArgument, "{}", describe_unknown("keyword", name, names));
   }
   return u32{1} << (keyword - names.begin());
 }
@@ -86,7 +86,7 @@ u32 keyword_bit(std::string_view name) {
 std::vector<CombatResult> combat_resolve(const Device& device, const Scenario& scenario,
                                          std::span<const Combat> combats) {
   check_count("combat_resolve", combats.size());
-  const four_x::Rules& rules = four_x::Access::setup(scenario).rules;
+  const Rules& rules = Access::setup(scenario).rules;
   std::vector<u32x4> items;
   items.reserve(3 * combats.size());
   for (std::size_t i = 0; i < combats.size(); ++i) {
@@ -107,15 +107,15 @@ std::vector<CombatResult> combat_resolve(const Device& device, const Scenario& s
 Encounters fauna_encounter(const Device& device, const Scenario& scenario,
                            std::span<const Wanderer> units, u64 random) {
   check_count("fauna_encounter", units.size());
-  const four_x::Setup& setup = four_x::Access::setup(scenario);
+  const Setup& setup = Access::setup(scenario);
   const kernels::Match rules_only{
-      {}, kernels::ConstU32Ptr(reinterpret_cast<u64>(four_x::constants_of(scenario).data()))};
+      {}, kernels::ConstU32Ptr(reinterpret_cast<u64>(constants_of(scenario).data()))};
   std::vector<u32x4> items;
   items.reserve(2 * units.size());
   for (std::size_t i = 0; i < units.size(); ++i) {
     check_within("column", i, units[i].column, 0, setup.map.width - 1);
     check_within("row", i, units[i].row, 0, setup.map.height - 1);
-    const u32 hex = four_x::hex_of(setup.map, {units[i].column, units[i].row});
+    const u32 hex = hex_of(setup.map, {units[i].column, units[i].row});
     items.push_back(pack(units[i].fighter, i, 1, setup.rules[kernels::kRuleUnitHealth], hex));
     items.emplace_back(static_cast<u32>(random), static_cast<u32>(random >> 32), 0, 0);
     random = kernels::skip_draws(random, lairs_near(rules_only, hex));
@@ -128,4 +128,4 @@ Encounters fauna_encounter(const Device& device, const Scenario& scenario,
   return result;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::four_x

@@ -5,8 +5,7 @@
 #include "apps/rollout/four_x/on_host.h"
 #include "apps/rollout/four_x/replay_page.h"
 
-namespace lockstep {
-namespace four_x {
+namespace lockstep::four_x {
 namespace {
 
 using namespace kernels;
@@ -66,10 +65,8 @@ std::string describe_turn(const Map& map, Match match) {
 }
 
 }  // namespace
-}  // namespace four_x
 
 std::string replay_page(const Device& device, const Scenario& scenario, u64 seed, u64 game) {
-  using namespace four_x;
   const Setup& setup = Access::setup(scenario);
   Futures future = scenario.start(device, seed, game, 1);
   std::vector<u32> state = future.states();
@@ -86,4 +83,4 @@ std::string replay_page(const Device& device, const Scenario& scenario, u64 seed
       describe_world(setup), fmt::join(turns, ",\n"), kPageAfterData);
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::four_x

@@ -8,8 +8,7 @@
 
 #include "apps/rollout/four_x/on_host.h"
 
-namespace lockstep {
-namespace four_x {
+namespace lockstep::four_x {
 namespace {
 
 using namespace kernels;
@@ -228,18 +227,17 @@ std::string write_state(const Scenario& scenario, std::span<const u32> state) {
 }
 
 }  // namespace
-}  // namespace four_x
 
 std::string Scenario::save_state(std::span<const u32> state) const {
-  return four_x::write_state(*this, state);
+  return write_state(*this, state);
 }
 
 std::vector<u32> Scenario::parse_state(std::string_view json) const {
-  return four_x::read_state(*this, four_x::Json::parse(json, "the saved state"));
+  return read_state(*this, Json::parse(json, "the saved state"));
 }
 
 std::vector<u32> Scenario::load_state(const std::filesystem::path& file) const {
-  return four_x::read_state(*this, four_x::Json::load(file));
+  return read_state(*this, Json::load(file));
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::four_x

@@ -3,8 +3,7 @@
 
 #include "apps/rollout/four_x/on_host.h"
 
-namespace lockstep {
-namespace four_x {
+namespace lockstep::four_x {
 namespace {
 
 using namespace kernels;
@@ -98,19 +97,17 @@ std::vector<u32> empty_state(const Scenario& scenario) {
   return state;
 }
 
-}  // namespace four_x
-
-Scenario::Scenario(four_x::Setup setup)
-    : setup_(std::make_shared<four_x::Setup>(std::move(setup))), game_(four_x::compile(*setup_)) {}
+Scenario::Scenario(Setup setup)
+    : setup_(std::make_shared<Setup>(std::move(setup))), game_(compile(*setup_)) {}
 
 Scenario Scenario::load(const std::filesystem::path& file, const Overrides& overrides) {
-  four_x::OverrideLog log(overrides);
-  return Scenario(four_x::read_setup(four_x::Json::load(file, &log), file.parent_path(), log));
+  OverrideLog log(overrides);
+  return Scenario(read_setup(Json::load(file, &log), file.parent_path(), log));
 }
 
 Scenario Scenario::parse(std::string_view json, const Overrides& overrides) {
-  four_x::OverrideLog log(overrides);
-  return Scenario(four_x::read_setup(four_x::Json::parse(json, "the scenario", &log), {}, log));
+  OverrideLog log(overrides);
+  return Scenario(read_setup(Json::parse(json, "the scenario", &log), {}, log));
 }
 
 const std::string& Scenario::source() const { return setup_->source; }
@@ -126,7 +123,7 @@ Futures Scenario::start(const Device& device, u64 seed, u64 first_game, std::siz
   const u32 seats = game_.shape().players;
   std::vector<u32> openings;
   for (u32 rotation = 0; rotation < seats; ++rotation) {
-    const std::vector<u32> state = four_x::opening_state(*this, rotation);
+    const std::vector<u32> state = opening_state(*this, rotation);
     openings.insert(openings.end(), state.begin(), state.end());
   }
   std::vector<u32> rotations(games);
@@ -139,7 +136,7 @@ Futures Scenario::start(const Device& device, u64 seed, u64 first_game, std::siz
 }
 
 std::vector<std::string> Scenario::seating(std::span<const u32> state) const {
-  const kernels::Match match = four_x::match_on(*this, state);
+  const kernels::Match match = match_on(*this, state);
   std::vector<std::string> names;
   for (u32 seat = 0; seat < players().size(); ++seat) {
     names.push_back(players().at(get(player_at(match, seat), kernels::kPlayerFaction)));
@@ -156,7 +153,7 @@ std::vector<u32> Scenario::standings(std::span<const u32> states) const {
   while (!states.empty()) {
     const auto state =
         states.first(std::min<std::size_t>(states.size(), game_.shape().state_words));
-    const Match match = four_x::match_on(*this, state);
+    const Match match = match_on(*this, state);
     for (u32 seat = 0; seat < players().size(); ++seat) {
       for (const u32 word : kWords) numbers.push_back(get(player_at(match, seat), word));
     }
@@ -165,4 +162,4 @@ std::vector<u32> Scenario::standings(std::span<const u32> states) const {
   return numbers;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::four_x

@@ -6,7 +6,7 @@
 #include "runtime/access.h"
 #include "runtime/errors.h"
 
-namespace lockstep {
+namespace lockstep::four_x {
 namespace {
 
 constexpr u64 kGamesPerThread = 256;
@@ -64,4 +64,4 @@ Interval wilson_interval(u64 successes, u64 trials) {
           successes == trials ? 1 : (centre + reach) / (all + kZ * kZ)};
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::four_x
