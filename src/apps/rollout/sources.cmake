@@ -12,3 +12,8 @@ lockstep_add_kernels(lockstep rollout
   KERNEL combat_resolve four_x/kernels/combat_resolve.kernel.h OverArrayArgs
   KERNEL fauna_encounter four_x/kernels/fauna_encounter.kernel.h OverArrayArgs)
 lockstep_add_game(lockstep lockstep_four_x four_x/kernels/four_x.h PASSES 11)
+
+# Elsewhere iconv is part of the C library.
+if(APPLE)
+  target_link_libraries(lockstep PRIVATE iconv)
+endif()

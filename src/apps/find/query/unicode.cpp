@@ -6,7 +6,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
-#include <cstdlib>
+#include <cstdio>
 #include <cstring>
 #include <vector>
 
@@ -223,14 +223,11 @@ std::string compose(std::string_view text) {
 }
 
 std::uint32_t unicode_version() {
-  std::uint32_t version = 0;
-  const char* rest = utf8proc_unicode_version();
-  for (int part = 0; part < 3; ++part) {
-    char* end = nullptr;
-    version = version * 256 + static_cast<std::uint32_t>(std::strtoul(rest, &end, 10));
-    rest = *end == '.' ? end + 1 : end;
-  }
-  return version;
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned update = 0;
+  std::sscanf(utf8proc_unicode_version(), "%3u.%3u.%3u", &major, &minor, &update);
+  return major << 16 | minor << 8 | update;
 }
 
 }  // namespace lockstep::finding

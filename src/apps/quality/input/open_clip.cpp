@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <locale>
 
 #include "apps/quality/feature.h"
 #include "apps/quality/input/clip.h"
@@ -11,7 +12,7 @@ bool has_extension_among(std::string_view path, std::string_view extensions) {
   const std::size_t dot = path.rfind('.');
   if (dot == std::string_view::npos) return false;
   std::string extension(path.substr(dot + 1));
-  for (char& c : extension) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  for (char& c : extension) c = std::tolower(c, std::locale::classic());
   const std::vector<std::string_view> known = split(extensions, ' ');
   return std::ranges::find(known, extension) != known.end();
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <locale>
 
 #include "apps/quality/feature.h"
 #include "apps/quality/input/clip.h"
@@ -147,7 +148,7 @@ class Y4mHeader {
     if (value == "COLORRANGE=LIMITED") info.range = SampleRange::Limited;
     if (value.starts_with(kOldChromaTag) && !has_chroma_tag_) {
       std::string chroma(value.substr(kOldChromaTag.size()));
-      for (char& c : chroma) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+      for (char& c : chroma) c = std::tolower(c, std::locale::classic());
       read_chroma(chroma);
     }
   }

@@ -1,6 +1,7 @@
 #include "apps/rollout/four_x/json.h"
 
 #include <fcntl.h>
+#include <iconv.h>
 
 #include <algorithm>
 #include <cmath>
@@ -102,13 +103,27 @@ class TreeBuilder {
   std::vector<Open> open_;
 };
 
-// JSON can spell UTF-16 itself, so what is not ASCII becomes an escape.
-std::string from_utf16(std::string_view bytes, bool is_big_endian) {
-  std::string text;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    const unsigned unit = u8(bytes[i + is_big_endian]) | u8(bytes[i + !is_big_endian]) << 8;
-    text += unit < 0x80 ? std::string(1, static_cast<char>(unit)) : fmt::format("\\u{:04x}", unit);
+// `bytes` start with a byte-order mark. A lone surrogate becomes a byte that is not UTF-8, which
+// the parser skips in a comment and reports, with its line, anywhere else.
+std::string from_utf16(std::string bytes, const std::string& source) {
+  const iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw_error(ErrorKind::Io, "{}: this system cannot read UTF-16; save it as UTF-8", source);
   }
+  const std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> closer(converter,
+                                                                                 iconv_close);
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  while (iconv(converter, &from, &unread, &to, &room) != 0 && unread >= 2) {
+    from += 2;
+    unread -= 2;
+    *to++ = '\xFF';
+    --room;
+  }
+  text.resize(text.size() - room);
   return text;
 }
 
@@ -153,13 +168,12 @@ std::string describe_unknown(std::string_view kind, std::string_view name, const
 }
 
 std::string json_text(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    const bool is_plain =
-        u8(letter) >= ' ' && std::string_view("\"\\<\x7F").find(letter) == text.npos;
-    quoted += is_plain ? std::string(1, letter) : fmt::format("\\u{:04x}", u8(letter));
+  std::string quoted;
+  for (const char letter : nlohmann::json(text).dump()) {
+    // JSON allows these two, but one could end a script element and the other is a control.
+    quoted += letter == '<' ? "\\u003c" : letter == '\x7F' ? "\\u007f" : std::string(1, letter);
   }
-  return quoted + '"';
+  return quoted;
 }
 
 std::optional<i64> OverrideLog::value_for(std::string_view path) {
@@ -185,7 +199,7 @@ Json Json::parse(std::string_view text, std::string source, OverrideLog* overrid
   }
   std::string converted;
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    text = converted = from_utf16(text, text[0] == '\xFE');
+    text = converted = from_utf16(std::string(text), source);
   }
   const auto document = std::make_shared<Document>(Document{std::move(source), overrides, {}});
   TreeBuilder builder(document->root);
