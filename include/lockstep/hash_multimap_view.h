@@ -1,17 +1,17 @@
-// Lock-free separate chaining one item at a time, for the caller's own threads, CUDA kernels and
-// OpenMP regions.
+// A lock-free multimap with separate chaining and per-item calls, for the caller's own threads,
+// CUDA kernels and OpenMP regions.
 //
-// A bucket chains one node for each key, and that node heads the list of the key's values. A node
-// is complete before the compare-and-swap that links it, and a failed attempt writes nothing
-// shared.
+// A bucket chains one node for each key, and that node heads a linked stack of the key's values. A
+// node is fully written before a compare-and-swap publishes it, so a failed attempt is simply
+// retried.
 #pragma once
 
 #include "lockstep/view_support.h"
 
 namespace lockstep {
 
-/// A handle, to be copied freely, on memory that the caller owns. Every call is atomic and may run
-/// alongside any other. Each insert takes a node for good, even if its key is later erased.
+/// A non-owning handle on the caller's memory, cheap to copy. Every call is atomic and may run
+/// concurrently with any other. Each insert uses up a node, which erasing does not free.
 template <class Key, class Value, class Atomics = NativeAtomics>
 class HashMultimapView {
   static_assert(detail::kIsViewElement<Key> && detail::kIsViewElement<Value>);
@@ -46,6 +46,7 @@ class HashMultimapView {
     at(self) = {key, value, 0, 1, 0, self};
 
     Link* const bucket = bucket_of(key);
+    // After a failed compare-and-swap, only the nodes linked since the last search are searched.
     for (Link first = Atomics::load(bucket), searched = 0;;) {
       if (Node* const head = search(key, first, searched)) return add_value(*head, self);
       at(self).next_key = searched = first;
@@ -54,10 +55,10 @@ class HashMultimapView {
     }
   }
 
-  /// Takes the same time however many values there are.
+  /// O(1) in the number of values.
   LOCKSTEP_VIEW_FUNCTION std::uint32_t count(Key key) const { return count_from(newest_of(key)); }
 
-  /// Calls `visit(value)` for the values that the key had at one moment, the newest first.
+  /// Calls `visit(value)` for a snapshot of the key's values, the newest first.
   template <class Visit>
   LOCKSTEP_VIEW_FUNCTION void for_each_value(Key key, Visit visit) const {
     for (Link node = newest_of(key); node != 0; node = at(node).older) visit(at(node).value);
@@ -86,7 +87,7 @@ class HashMultimapView {
     }
   }
 
-  /// Each key is read atomically, but not the whole.
+  /// Each key's values are a snapshot, but the table as a whole is not.
   template <class Visit>
   LOCKSTEP_VIEW_FUNCTION void for_each(Visit visit) const {
     for (std::size_t bucket = 0; bucket < bucket_count_; ++bucket) {

@@ -1,7 +1,8 @@
-// Linear probing one item at a time, for the caller's own threads, CUDA kernels and OpenMP regions.
+// A concurrent hash map with linear probing and per-item calls, for the caller's own threads, CUDA
+// kernels and OpenMP regions.
 //
-// A slot is bound to its key by one compare-and-swap and stays so, even once the key is erased.
-// So a key can never be in two slots, and a search never stops short of it.
+// A key claims a slot with one compare-and-swap and keeps it, as a tombstone once erased. So a key
+// is never in two slots, and no probe sequence is broken.
 #pragma once
 
 #include "lockstep/view_support.h"
@@ -10,7 +11,7 @@ namespace lockstep {
 namespace detail {
 
 template <class Value>
-struct Held {
+struct MaybeValue {
   bool present;
   Value value;
 };
@@ -22,19 +23,21 @@ struct EscapeWord<true> {
   std::uint32_t escape;
 };
 
-// A key, and one word for its value and whether it has one, so that a compare-and-swap changes
-// both. For 64-bit values that is one state too many. So two unlikely values share the code
-// `kEscaped`, and a second word tells them apart. Only calls that meet those two take turns, under
-// its lock.
+// A key, and a 64-bit `code` that encodes an optional value, so that one compare-and-swap changes
+// both presence and value. The code is `kAbsent`, or else `value ^ kMask`.
+//
+// 64-bit values need one code more than there are. So two unlikely values share `kEscaped`, and bit
+// 0 of `escape` tells them apart. Its `kLocked` bit is a spin lock, taken only by calls that read
+// or write those two values.
 template <class Word, class Value, class Atomics>
 struct ViewSlot : EscapeWord<sizeof(Value) == 8> {
   // Not static members, with which GCC's OpenMP would refuse to map a slot.
   enum : std::uint64_t { kAbsent, kEscaped, kLocked, kMask = 0xD1B54A32D192ED02 };
 
-  // Replaces the contents with `change(contents)`, and returns what they were.
+  // Atomically replaces the contents with `change(contents)`, and returns the old ones.
   template <class Change>
-  LOCKSTEP_VIEW_FUNCTION Held<Value> update(Change change) {
-    Held<Value> held{};
+  LOCKSTEP_VIEW_FUNCTION MaybeValue<Value> update(Change change) {
+    MaybeValue<Value> held{};
     for (bool done = false; !done;) {
       const std::uint64_t seen = Atomics::load(&code);
       held = {seen != kAbsent, static_cast<Value>(seen ^ kMask)};
@@ -48,25 +51,26 @@ struct ViewSlot : EscapeWord<sizeof(Value) == 8> {
     return held;
   }
 
-  LOCKSTEP_VIEW_FUNCTION Held<Value> read() {
-    return update([](Held<Value> held) { return held; });
+  LOCKSTEP_VIEW_FUNCTION MaybeValue<Value> read() {
+    return update([](MaybeValue<Value> held) { return held; });
   }
 
-  // It unlocks before it returns, which keeps lanes in lockstep from waiting on each other.
+  // One attempt under the lock; returns false if the caller must retry. It never waits while
+  // holding the lock, which could deadlock the lanes of a GPU warp.
   template <class Change>
-  LOCKSTEP_VIEW_FUNCTION bool try_update_escaped(Change change, Held<Value>& held) {
-    const std::uint32_t which = Atomics::load(&this->escape) & 1;
-    const auto locked = static_cast<std::uint32_t>(which | kLocked);
-    if (Atomics::compare_swap(&this->escape, which, locked) != which) return false;
+  LOCKSTEP_VIEW_FUNCTION bool try_update_escaped(Change change, MaybeValue<Value>& held) {
+    const std::uint32_t low_bit = Atomics::load(&this->escape) & 1;
+    const auto locked = static_cast<std::uint32_t>(low_bit | kLocked);
+    if (Atomics::compare_swap(&this->escape, low_bit, locked) != low_bit) return false;
     const std::uint64_t seen = Atomics::load(&code);
-    held = {seen != kAbsent, static_cast<Value>((seen == kEscaped ? which : seen) ^ kMask)};
-    const Held<Value> next = change(held);
+    held = {seen != kAbsent, static_cast<Value>((seen == kEscaped ? low_bit : seen) ^ kMask)};
+    const MaybeValue<Value> next = change(held);
     const bool done = Atomics::compare_swap(&code, seen, code_of(next)) == seen;
     Atomics::compare_swap(&this->escape, locked, static_cast<std::uint32_t>(next.value & 1));
     return done;
   }
 
-  LOCKSTEP_VIEW_FUNCTION static std::uint64_t code_of(Held<Value> held) {
+  LOCKSTEP_VIEW_FUNCTION static std::uint64_t code_of(MaybeValue<Value> held) {
     const std::uint64_t bits = static_cast<std::make_unsigned_t<Value>>(held.value) ^ kMask;
     if (!held.present) return kAbsent;
     return bits != kAbsent ? bits : std::uint64_t{kEscaped};
@@ -78,33 +82,33 @@ struct ViewSlot : EscapeWord<sizeof(Value) == 8> {
 
 }  // namespace detail
 
-/// A handle, to be copied freely, on slots that the caller owns. Every call but `reclaim` is atomic
-/// and may run alongside any other.
+/// A non-owning handle on the caller's slots, cheap to copy. Every call but `reclaim` is atomic and
+/// may run concurrently with any other.
 template <class Key, class Value, class Atomics = NativeAtomics>
 class HashMapView {
   static_assert(detail::kIsViewElement<Key> && detail::kIsViewElement<Value>);
   using Word = std::make_unsigned_t<Key>;
-  using Held = detail::Held<Value>;
+  using MaybeValue = detail::MaybeValue<Value>;
 
  public:
   /// Zero bytes make an empty table. Slots hold no pointers, so they can be copied to a device.
   using Slot = detail::ViewSlot<Word, Value, Atomics>;
 
-  /// Enough slots to keep searches short.
+  /// A slot count that keeps the load factor at a half.
   LOCKSTEP_VIEW_FUNCTION static constexpr std::size_t slots_for(std::size_t keys) {
     return 2 * keys + 1;
   }
 
-  /// `slot_count` is from 1 to 2^32. One slot is the key 0's, and the rest take any keys.
+  /// `slot_count` is from 1 to 2^32. One slot is reserved for the key 0.
   LOCKSTEP_VIEW_FUNCTION HashMapView(Slot* slots, std::size_t slot_count)
       : slots_(slots), probed_(slot_count - 1) {}
 
   LOCKSTEP_VIEW_FUNCTION Insertion insert(Key key, Value value) const {
-    return insert_or_reduce(key, value, [](Value held, Value /*offered*/) { return held; });
+    return insert_or_reduce(key, value, [](Value held, Value /*incoming*/) { return held; });
   }
 
   LOCKSTEP_VIEW_FUNCTION Insertion insert_or_assign(Key key, Value value) const {
-    return insert_or_reduce(key, value, [](Value /*held*/, Value offered) { return offered; });
+    return insert_or_reduce(key, value, [](Value /*held*/, Value incoming) { return incoming; });
   }
 
   /// A key that is present gets `reduce(its value, value)`, which may be called more than once.
@@ -112,8 +116,8 @@ class HashMapView {
   LOCKSTEP_VIEW_FUNCTION Insertion insert_or_reduce(Key key, Value value, Reduce reduce) const {
     Slot* const slot = slot_of(Word(key), true);
     if (slot == nullptr) return Insertion::Full;
-    const Held before = slot->update([&](Held held) {
-      return Held{true, held.present ? static_cast<Value>(reduce(held.value, value)) : value};
+    const MaybeValue before = slot->update([&](MaybeValue held) {
+      return MaybeValue{true, held.present ? static_cast<Value>(reduce(held.value, value)) : value};
     });
     return before.present ? Insertion::Present : Insertion::Added;
   }
@@ -121,7 +125,7 @@ class HashMapView {
   /// Leaves `value` alone if the key is missing.
   LOCKSTEP_VIEW_FUNCTION bool find(Key key, Value& value) const {
     Slot* const slot = slot_of(Word(key), false);
-    const Held held = slot != nullptr ? slot->read() : Held{};
+    const MaybeValue held = slot != nullptr ? slot->read() : MaybeValue{};
     if (held.present) value = held.value;
     return held.present;
   }
@@ -131,10 +135,10 @@ class HashMapView {
     return find(key, unused);
   }
 
-  /// Returns whether this call removed the key. The slot stays the key's until `reclaim`.
+  /// Returns whether this call removed the key. Its slot stays a tombstone until `reclaim`.
   LOCKSTEP_VIEW_FUNCTION bool erase(Key key) const {
     Slot* const slot = slot_of(Word(key), false);
-    return slot != nullptr && slot->update([](Held) { return Held{}; }).present;
+    return slot != nullptr && slot->update([](MaybeValue) { return MaybeValue{}; }).present;
   }
 
   LOCKSTEP_VIEW_FUNCTION std::size_t slot_count() const { return probed_ + 1; }
@@ -142,11 +146,12 @@ class HashMapView {
   /// Calls `visit(key, value)` if the slot has an entry, so that a parallel loop can iterate.
   template <class Visit>
   LOCKSTEP_VIEW_FUNCTION void visit_slot(std::size_t slot, Visit visit) const {
-    const Held held = slots_[slot].read();
+    const MaybeValue held = slots_[slot].read();
     if (held.present) visit(static_cast<Key>(Atomics::load(&slots_[slot].key)), held.value);
   }
 
-  /// In an order that depends on how threads met. Each slot is read atomically, but not the whole.
+  /// The order depends on how inserts interleaved. Each slot is read atomically, but the result is
+  /// not a snapshot of the table.
   template <class Visit>
   LOCKSTEP_VIEW_FUNCTION void for_each(Visit visit) const {
     for (std::size_t slot = 0; slot < slot_count(); ++slot) visit_slot<Visit&>(slot, visit);
@@ -155,7 +160,7 @@ class HashMapView {
   /// Frees the slots of erased keys. Nothing else may use the slots meanwhile.
   LOCKSTEP_VIEW_FUNCTION void reclaim() const {
     for (std::size_t slot = 0; slot < probed_; ++slot) {
-      while (slots_[slot].key != 0 && !slots_[slot].read().present) close_gap(slot);
+      while (slots_[slot].key != 0 && !slots_[slot].read().present) backward_shift(slot);
     }
   }
 
@@ -168,21 +173,23 @@ class HashMapView {
     return to >= from ? to - from : to + probed_ - from;
   }
 
-  // Zero marks a free slot, so the key 0 has the last slot to itself.
-  LOCKSTEP_VIEW_FUNCTION Slot* slot_of(Word key, bool binds) const {
+  // Returns the key's slot, claiming a free one if `claims`, or null if there is none. Zero marks a
+  // free slot, so the key 0 is kept in the last slot, outside the probed range.
+  LOCKSTEP_VIEW_FUNCTION Slot* slot_of(Word key, bool claims) const {
     if (key == 0) return &slots_[probed_];
     std::size_t slot = detail::view_home(key, probed_);
     for (std::size_t tried = 0; tried < probed_; ++tried, slot = after(slot)) {
       Word held = Atomics::load(&slots_[slot].key);
-      if (held == 0 && !binds) return nullptr;
+      if (held == 0 && !claims) return nullptr;
       if (held == 0) held = Atomics::compare_swap(&slots_[slot].key, Word{0}, key);
       if (held == 0 || held == key) return &slots_[slot];
     }
     return nullptr;
   }
 
-  // Empties a slot, and moves back each later key whose search would now stop short.
-  LOCKSTEP_VIEW_FUNCTION void close_gap(std::size_t gap) const {
+  // Backward-shift deletion: empties a slot, and moves back each later key whose probe sequence
+  // crosses it.
+  LOCKSTEP_VIEW_FUNCTION void backward_shift(std::size_t gap) const {
     slots_[gap] = Slot{};
     for (std::size_t slot = after(gap); slots_[slot].key != 0; slot = after(slot)) {
       if (distance(detail::view_home(slots_[slot].key, probed_), slot) >= distance(gap, slot)) {

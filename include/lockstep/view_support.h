@@ -1,4 +1,4 @@
-// What the per-item views stand on. Like them, it is C++17 and needs no library to link.
+// Atomics and hashing for the per-item views. Like them, it is C++17 and needs no library to link.
 #pragma once
 
 #include <cstddef>
@@ -81,7 +81,7 @@ struct NativeAtomics {
 };
 
 #if LOCKSTEP_HAS_OPENMP_ATOMICS
-/// The same in OpenMP's own words, for `parallel` and `target` regions.
+/// The same operations as OpenMP directives, for `parallel` and `target` regions.
 struct OpenMpAtomics {
   template <class Word>
   static Word load(const Word* word) {
@@ -124,8 +124,8 @@ namespace detail {
 template <class T>
 inline constexpr bool kIsViewElement = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
-// A place below `count`, which is at most 2^32. The multipliers are those of SplitMix64 (Steele,
-// Lea and Flood; Stafford's variant 13).
+// Hashes a key to an index below `count`, which is at most 2^32. The multipliers are those of
+// SplitMix64 (Steele, Lea and Flood; Stafford's variant 13).
 LOCKSTEP_VIEW_FUNCTION inline std::size_t view_home(std::uint64_t key, std::size_t count) {
   key = (key ^ (key >> 30)) * 0xBF58476D1CE4E5B9;
   key = (key ^ (key >> 27)) * 0x94D049BB133111EB;

@@ -41,7 +41,7 @@ std::vector<T> special_values() {
           static_cast<T>(-1),
           std::numeric_limits<T>::min() + 2,
           std::numeric_limits<T>::max() - 1,
-          static_cast<T>(hashing::kBlankKey)};
+          static_cast<T>(hashing::kSentinelKey)};
 }
 
 // Special, colliding and random values.

@@ -20,19 +20,20 @@ namespace {
 using lines::LineSpan;
 using lines::SeekableText;
 
-// A block stays in a core's own cache from being read to being written.
+// Small enough to stay in a core's L2 cache from input to output.
 constexpr std::size_t kBlockBytes = std::size_t{128} << 10;
-// Threads that fault in pages under one page table would wait for its lock.
+// One page table covers 2 MiB. With smaller blocks, threads would contend for its lock on page
+// faults.
 constexpr std::size_t kMappedBlockBytes = std::size_t{2} << 20;
 constexpr std::size_t kBlocksPerStreamChunk = 16;
-// Enough for the others to go on while one thread grows a table or waits for fresh pages.
+// Enough blocks in flight to keep the other threads busy while one rehashes or takes page faults.
 constexpr std::size_t kBlocksPerThread = 16;
 constexpr unsigned kMaxTables = 8;
 constexpr unsigned kMaxBusyThreads = 16;
 
 enum Stage { kRead, kFilter, kDedup, kOutput, kStageCount };
 
-// Charges the time since the last lap to a stage, without the counters' lock.
+// Accumulates each stage's time within a block, which avoids the shared counters' lock.
 struct Stopwatch {
   void start() { last = runtime::seconds_now(); }
   void lap(Stage stage) {
@@ -56,7 +57,7 @@ struct alignas(64) CpuDedup::Block {
   std::vector<StoredLine*> stored;  // Null for a repeat.
   std::vector<char> output;
   std::vector<std::uint32_t> output_ends;
-  // Thrown only when the block's turn comes, so that all earlier results get out first.
+  // Rethrown in the output stage, so that all earlier results are delivered first.
   std::exception_ptr failure;
   Stopwatch stopwatch;
 };
@@ -140,16 +141,16 @@ bool CpuDedup::deliver(Block& block, const LineSink& sink) {
     std::ranges::copy_if(block.stored, std::back_inserter(in_order_), std::identity());
   }
   const std::size_t bytes = block.output_ends.empty() ? 0 : block.output_ends.back();
-  const bool goes_on =
+  const bool proceeds =
       sink({{block.output.data(), bytes}, block.output_ends, block.end - block.begin});
-  if (goes_on && block.failure) std::rethrow_exception(block.failure);
+  if (proceeds && block.failure) std::rethrow_exception(block.failure);
   // A rare long line should not leave every block with buffers of its size.
   if (block.text.size() > 2 * kMappedBlockBytes) {
     block.buffer = std::vector<char>();
     block.output = std::vector<char>();
   }
   block.stopwatch.lap(kOutput);
-  return goes_on;
+  return proceeds;
 }
 
 bool CpuDedup::add_seekable(const SeekableText& text, Reading reading, const LineSink& sink) {
@@ -158,7 +159,7 @@ bool CpuDedup::add_seekable(const SeekableText& text, Reading reading, const Lin
   std::uint64_t next = 0;
   const std::size_t step = block_bytes(text.mapping != nullptr);
 
-  // The block freed last is taken first: it is the one still in a cache, and the rest stay empty.
+  // A LIFO free list: the block freed last is still cached, and unused blocks never allocate.
   std::mutex idle_mutex;
   std::vector<Block*> idle;
   const std::size_t in_flight = text.mapping != nullptr ? blocks_.size() / 4 : blocks_.size();
@@ -200,24 +201,24 @@ bool CpuDedup::add_seekable(const SeekableText& text, Reading reading, const Lin
     idle.push_back(block);
   });
 
-  // Isolated, so that a waiting thread takes up none of the caller's own tasks.
+  // Isolated, so that a thread that waits here cannot steal one of the caller's own tasks.
   tbb::this_task_arena::isolate([&] { tbb::parallel_pipeline(in_flight, pipeline & last); });
   return !stopped;
 }
 
 bool CpuDedup::add(lines::Source& source, Reading reading, const LineSink& sink) {
-  bool goes_on = true;
+  bool proceeds = true;
   if (const std::optional<SeekableText> text = source.take_seekable()) {
-    goes_on = add_seekable(*text, reading, sink);
+    proceeds = add_seekable(*text, reading, sink);
   }
-  while (goes_on) {
+  while (proceeds) {
     std::string_view chunk;
     {
       const runtime::StageTimer timer(counters_, "read");
       chunk = source.next_lines(kBlocksPerStreamChunk * block_bytes(false), reading.separator);
     }
     if (chunk.empty()) break;
-    goes_on = add_seekable(SeekableText::in_memory(source.name(), chunk), reading, sink);
+    proceeds = add_seekable(SeekableText::in_memory(source.name(), chunk), reading, sink);
   }
 
   const char* names[kStageCount] = {"read", reading.filter != nullptr ? "search" : "split", "dedup",
@@ -227,7 +228,7 @@ bool CpuDedup::add(lines::Source& source, Reading reading, const LineSink& sink)
     for (Block& block : blocks_) seconds += std::exchange(block.stopwatch.seconds[stage], 0);
     counters_.add_time(names[stage], seconds);
   }
-  return goes_on;
+  return proceeds;
 }
 
 void CpuDedup::for_each_count(const CountVisitor& visit) const {

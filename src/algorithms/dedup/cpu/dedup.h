@@ -1,6 +1,6 @@
-// Dedup on the CPU: blocks of text flow through a pipeline. Reading, filtering and hashing run on
-// many blocks at once. Each table owns a share of the hashes and takes the blocks in order, so the
-// first occurrence wins with no locks or atomics.
+// Dedup on the CPU: blocks of text flow through a pipeline. Reading, filtering and hashing are
+// parallel stages. The set of lines is sharded by hash, and each shard is a serial, in-order stage,
+// so the first occurrence wins with no locks or atomics.
 #pragma once
 
 #include <deque>

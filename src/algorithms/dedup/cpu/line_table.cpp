@@ -9,18 +9,17 @@
 namespace lockstep::dedup {
 namespace {
 
-constexpr std::size_t kSmallestTable = 1024;
-constexpr std::size_t kLargestBlockBytes = std::size_t{64} << 20;
+constexpr std::size_t kMinSlots = 1024;
+constexpr std::size_t kMaxBlockBytes = std::size_t{64} << 20;
 
-// How many lines ahead to fetch a slot, and then the line that it names.
+// Prefetch distances, in lines: first for the slot, and then for the stored line that it points to.
 constexpr std::size_t kSlotLookAhead = 24;
-constexpr std::size_t kTwinLookAhead = 12;
+constexpr std::size_t kLineLookAhead = 12;
 
 }  // namespace
 
 void LineStore::add_block(std::size_t min_units) {
-  const std::size_t doubling =
-      std::min(pages_.size(), kLargestBlockBytes / kUnitBytes / kPageUnits);
+  const std::size_t doubling = std::min(pages_.size(), kMaxBlockBytes / kUnitBytes / kPageUnits);
   const std::size_t pages = std::max(doubling, (min_units + kPageUnits - 1) / kPageUnits);
   if ((pages_.size() + pages) * kPageUnits > std::size_t{1} << 32) {
     throw_error(ErrorKind::Capacity,
@@ -48,7 +47,7 @@ std::uint32_t LineStore::append(std::string_view line) {
 
 void CpuLineTable::reserve(std::size_t size) {
   if (size * 8 <= capacity_ * 5) return;
-  const std::size_t capacity = std::max(kSmallestTable, std::bit_ceil(size * 8 / 5 + 1));
+  const std::size_t capacity = std::max(kMinSlots, std::bit_ceil(size * 8 / 5 + 1));
   runtime::HostPages grown(capacity * sizeof(Slot));
   const std::span old_slots(std::exchange(slots_, grown.data<Slot>()),
                             std::exchange(capacity_, capacity));
@@ -61,7 +60,7 @@ void CpuLineTable::reserve(std::size_t size) {
   memory_ = std::move(grown);
 }
 
-const char* CpuLineTable::likely_twin(std::uint32_t hash) const {
+const char* CpuLineTable::find_by_hash(std::uint32_t hash) const {
   std::size_t slot = home(hash);
   while (slots_[slot].number != 0 && slots_[slot].hash != hash) slot = after(slot);
   return slots_[slot].number != 0 ? reinterpret_cast<char*>(store_.at(slots_[slot].number))
@@ -72,9 +71,9 @@ StoredLine* CpuLineTable::add_one(std::string_view line, std::uint32_t hash) {
   std::size_t slot = home(hash);
   for (; slots_[slot].number != 0; slot = after(slot)) {
     if (slots_[slot].hash != hash) continue;
-    StoredLine* twin = store_.at(slots_[slot].number);
-    if (twin->text() != line) continue;
-    if (counts_) ++twin->count();
+    StoredLine* candidate = store_.at(slots_[slot].number);
+    if (candidate->text() != line) continue;
+    if (counts_) ++candidate->count();
     return nullptr;
   }
   slots_[slot] = {hash, store_.append(line)};
@@ -91,12 +90,12 @@ void CpuLineTable::add(const char* text, std::span<const HashedLine> lines,
     if (i + kSlotLookAhead < lines.size()) {
       __builtin_prefetch(&slots_[home(lines[i + kSlotLookAhead].hash)]);
     }
-    if (i + kTwinLookAhead < lines.size()) {
-      const HashedLine& later = lines[i + kTwinLookAhead];
-      if (const char* twin = likely_twin(later.hash)) {
-        __builtin_prefetch(twin);
-        __builtin_prefetch(twin + later.size / 2);
-        __builtin_prefetch(twin + later.size + sizeof(StoredLine) - 1);
+    if (i + kLineLookAhead < lines.size()) {
+      const HashedLine& later = lines[i + kLineLookAhead];
+      if (const char* candidate = find_by_hash(later.hash)) {
+        __builtin_prefetch(candidate);
+        __builtin_prefetch(candidate + later.size / 2);
+        __builtin_prefetch(candidate + later.size + sizeof(StoredLine) - 1);
       }
     }
     const HashedLine& line = lines[i];

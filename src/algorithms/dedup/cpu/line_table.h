@@ -1,4 +1,4 @@
-// A growing set of lines, for one thread at a time.
+// A growable hash set of lines. It is not thread-safe.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace lockstep::dedup {
 
-// A kept line: its size, then its bytes. When counting, a 64-bit count comes just before it.
+// The header of a stored line, whose bytes follow it. When counting, a 64-bit count precedes it.
 struct StoredLine {
   std::uint32_t size;
 
@@ -25,7 +25,8 @@ struct HashedLine {
   std::uint32_t size;
 };
 
-// Lines that never move, each named by a 32-bit number that is not zero.
+// An append-only arena of lines, with stable addresses. A line is identified by its offset in
+// 8-byte units, which fits 32 bits and is never zero.
 class LineStore {
  public:
   explicit LineStore(bool counts) : prefix_bytes_(counts ? sizeof(std::uint64_t) : 0) {}
@@ -46,7 +47,7 @@ class LineStore {
 
   std::size_t prefix_bytes_;
   std::vector<runtime::HostPages> blocks_;
-  // Blocks differ in size, so numbers go through this table of their equal pages.
+  // A page table from offsets to addresses, since blocks differ in size. Page 0 is left unused.
   std::vector<std::byte*> pages_ = {nullptr};
   std::size_t next_unit_ = kPageUnits;
 };
@@ -56,7 +57,8 @@ class CpuLineTable {
  public:
   explicit CpuLineTable(bool counts) : counts_(counts), store_(counts) {}
 
-  // Adds lines in order. For each that is new, sets `stored[line.index]`.
+  // Adds lines in order. Sets `stored[line.index]` to the stored copy of a new line, or to null for
+  // a duplicate.
   void add(const char* text, std::span<const HashedLine> lines, std::span<StoredLine*> stored);
 
  private:
@@ -65,12 +67,14 @@ class CpuLineTable {
     std::uint32_t number;  // Zero when empty, so any hash can be stored.
   };
 
-  // By the top bits, so that growing moves the slots in one ordered sweep.
+  // Uses the hash's top bits, so that a rehash accesses both tables sequentially.
   std::size_t home(std::uint32_t hash) const { return (hash * std::uint64_t{capacity_}) >> 32; }
   std::size_t after(std::size_t slot) const { return (slot + 1) & (capacity_ - 1); }
 
   void reserve(std::size_t size);
-  const char* likely_twin(std::uint32_t hash) const;
+  // The first stored line with this hash, or null. It is only for prefetching: no bytes are
+  // compared.
+  const char* find_by_hash(std::uint32_t hash) const;
   StoredLine* add_one(std::string_view line, std::uint32_t hash);
 
   bool counts_;

@@ -10,98 +10,99 @@ namespace {
 
 constexpr std::size_t kBucketsPerNode = 2;
 constexpr std::size_t kRunLookAhead = 16;
-// A run is numbered in 32 bits.
-constexpr std::size_t kMostRunValues = std::size_t{2} << 32;
+// A node stores half its run's offset, in 32 bits.
+constexpr std::size_t kMaxRunValues = std::size_t{2} << 32;
 
 }  // namespace
 
-// Walks the chains of many keys in step, so that their cache misses overlap.
+// Walks the chains of many keys one link a round, so that their cache misses overlap. Afterwards
+// `node(i)` is the node of key i, or the sentinel.
 template <class Key, class Value>
 class ChainedShard<Key, Value>::Search {
  public:
   // `start(i)` gives the pool and bucket of the i-th key, and `key(i)` the key.
   template <class Start, class KeyAt>
   void run(std::size_t count, Start start, KeyAt key) {
-    std::array<const u32*, Picked::kRoom> buckets;
+    std::array<const u32*, ShardItems::kCapacity> buckets;
     for (std::size_t i = 0; i < count; ++i) std::tie(pools[i], buckets[i]) = start(i);
 
-    std::array<u32, Picked::kRoom> walkers;
-    std::size_t walking = 0;
-    for_each_fetched(
+    std::array<u32, ShardItems::kCapacity> active;
+    std::size_t active_count = 0;
+    for_each_prefetched(
         count, [&](std::size_t i) { return buckets[i]; },
         [&](std::size_t i) {
           const u32 first = links[i] = *buckets[i];
-          walkers[walking] = static_cast<u32>(i);
-          walking += first != 0;
+          active[active_count] = static_cast<u32>(i);
+          active_count += first != 0;
         });
 
-    while (walking != 0) {
-      for_each_fetched(
-          std::exchange(walking, 0), [&](std::size_t w) { return &node(walkers[w]); },
+    while (active_count != 0) {
+      for_each_prefetched(
+          std::exchange(active_count, 0), [&](std::size_t w) { return &node(active[w]); },
           [&](std::size_t w) {
-            const u32 i = walkers[w];
+            const u32 i = active[w];
             const Node reached = node(i);
-            const u32 goes_on = reached.key != key(i);
-            links[i] ^= (links[i] ^ reached.next) & (0 - goes_on);
-            walkers[walking] = i;
-            walking += goes_on & (reached.next != 0);
+            const u32 differs = reached.key != key(i);
+            links[i] ^= (links[i] ^ reached.next) & (0 - differs);
+            active[active_count] = i;
+            active_count += differs & (reached.next != 0);
           });
     }
   }
 
   Node& node(std::size_t i) const { return pools[i][links[i]]; }
 
-  std::array<Node*, Picked::kRoom> pools;
-  std::array<u32, Picked::kRoom> links;
+  std::array<Node*, ShardItems::kCapacity> pools;
+  std::array<u32, ShardItems::kCapacity> links;
 };
 
 template <class Key, class Value>
 ChainedShard<Key, Value>::ChainedShard(std::size_t expected_size, u32 shards)
     : expected_size_(expected_size), shards_(shards) {
-  // Shards are not quite even, and a block may find all its keys new.
-  resize_nodes(expected_size + expected_size / 64 + std::min(expected_size, Picked::kRoom));
+  // The slack covers uneven shards, and `insert` reserving for a whole block of new keys.
+  resize_nodes(expected_size + expected_size / 64 + std::min(expected_size, ShardItems::kCapacity));
 }
 
-// Also turns the hashes into buckets.
+// Replaces the batch's hashes with bucket indices, and looks its keys up.
 template <class Key, class Value>
-void ChainedShard<Key, Value>::search_picked(Picked& picked, const Key* keys,
-                                             Search& search) const {
-  for (u32& hash : std::span(picked.hashes.data(), picked.count)) hash = bucket_of(hash);
+void ChainedShard<Key, Value>::search_batch(ShardItems& batch, const Key* keys,
+                                            Search& search) const {
+  for (u32& hash : std::span(batch.hashes.data(), batch.count)) hash = bucket_of(hash);
   search.run(
-      picked.count,
-      [&picked, pool = nodes(), first = buckets()](std::size_t i) {
-        return std::pair(pool, first + picked.hashes[i]);
+      batch.count,
+      [&batch, pool = nodes(), first = buckets()](std::size_t i) {
+        return std::pair(pool, first + batch.hashes[i]);
       },
-      [&picked, keys](std::size_t i) { return keys[picked.items[i]]; });
+      [&batch, keys](std::size_t i) { return keys[batch.items[i]]; });
 }
 
 template <class Key, class Value>
-void ChainedShard<Key, Value>::insert(Picked& picked, const Key* keys, const Value* values) {
-  const std::size_t most_keys = key_count_ + picked.count;
+void ChainedShard<Key, Value>::insert(ShardItems& batch, const Key* keys, const Value* values) {
+  const std::size_t most_keys = key_count_ + batch.count;
   if (most_keys >= nodes_.size() / sizeof(Node)) resize_nodes(std::max(most_keys, 2 * key_count_));
 
-  std::array<u32, Picked::kRoom> firsts;
+  std::array<u32, ShardItems::kCapacity> firsts;
   Search search;
-  search_picked(picked, keys, search);
-  for (std::size_t i = 0; i < picked.count; ++i) firsts[i] = buckets()[picked.hashes[i]];
+  search_batch(batch, keys, search);
+  for (std::size_t i = 0; i < batch.count; ++i) firsts[i] = buckets()[batch.hashes[i]];
 
-  for (std::size_t i = 0; i < picked.count; ++i) {
-    if (i + kRunLookAhead < picked.count) {
+  for (std::size_t i = 0; i < batch.count; ++i) {
+    if (i + kRunLookAhead < batch.count) {
       const Node& later = search.node(i + kRunLookAhead);
       if (later.count > 1) __builtin_prefetch(run_of(later) + later.count);
     }
-    const u32 item = picked.items[i];
+    const u32 item = batch.items[i];
     const Value value = values != nullptr ? values[item] : item;
     u32 link = search.links[i];
-    // The search missed only the nodes that this block has added since.
-    for (u32 added = buckets()[picked.hashes[i]]; added != firsts[i] && link == 0;
+    // The search ran before this block was inserted, so check the nodes added to the chain since.
+    for (u32 added = buckets()[batch.hashes[i]]; added != firsts[i] && link == 0;
          added = nodes()[added].next) {
       if (nodes()[added].key == keys[item]) link = added;
     }
     if (link != 0) {
       append(nodes()[link], value);
     } else {
-      add_node(picked.hashes[i], keys[item], value);
+      add_node(batch.hashes[i], keys[item], value);
     }
     ++size_;
   }
@@ -118,6 +119,7 @@ void ChainedShard<Key, Value>::add_node(u32 bucket, Key key, Value value) {
 
 template <class Key, class Value>
 void ChainedShard<Key, Value>::append(Node& node, Value value) {
+  // A run's capacity is a power of two, so at such a count it is full.
   if ((node.count & (node.count - 1)) == 0) {
     const std::size_t doubled = 2 * std::size_t{node.count};
     if (run_values_used_ + doubled > runs_.size() / sizeof(Value)) repack_runs(doubled);
@@ -134,13 +136,13 @@ void ChainedShard<Key, Value>::append(Node& node, Value value) {
 }
 
 template <class Key, class Value>
-void ChainedShard<Key, Value>::erase(Picked& picked, const Key* keys) {
+void ChainedShard<Key, Value>::erase(ShardItems& batch, const Key* keys) {
   Search search;
-  search_picked(picked, keys, search);
-  for (std::size_t i = 0; i < picked.count; ++i) {
+  search_batch(batch, keys, search);
+  for (std::size_t i = 0; i < batch.count; ++i) {
     Node& node = search.node(i);
     if (node.count == 0) continue;
-    u32* link = &buckets()[picked.hashes[i]];
+    u32* link = &buckets()[batch.hashes[i]];
     while (*link != search.links[i]) link = &nodes()[*link].next;
     *link = std::exchange(node.next, std::exchange(first_free_node_, search.links[i]));
     size_ -= std::exchange(node.count, 0);
@@ -166,7 +168,7 @@ void ChainedShard<Key, Value>::resize_nodes(std::size_t capacity) {
   const auto bucket_for = [&](const Node& node) {
     return bucket_of(split_hash(kernels::hash_key(node.key), shards_).hash);
   };
-  for_each_fetched(
+  for_each_prefetched(
       old.size(), [&](std::size_t i) { return &buckets()[bucket_for(old[i])]; },
       [&](std::size_t i) {
         if (old[i].count == 0) return;
@@ -175,14 +177,15 @@ void ChainedShard<Key, Value>::resize_nodes(std::size_t capacity) {
       });
 }
 
-// Leaves behind the runs that were outgrown or erased. The spare room pays for the next sweep.
+// Compacts the runs into new memory, dropping those that were outgrown or erased. The extra
+// capacity amortizes the cost.
 template <class Key, class Value>
 void ChainedShard<Key, Value>::repack_runs(std::size_t more_values) {
   const std::span all(nodes(), nodes_used_);
   std::size_t needed = more_values;
   for (const Node& node : all) needed += node.count > 1 ? std::bit_ceil(node.count) : 0;
   const std::size_t capacity =
-      std::min(2 * std::max(needed, expected_size_) + nodes_used_, kMostRunValues);
+      std::min(2 * std::max(needed, expected_size_) + nodes_used_, kMaxRunValues);
   runtime::HostPages packed(capacity * sizeof(Value));
 
   run_values_used_ = 0;

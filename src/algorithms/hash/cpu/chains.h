@@ -1,5 +1,6 @@
-// One shard of a multimap on the CPU: separate chaining over a pool with one node for each key.
-// A key's only value lies in its node. More lie together in a run, which doubles when it is full.
+// One shard of a multimap on the CPU: separate chaining, with one pooled node for each key. A
+// single value is stored inline in its node. Several are stored in a run: a contiguous array whose
+// capacity doubles when it is full.
 #pragma once
 
 #include <span>
@@ -20,24 +21,26 @@ class alignas(128) ChainedShard {
   std::size_t size() const { return size_; }
   std::size_t memory_bytes() const { return buckets_.size() + nodes_.size() + runs_.size(); }
 
-  // `values` may be null, for each item's index.
-  void insert(Picked& picked, const Key* keys, const Value* values);
-  void erase(Picked& picked, const Key* keys);
-  // Each key's values together, in order.
+  // If `values` is null, each item's value is its index.
+  void insert(ShardItems& batch, const Key* keys, const Value* values);
+  void erase(ShardItems& batch, const Key* keys);
+  // Writes every entry, with each key's values adjacent and in insertion order.
   void copy_out(Key* keys, Value* values) const;
 
-  // For at most `kBlockItems` keys. Returns the sum of the counts. `places`, unless null, gets
-  // each key's only value, or else the address of its values, until the shard changes.
+  // Looks up at most `kBlockItems` keys, and returns the sum of their counts. `places`, unless
+  // null, gets a key's value if it has one, or the address of its run if it has several. Addresses
+  // are valid until the shard changes.
   static u64 find(std::span<const ChainedShard> shards, std::span<const Key> keys, u32* counts,
                   u64* places);
 
  private:
-  // Node 0 is no key's: it ends every chain, and stands for a missing key with its count of zero.
+  // Node 0 is a sentinel: it ends every chain, and its count of zero is the result for a missing
+  // key.
   struct Node {
     Key key;
     u32 next;
     u32 count;
-    Value value_or_run;  // A run is numbered by its first pair of values.
+    Value value_or_run;  // If count > 1, half the run's offset in `runs_`.
   };
   class Search;
 
@@ -46,7 +49,7 @@ class alignas(128) ChainedShard {
   u32 bucket_of(u32 hash) const { return kernels::home_of(hash, bucket_count_); }
   Value* run_of(const Node& node) const { return runs_.data<Value>() + 2 * u64{node.value_or_run}; }
 
-  void search_picked(Picked& picked, const Key* keys, Search& search) const;
+  void search_batch(ShardItems& batch, const Key* keys, Search& search) const;
   void add_node(u32 bucket, Key key, Value value);
   void append(Node& node, Value value);
   void resize_nodes(std::size_t capacity);

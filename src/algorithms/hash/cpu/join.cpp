@@ -1,5 +1,6 @@
-// A join's table on the CPU. Most joins are to distinct keys, which a map finds with one cache miss
-// where chains take two or more. So it tries a map, and turns to chains at the first repeated key.
+// The build side of a hash join on the CPU. Its keys are usually distinct, and then a map finds
+// each with one cache miss, where chaining takes two or more. So it builds a map, and falls back to
+// chaining at the first duplicate key.
 #include <numeric>
 
 #include "algorithms/hash/cpu/matches.h"
@@ -13,7 +14,8 @@ namespace {
 using runtime::Recorder;
 using runtime::Region;
 
-// How `Matches` is used when each key has at most one.
+// The layout of the `Matches` scratch when each key has at most one match: an index and a flag for
+// each key, and an output offset for each block.
 struct SingleMatches {
   explicit SingleMatches(Matches matches)
       : indices(matches.places.host<u32>()),
@@ -23,7 +25,7 @@ struct SingleMatches {
 
   template <class Work>
   void for_each_whole_block(Work work) const {
-    runtime::parallel_for_ranges(blocks, kLeastParallelItems / kBlockItems,
+    runtime::parallel_for_ranges(blocks, kMinParallelItems / kBlockItems,
                                  [&](std::size_t begin, std::size_t end) {
                                    for (std::size_t block = begin; block < end; ++block)
                                      work(block);
@@ -43,7 +45,7 @@ void gather_singles(const SingleMatches& singles, Index* right, Index* left) {
     const u8* const found = singles.found;
     const u32 end = singles.block_offsets[block + 1];
     auto key = static_cast<u32>(block * kBlockItems);
-    // Without a branch: what a missing key writes, the next that is found overwrites.
+    // Branchless compaction: every key writes, but only a match advances the position.
     for (u32 position = singles.block_offsets[block]; position < end; position += found[key++]) {
       right[position] = indices[key];
       left[position] = key;
@@ -64,8 +66,8 @@ class JoinTable final : public Matcher {
     if (build_map(keys, cpu)) return;
     map_.clear();
     chains_ = make_shards<Chains>(cpu, keys.size());
-    apply_by_shard(keys, chains_, [&](Chains& shard, Picked& picked) {
-      shard.insert(picked, keys.data(), nullptr);
+    apply_by_shard(keys, chains_, [&](Chains& shard, ShardItems& batch) {
+      shard.insert(batch, keys.data(), nullptr);
     });
   }
 
@@ -92,17 +94,18 @@ class JoinTable final : public Matcher {
   bool build_map(std::span<const Key> keys, const runtime::Context& cpu) {
     map_ = make_shards<MapShard>(cpu, keys.size());
     std::atomic<bool> distinct = true;
-    apply_by_shard(keys, map_, [&](MapShard& shard, Picked& picked) {
+    apply_by_shard(keys, map_, [&](MapShard& shard, ShardItems& batch) {
       if (!distinct) return;
-      // The block's keys are set beside their indices, so that no array of all indices is needed.
-      std::array<Key, Picked::kRoom> own_keys;
-      const std::array<u32, Picked::kRoom> indices = picked.items;
-      for (std::size_t i = 0; i < picked.count; ++i) own_keys[i] = keys[indices[i]];
-      std::iota(picked.items.begin(), picked.items.begin() + picked.count, 0);
+      // Gathers the batch's keys, so that its item indices can serve as the values without an array
+      // of all indices.
+      std::array<Key, ShardItems::kCapacity> own_keys;
+      const std::array<u32, ShardItems::kCapacity> indices = batch.items;
+      for (std::size_t i = 0; i < batch.count; ++i) own_keys[i] = keys[indices[i]];
+      std::iota(batch.items.begin(), batch.items.begin() + batch.count, 0);
 
-      const std::size_t size_if_distinct = shard.size() + picked.count;
-      shard.make_room(picked.count);
-      loops_.update(shard, picked, own_keys.data(), indices.data(), {kernels::kKeepsFirst, 0});
+      const std::size_t size_if_distinct = shard.size() + batch.count;
+      shard.reserve_more(batch.count);
+      loops_.update(shard, batch, own_keys.data(), indices.data(), {kernels::kKeepsFirst, 0});
       if (shard.size() != size_if_distinct) distinct = false;
     });
     return distinct;

@@ -1,6 +1,6 @@
-// One shard of a map on the CPU: linear probing, a cache line at a time. A line fills from its
-// start, and a search goes on only past a full one. Erasing closes the gap, so nothing is left
-// over.
+// One shard of a map on the CPU: bucketized linear probing, where a bucket is one cache line. A
+// line fills from its first slot, and a probe moves on only past a full line. Erasing uses
+// backward-shift deletion, so there are no tombstones.
 #pragma once
 
 #include <optional>
@@ -12,9 +12,9 @@
 
 namespace lockstep::hashing {
 
-// A slot holds `key ^ kBlankKey`, so fresh pages are empty. That one key is kept apart; it is not 0
-// only because the slower path should be a rare one.
-inline constexpr u64 kBlankKey = 0xD1B54A32D192ED03;
+// A slot stores `key ^ kSentinelKey`, and 0 means empty, so zeroed pages are an empty table. The
+// sentinel key itself is stored out of line, on a slower path; hence an unlikely value, and not 0.
+inline constexpr u64 kSentinelKey = 0xD1B54A32D192ED03;
 
 // A set's value.
 struct NoValue {};
@@ -26,7 +26,7 @@ struct alignas(64) Line {
   static constexpr bool kHasValues = !std::is_empty_v<Value>;
   static constexpr unsigned kSlots = 64 / (sizeof(Key) + (kHasValues ? sizeof(Value) : 0));
 
-  static Key stored(Key key) { return key ^ static_cast<Key>(kBlankKey); }
+  static Key stored(Key key) { return key ^ static_cast<Key>(kSentinelKey); }
 
   bool is_full() const { return keys[kSlots - 1] != 0; }
   unsigned filled() const {
@@ -65,26 +65,27 @@ class alignas(128) ProbedShard {
   LineType* lines() const { return memory_.data<LineType>(); }
   u32 line_count() const { return line_count_; }
   u32 after(u32 line) const { return line + 1 == line_count_ ? 0 : line + 1; }
-  std::size_t size() const { return in_lines + (blank_key_value ? 1 : 0); }
+  std::size_t size() const { return in_lines + (sentinel_value ? 1 : 0); }
   std::size_t memory_bytes() const { return memory_.size(); }
 
-  void make_room(std::size_t more) {
+  void reserve_more(std::size_t more) {
     if (lines_for(in_lines + more, kHighestLoad) > line_count_) {
       rebuild(lines_for(in_lines + more, kLoadOnceGrown));
     }
   }
 
-  // Empties a slot. Entries that had to pass its line move back, so that searches still find them.
+  // Empties a slot, and shifts back entries that had overflowed past its line, so that probes still
+  // reach them.
   void remove(u32 line, unsigned slot);
 
   // `values` is null for a set.
   void copy_out(Key* keys, Value* values) const;
 
   std::size_t in_lines = 0;
-  std::optional<std::conditional_t<sizeof(Value) == sizeof(u64), u64, u32>> blank_key_value;
+  std::optional<std::conditional_t<sizeof(Value) == sizeof(u64), u64, u32>> sentinel_value;
 
  private:
-  // In hundredths. The lowest keeps a pair of 32-bit words under 20 bytes.
+  // Load factors, in percent. The lowest keeps a pair of 32-bit words under 20 bytes.
   static constexpr std::size_t kExpectedLoad = 50;
   static constexpr std::size_t kHighestLoad = 72;
   static constexpr std::size_t kLoadOnceGrown = 42;
@@ -129,7 +130,7 @@ void ProbedShard<LineType>::remove(u32 line, unsigned slot) {
   --in_lines;
 }
 
-// Homes rise with the hash, so this sweeps both tables in order.
+// Rehashes. The home line is monotonic in the hash, so both tables are accessed sequentially.
 template <class LineType>
 void ProbedShard<LineType>::rebuild(u32 line_count) {
   runtime::HostPages grown(std::size_t{line_count} * sizeof(LineType));
@@ -154,7 +155,7 @@ void ProbedShard<LineType>::copy_out(Key* keys, Value* values) const {
     *keys++ = LineType::stored(stored);
     if constexpr (LineType::kHasValues) *values++ = static_cast<Value>(value);
   };
-  if (blank_key_value) copy(0, *blank_key_value);
+  if (sentinel_value) copy(0, *sentinel_value);
   for (const LineType& line : std::span(lines(), in_lines != 0 ? line_count_ : 0)) {
     for (unsigned slot = 0; slot < LineType::kSlots && line.keys[slot] != 0; ++slot) {
       copy(line.keys[slot], line.value(slot));

@@ -9,7 +9,7 @@ namespace {
 using runtime::Recorder;
 using runtime::Region;
 
-// Bounds the scratch of a capacity check, and how far past the capacity it goes.
+// `fits` checks this many keys at a time, which bounds its memory and lets it stop early.
 constexpr std::size_t kCheckedKeysPerRound = std::size_t{1} << 18;
 
 template <class Key, class Value>
@@ -37,16 +37,16 @@ class CpuMap final : public CpuTable<Map, ProbedShard<Line<Key, Value>>> {
   void record_erase(Recorder& recorder, Items items) override {
     recorder.cpu_step([this, items] {
       const std::span<const Key> keys = keys_of<Key>(items);
-      apply_by_shard(keys, this->shards_, [&](Shard& shard, Picked& picked) {
-        loops_.erase(shard, picked, keys.data());
+      apply_by_shard(keys, this->shards_, [&](Shard& shard, ShardItems& batch) {
+        loops_.erase(shard, batch, keys.data());
       });
     });
   }
 
   void update(std::span<const Key> keys, const Value* values, kernels::UpdateRule rule) {
-    apply_by_shard(keys, this->shards_, [&](Shard& shard, Picked& picked) {
-      shard.make_room(picked.count);
-      loops_.update(shard, picked, keys.data(), values, rule);
+    apply_by_shard(keys, this->shards_, [&](Shard& shard, ShardItems& batch) {
+      shard.reserve_more(batch.count);
+      loops_.update(shard, batch, keys.data(), values, rule);
     });
   }
 
@@ -58,7 +58,8 @@ class CpuMap final : public CpuTable<Map, ProbedShard<Line<Key, Value>>> {
     });
   }
 
-  // Counts the distinct new keys, unless all would fit even if they were new.
+  // Whether the table stays within its limit. Near the limit, that takes counting the distinct new
+  // keys.
   bool fits(std::span<const Key> keys) const {
     const std::size_t room = this->spec().limit - this->size();
     if (keys.size() <= room) return true;

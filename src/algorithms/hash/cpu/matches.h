@@ -33,9 +33,9 @@ void match_in_chains(const std::vector<Shard>& shards, std::span<const typename 
   *matches.total.host<u32>() = static_cast<u32>(std::min<u64>(total, ~u32{0}));
 }
 
-// Writes the results from `position` up to `end`, wherever those fall among the keys.
+// Writes the output range [position, end), which may start or end inside one key's values.
 template <class Value, class Result, class Owner>
-void gather_stretch(Matches matches, u32 position, u32 end, Result* values, Owner* owners) {
+void gather_range(Matches matches, u32 position, u32 end, Result* values, Owner* owners) {
   constexpr std::size_t kRunLookAhead = 16;
   const u32* const offsets = matches.offsets.host<u32>();
   const u64* const places = matches.places.host<u64>();
@@ -47,7 +47,7 @@ void gather_stretch(Matches matches, u32 position, u32 end, Result* values, Owne
       __builtin_prefetch(count_of(later) > 1 ? reinterpret_cast<void*>(places[later]) : values);
     }
     if (count_of(key) <= 1) {
-      // Without a branch: what a missing key writes, the next that is found overwrites.
+      // A missing key writes too, which avoids a branch; the next match overwrites it.
       values[position] = static_cast<Value>(places[key]);
       if (owners != nullptr) owners[position] = key;
       continue;
@@ -59,14 +59,15 @@ void gather_stretch(Matches matches, u32 position, u32 end, Result* values, Owne
   }
 }
 
-// Split by results, so that a key with a million values is spread over the threads.
+// Tasks divide the output, not the keys, so that a key with a million values is spread over the
+// threads.
 template <class Value, class Result, class Owner>
 void gather_from_chains(Matches matches, Result* values, Owner* owners) {
   constexpr std::size_t kValuesPerTask = std::size_t{1} << 15;
-  runtime::parallel_for_ranges(
-      *matches.total.host<u32>(), kValuesPerTask, [&](std::size_t begin, std::size_t end) {
-        gather_stretch<Value>(matches, u32(begin), u32(end), values, owners);
-      });
+  runtime::parallel_for_ranges(*matches.total.host<u32>(), kValuesPerTask,
+                               [&](std::size_t begin, std::size_t end) {
+                                 gather_range<Value>(matches, u32(begin), u32(end), values, owners);
+                               });
 }
 
 }  // namespace lockstep::hashing

@@ -19,8 +19,8 @@ class CpuMultimap final : public CpuTable<Multimap, ChainedShard<Key, Value>> {
     recorder.cpu_step([this, items] {
       const std::span<const Key> keys = keys_of<Key>(items);
       if (this->size() + keys.size() > this->spec().limit) throw_table_full();
-      apply_by_shard(keys, this->shards_, [&](Shard& shard, Picked& picked) {
-        shard.insert(picked, keys.data(), host_or_null<const Value>(items.values));
+      apply_by_shard(keys, this->shards_, [&](Shard& shard, ShardItems& batch) {
+        shard.insert(batch, keys.data(), host_or_null<const Value>(items.values));
       });
     });
   }
@@ -29,7 +29,7 @@ class CpuMultimap final : public CpuTable<Multimap, ChainedShard<Key, Value>> {
     recorder.cpu_step([this, items] {
       const std::span<const Key> keys = keys_of<Key>(items);
       apply_by_shard(keys, this->shards_,
-                     [&](Shard& shard, Picked& picked) { shard.erase(picked, keys.data()); });
+                     [&](Shard& shard, ShardItems& batch) { shard.erase(batch, keys.data()); });
     });
   }
 

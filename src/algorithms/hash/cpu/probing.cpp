@@ -1,6 +1,7 @@
-// Each loop fetches lines far ahead, and deals with an item's home line without a branch. The few
-// items that must go past a full line wait until the end of the block, by when the next has come.
-// That keeps the order within each key: once one of its items waits, all the later ones do.
+// Each loop prefetches far ahead, and handles an item's home line without branching on the match.
+// The few items that must probe past a full line are deferred to the end of the block, by when the
+// next line has been prefetched. Order within a key is kept: once one of its items is deferred, so
+// are all its later ones.
 #include "algorithms/hash/cpu/probing.h"
 
 #include <bit>
@@ -18,7 +19,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// A bit for each slot that holds `stored`.
+// Returns a mask of the slots that hold `stored`.
 template <class Line>
 HWY_INLINE u32 slots_with(const Line& line, typename Line::Key stored) {
   using Key = typename Line::Key;
@@ -33,26 +34,28 @@ HWY_INLINE u32 slots_with(const Line& line, typename Line::Key stored) {
   return slots & ((1u << Line::kSlots) - 1);
 }
 
+// A branchless select, for conditions that cannot be predicted.
 HWY_INLINE u64 choose(bool condition, u64 if_true, u64 if_false) {
   return if_false ^ ((if_true ^ if_false) & (u64{0} - condition));
 }
 
-struct Waiting {
-  std::array<u32, Picked::kRoom> list;
+// The positions of the items that need the slow path.
+struct Deferred {
+  std::array<u32, ShardItems::kCapacity> list;
   std::size_t count = 0;
 
   void add(std::size_t position) { list[count++] = static_cast<u32>(position); }
   std::span<const u32> all() const { return {list.data(), count}; }
 };
 
-// Turns the hashes into lines.
+// Replaces each hash with the index of its home line.
 template <class Line>
-HWY_INLINE const u32* find_homes(const ProbedShard<Line>& shard, Picked& picked) {
+HWY_INLINE const u32* find_homes(const ProbedShard<Line>& shard, ShardItems& batch) {
   const u32 line_count = shard.line_count();
-  for (u32& hash : std::span(picked.hashes.data(), picked.count)) {
+  for (u32& hash : std::span(batch.hashes.data(), batch.count)) {
     hash = kernels::home_of(hash, line_count);
   }
-  return picked.hashes.data();
+  return batch.hashes.data();
 }
 
 // The line that holds the key, or else the first that has room for it.
@@ -65,11 +68,11 @@ HWY_INLINE u32 line_for(const ProbedShard<Line>& shard, u32 line, typename Line:
 }
 
 template <class Line>
-void update(ProbedShard<Line>& shard, Picked& picked, const typename Line::Key* keys,
+void update(ProbedShard<Line>& shard, ShardItems& batch, const typename Line::Key* keys,
             const typename Line::Value* values, kernels::UpdateRule rule) {
   using Key = typename Line::Key;
   const u64 flip = kernels::flip_of(rule, sizeof(typename Line::Value) == sizeof(u64) ? 2 : 1);
-  const auto offered = [=](u32 item) -> u64 {
+  const auto input_value = [=](u32 item) -> u64 {
     if constexpr (Line::kHasValues) return values != nullptr ? values[item] : 1;
     return 0;
   };
@@ -80,61 +83,64 @@ void update(ProbedShard<Line>& shard, Picked& picked, const typename Line::Key* 
     const bool is_new = match == 0;
     line.set_value(slot, choose(is_new, value,
                                 kernels::updated_value(rule.kind, flip, line.value(slot), value)));
-    // Storing a key again would stall the next load of its line, which is soon if keys are few.
+    // An existing key is written to a dummy instead. A store to the line would stall the next
+    // vector load from it (failed store forwarding), which comes soon if there are few distinct
+    // keys.
     *reinterpret_cast<Key*>(choose(is_new, reinterpret_cast<u64>(&line.keys[slot]),
                                    reinterpret_cast<u64>(&unused))) = stored;
     added += is_new;
   };
 
   Line* const lines = shard.lines();
-  const u32* const homes = find_homes(shard, picked);
-  Waiting waiting;
-  for_each_fetched(
-      picked.count, [=](std::size_t i) { return lines + homes[i]; },
+  const u32* const homes = find_homes(shard, batch);
+  Deferred deferred;
+  for_each_prefetched(
+      batch.count, [=](std::size_t i) { return lines + homes[i]; },
       [&](std::size_t i) HWY_ATTR {
         Line& line = lines[homes[i]];
-        const u32 item = picked.items[i];
+        const u32 item = batch.items[i];
         const Key stored = Line::stored(keys[item]);
         const u32 match = slots_with(line, stored);
         const u32 empty = slots_with(line, 0);
         if (HWY_LIKELY((match | empty) != 0 && stored != 0)) {
-          put(line, match, empty, stored, offered(item));
+          put(line, match, empty, stored, input_value(item));
         } else {
           __builtin_prefetch(lines + shard.after(homes[i]));
-          waiting.add(i);
+          deferred.add(i);
         }
       });
 
-  for (const u32 i : waiting.all()) {
-    const Key stored = Line::stored(keys[picked.items[i]]);
-    const u64 value = offered(picked.items[i]);
+  for (const u32 i : deferred.all()) {
+    const Key stored = Line::stored(keys[batch.items[i]]);
+    const u64 value = input_value(batch.items[i]);
     if (stored != 0) {
       Line& line = lines[line_for(shard, homes[i], stored)];
       put(line, slots_with(line, stored), slots_with(line, 0), stored, value);
     } else {
-      auto& held = shard.blank_key_value;
+      auto& held = shard.sentinel_value;
       held.emplace(held ? kernels::updated_value(rule.kind, flip, *held, value) : value);
     }
   }
   shard.in_lines += added;
 }
 
-// Every item whose line is full waits, since erasing there may move entries.
+// Every item whose home line is full is deferred, since erasing there may shift entries.
 template <class Line>
-void erase(ProbedShard<Line>& shard, Picked& picked, const typename Line::Key* keys) {
+void erase(ProbedShard<Line>& shard, ShardItems& batch, const typename Line::Key* keys) {
   using Key = typename Line::Key;
   Line* const lines = shard.lines();
-  const u32* const homes = find_homes(shard, picked);
-  Waiting waiting;
+  const u32* const homes = find_homes(shard, batch);
+  Deferred deferred;
   std::size_t erased = 0;
-  for_each_fetched(
-      picked.count, [=](std::size_t i) { return lines + homes[i]; },
+  for_each_prefetched(
+      batch.count, [=](std::size_t i) { return lines + homes[i]; },
       [&](std::size_t i) HWY_ATTR {
         Line& line = lines[homes[i]];
-        const Key stored = Line::stored(keys[picked.items[i]]);
+        const Key stored = Line::stored(keys[batch.items[i]]);
         const u32 empty = slots_with(line, 0);
         if (HWY_LIKELY(empty != 0 && stored != 0)) {
-          // For a missing key, the first empty slot stands for both, and nothing changes.
+          // Moves the line's last entry into the hole. For a missing key both are the first empty
+          // slot, so nothing changes.
           const u32 match = slots_with(line, stored);
           const auto last = static_cast<unsigned>(std::countr_zero(empty)) - (match != 0);
           line.take(static_cast<unsigned>(std::countr_zero(match | empty)), line, last);
@@ -142,15 +148,15 @@ void erase(ProbedShard<Line>& shard, Picked& picked, const typename Line::Key* k
           erased += match != 0;
         } else {
           __builtin_prefetch(lines + shard.after(homes[i]));
-          waiting.add(i);
+          deferred.add(i);
         }
       });
   shard.in_lines -= erased;
 
-  for (const u32 i : waiting.all()) {
-    const Key stored = Line::stored(keys[picked.items[i]]);
+  for (const u32 i : deferred.all()) {
+    const Key stored = Line::stored(keys[batch.items[i]]);
     if (stored == 0) {
-      shard.blank_key_value.reset();
+      shard.sentinel_value.reset();
       continue;
     }
     const u32 line = line_for(shard, homes[i], stored);
@@ -186,8 +192,8 @@ void find(std::span<const ProbedShard<Line>> shards, std::span<const typename Li
     answer(i, match != 0, line.value(slot));
   };
 
-  Waiting waiting;
-  for_each_fetched(
+  Deferred deferred;
+  for_each_prefetched(
       keys.size(), [&](std::size_t i) { return homes[i]; },
       [&](std::size_t i) HWY_ATTR {
         const Line& line = *homes[i];
@@ -196,11 +202,11 @@ void find(std::span<const ProbedShard<Line>> shards, std::span<const typename Li
         answer_from(i, line, match);
         if (HWY_UNLIKELY((match | slots_with(line, 0)) == 0 || stored == 0)) {
           __builtin_prefetch(&line + 1);
-          waiting.add(i);
+          deferred.add(i);
         }
       });
 
-  for (const u32 i : waiting.all()) {
+  for (const u32 i : deferred.all()) {
     const ProbedShard<Line>& shard = shards[split_hash(hashes[i], shard_count).shard];
     const Key stored = Line::stored(keys[i]);
     if (stored != 0) {
@@ -208,7 +214,7 @@ void find(std::span<const ProbedShard<Line>> shards, std::span<const typename Li
       const Line& line = shard.lines()[line_for(shard, home, stored)];
       answer_from(i, line, slots_with(line, stored));
     } else {
-      answer(i, shard.blank_key_value.has_value(), shard.blank_key_value.value_or(0));
+      answer(i, shard.sentinel_value.has_value(), shard.sentinel_value.value_or(0));
     }
   }
 }

@@ -1,4 +1,4 @@
-// A map's inner loops, in the CPU's best vectors.
+// A map's inner loops, compiled for each instruction set.
 #pragma once
 
 #include <tuple>
@@ -14,10 +14,10 @@ struct ProbingLoops {
   using Value = typename LineType::Value;
   using Shard = ProbedShard<LineType>;
 
-  // The shard has room for all that were picked. `values` may be null, for ones.
-  void (*update)(Shard& shard, Picked& picked, const Key* keys, const Value* values,
+  // The shard must have room for the whole batch. If `values` is null, every value is 1.
+  void (*update)(Shard& shard, ShardItems& batch, const Key* keys, const Value* values,
                  kernels::UpdateRule rule);
-  void (*erase)(Shard& shard, Picked& picked, const Key* keys);
+  void (*erase)(Shard& shard, ShardItems& batch, const Key* keys);
   // For at most `kBlockItems` keys. `values` may be null.
   void (*find)(std::span<const Shard> shards, std::span<const Key> keys, Value* values, u8* found);
 };

@@ -15,17 +15,18 @@ namespace lockstep::hashing::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
-// The compiler turns this into the target's vectors, so the kernels' hash is the only one.
+// The compiler vectorizes this for each target, so the CPU shares the kernels' hash function.
 template <class Key>
 void hash_all(std::span<const Key> keys, u32* HWY_RESTRICT hashes) {
   for (std::size_t i = 0; i < keys.size(); ++i) hashes[i] = kernels::hash_key(keys[i]);
 }
 
+// A shard owns a contiguous range of hashes, which starts here.
 u64 first_hash_of(u32 shard, u32 shards) { return ((u64{shard} << 32) + shards - 1) / shards; }
 
 template <class Key>
-std::size_t pick(std::span<const Key> keys, std::size_t first, u32 shard, u32 shards,
-                 Picked& picked) {
+std::size_t collect(std::span<const Key> keys, std::size_t first, u32 shard, u32 shards,
+                    ShardItems& batch) {
   const Tag<u32> d;
   const u64 first_hash = first_hash_of(shard, shards);
   const auto lowest = hn::Set(d, static_cast<u32>(first_hash));
@@ -34,8 +35,8 @@ std::size_t pick(std::span<const Key> keys, std::size_t first, u32 shard, u32 sh
 
   std::size_t count = 0;
   while (first < keys.size() && count < kBlockItems) {
-    const std::size_t size = std::min(Picked::kKeysPerRound, keys.size() - first);
-    HWY_ALIGN u32 hashes[Picked::kKeysPerRound + hn::MaxLanes(d)];
+    const std::size_t size = std::min(ShardItems::kKeysPerRound, keys.size() - first);
+    HWY_ALIGN u32 hashes[ShardItems::kKeysPerRound + hn::MaxLanes(d)];
     hash_all(keys.subspan(first, size), hashes);
     hn::StoreU(hn::Zero(d), d, hashes + size);
     auto items = hn::Iota(d, static_cast<u32>(first));
@@ -43,30 +44,30 @@ std::size_t pick(std::span<const Key> keys, std::size_t first, u32 shard, u32 sh
       const auto hash = hn::Load(d, hashes + i);
       const LaneSet own =
           lanes_of<u32>(hn::AndNot(hn::Lt(extent, hn::Sub(hash, lowest)), hn::FirstN(d, size - i)));
-      append<u32>(items, own, &picked.items[count]);
-      append<u32>(hash, own, &picked.hashes[count]);
+      append<u32>(items, own, &batch.items[count]);
+      append<u32>(hash, own, &batch.hashes[count]);
       count += hwy::PopCount(own);
       items = hn::Add(items, hn::Set(d, static_cast<u32>(hn::Lanes(d))));
     }
     first += size;
   }
   for (std::size_t i = 0; i < count; ++i)
-    picked.hashes[i] = split_hash(picked.hashes[i], shards).hash;
-  picked.count = count;
+    batch.hashes[i] = split_hash(batch.hashes[i], shards).hash;
+  batch.count = count;
   return first;
 }
 
 void hash_32(std::span<const u32> keys, u32* hashes) { hash_all(keys, hashes); }
 void hash_64(std::span<const u64> keys, u32* hashes) { hash_all(keys, hashes); }
 
-std::size_t pick_32(std::span<const u32> keys, std::size_t first, u32 shard, u32 shards,
-                    Picked& picked) {
-  return pick(keys, first, shard, shards, picked);
+std::size_t collect_32(std::span<const u32> keys, std::size_t first, u32 shard, u32 shards,
+                       ShardItems& batch) {
+  return collect(keys, first, shard, shards, batch);
 }
 
-std::size_t pick_64(std::span<const u64> keys, std::size_t first, u32 shard, u32 shards,
-                    Picked& picked) {
-  return pick(keys, first, shard, shards, picked);
+std::size_t collect_64(std::span<const u64> keys, std::size_t first, u32 shard, u32 shards,
+                       ShardItems& batch) {
+  return collect(keys, first, shard, shards, batch);
 }
 
 }  // namespace lockstep::hashing::HWY_NAMESPACE
@@ -77,20 +78,20 @@ namespace lockstep::hashing {
 
 SIMD_EXPORT(hash_32);
 SIMD_EXPORT(hash_64);
-SIMD_EXPORT(pick_32);
-SIMD_EXPORT(pick_64);
+SIMD_EXPORT(collect_32);
+SIMD_EXPORT(collect_64);
 
 void hash_keys(std::span<const u32> keys, u32* hashes) { SIMD_DISPATCH(hash_32)(keys, hashes); }
 void hash_keys(std::span<const u64> keys, u32* hashes) { SIMD_DISPATCH(hash_64)(keys, hashes); }
 
-std::size_t pick_items(std::span<const u32> keys, std::size_t first, u32 shard, u32 shards,
-                       Picked& picked) {
-  return SIMD_DISPATCH(pick_32)(keys, first, shard, shards, picked);
+std::size_t collect_items(std::span<const u32> keys, std::size_t first, u32 shard, u32 shards,
+                          ShardItems& batch) {
+  return SIMD_DISPATCH(collect_32)(keys, first, shard, shards, batch);
 }
 
-std::size_t pick_items(std::span<const u64> keys, std::size_t first, u32 shard, u32 shards,
-                       Picked& picked) {
-  return SIMD_DISPATCH(pick_64)(keys, first, shard, shards, picked);
+std::size_t collect_items(std::span<const u64> keys, std::size_t first, u32 shard, u32 shards,
+                          ShardItems& batch) {
+  return SIMD_DISPATCH(collect_64)(keys, first, shard, shards, batch);
 }
 
 }  // namespace lockstep::hashing

@@ -1,6 +1,6 @@
-// A CPU table is split by hash into shards, one for each thread. To change it, every thread reads
-// all the keys and takes its own, in order. So there are no atomics, and no thread waits for
-// another.
+// A CPU table is sharded by hash, one shard for each thread. In an update, every thread scans all
+// the keys and applies those of its own shard in input order. So the result is deterministic, with
+// no atomics or locks.
 #pragma once
 
 #include <algorithm>
@@ -12,47 +12,51 @@
 
 namespace lockstep::hashing {
 
-// With more, reading all the keys would cost a thread more than its own share of the work.
+// Each shard hashes every key, so with more of them that scan would dominate.
 inline constexpr unsigned kMaxShards = 32;
 inline constexpr std::size_t kBlockItems = 2048;
-// Fewer do not repay waking a thread.
-inline constexpr std::size_t kLeastParallelItems = 4 * kBlockItems;
+// Fewer items take less time than waking a thread.
+inline constexpr std::size_t kMinParallelItems = 4 * kBlockItems;
 
 struct ShardedHash {
   u32 shard;
-  u32 hash;  // Spread over all 32 bits within the shard.
+  u32 hash;  // Rescaled, so that it is uniform over 32 bits within the shard.
 };
 
 inline ShardedHash split_hash(u32 hash, u32 shards) {
   return {kernels::home_of(hash, shards), hash * shards};
 }
 
-// One shard's items from a stretch of the batch.
-struct Picked {
+// The items that belong to one shard, out of a range of the input: their indices, and their hashes
+// within the shard.
+struct ShardItems {
   static constexpr std::size_t kKeysPerRound = 512;
-  static constexpr std::size_t kRoom = kBlockItems + kKeysPerRound + 16;  // And a vector.
+  static constexpr std::size_t kCapacity =
+      kBlockItems + kKeysPerRound + 16;  // 16: a vector's overrun.
 
   std::size_t count;
-  std::array<u32, kRoom> items;
-  std::array<u32, kRoom> hashes;
+  std::array<u32, kCapacity> items;
+  std::array<u32, kCapacity> hashes;
 };
 
-// Picks about `kBlockItems` items from `first` on, and returns where it stopped.
-std::size_t pick_items(std::span<const u32> keys, std::size_t first, u32 shard, u32 shards,
-                       Picked& picked);
-std::size_t pick_items(std::span<const u64> keys, std::size_t first, u32 shard, u32 shards,
-                       Picked& picked);
+// Scans from `first` until `batch` has about `kBlockItems` of the shard's items, and returns the
+// index of the first key not scanned.
+std::size_t collect_items(std::span<const u32> keys, std::size_t first, u32 shard, u32 shards,
+                          ShardItems& batch);
+std::size_t collect_items(std::span<const u64> keys, std::size_t first, u32 shard, u32 shards,
+                          ShardItems& batch);
 
 void hash_keys(std::span<const u32> keys, u32* hashes);
 void hash_keys(std::span<const u64> keys, u32* hashes);
 
-// Calls `work(i)` in order, well after fetching `address(i)`. The fetches go in bursts, because
-// each holds up the processor until its address is translated, and in a burst those waits overlap.
+// Calls `work(i)` in order, with `address(i)` prefetched well ahead. Prefetches are issued in
+// bursts: each stalls on a TLB miss, and in a burst the page walks overlap.
 template <class Address, class Work>
-[[gnu::always_inline]] inline void for_each_fetched(std::size_t count, Address address, Work work) {
+[[gnu::always_inline]] inline void for_each_prefetched(std::size_t count, Address address,
+                                                       Work work) {
   constexpr std::size_t kBurst = 16;
   constexpr std::size_t kAhead = 128;
-  // Into the second-level cache, which can wait for more lines at once than the first.
+  // Into L2, which allows more outstanding misses than L1.
   constexpr int kLocality = 2;
   std::size_t fetched = 0;
   for (std::size_t i = 0; i < count;) {
@@ -65,7 +69,7 @@ template <class Address, class Work>
 
 template <class Work>
 void for_each_shard(std::size_t shards, std::size_t items, Work work) {
-  if (items >= kLeastParallelItems) {
+  if (items >= kMinParallelItems) {
     return runtime::parallel_for_each(shards, [&](std::size_t shard) { work(u32(shard)); });
   }
   for (u32 shard = 0; shard < shards; ++shard) work(shard);
@@ -75,18 +79,18 @@ void for_each_shard(std::size_t shards, std::size_t items, Work work) {
 template <class Key, class Shards, class Apply>
 void apply_by_shard(std::span<const Key> keys, Shards& shards, Apply apply) {
   for_each_shard(shards.size(), keys.size(), [&](u32 shard) {
-    Picked picked;
+    ShardItems batch;
     for (std::size_t next = 0; next < keys.size();) {
-      next = pick_items(keys, next, shard, static_cast<u32>(shards.size()), picked);
-      if (picked.count != 0) apply(shards[shard], picked);
+      next = collect_items(keys, next, shard, static_cast<u32>(shards.size()), batch);
+      if (batch.count != 0) apply(shards[shard], batch);
     }
   });
 }
 
-// For reading, any thread can take any items: calls `work(first, count)` on blocks of them.
+// Lookups need no sharding by thread: calls `work(first, count)` in parallel on blocks of items.
 template <class Work>
 void for_each_block(std::size_t items, Work work) {
-  runtime::parallel_for_ranges(items, kLeastParallelItems, [&](std::size_t begin, std::size_t end) {
+  runtime::parallel_for_ranges(items, kMinParallelItems, [&](std::size_t begin, std::size_t end) {
     for (std::size_t first = begin; first < end; first += kBlockItems) {
       work(first, std::min(kBlockItems, end - first));
     }

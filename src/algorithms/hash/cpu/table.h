@@ -1,4 +1,4 @@
-// What the CPU's map and multimap do alike with their shards.
+// The base of the CPU's map and multimap: it owns the shards, and sums and exports them.
 #pragma once
 
 #include <vector>

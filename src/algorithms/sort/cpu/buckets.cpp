@@ -12,7 +12,8 @@ int width_of(Bounds<Word> range) {
   return static_cast<int>(std::bit_width(range.greatest - range.least));
 }
 
-// Makes room for the ranks on either side, so that the two ends share no bucket with them.
+// Extends the range by one each way. Ranks outside it are clamped to its ends, and so stay out of
+// the buckets of the original bounds when those are frequent keys.
 template <class Word>
 Bounds<Word> widened(Bounds<Word> range) {
   if (range.least != 0) --range.least;
@@ -44,11 +45,11 @@ BucketMap<Word>::BucketMap(std::span<const Word> sorted_sample, std::size_t buck
   divide_evenly(range);
   if (rule_.shift_down == 0) return;
 
-  // Chance alone almost never gives a bucket five times its share of the sample.
-  const std::size_t crowd = 5 * samples / buckets;
-  for (std::size_t i = 0; i + crowd < samples; ++i) {
-    if (place_of(sorted_sample[i]) == place_of(sorted_sample[i + crowd])) {
-      follow(sorted_sample, range);
+  // If an equal-width bucket gets five times its share of the sample, the keys are skewed.
+  const std::size_t overfull = 5 * samples / buckets;
+  for (std::size_t i = 0; i + overfull < samples; ++i) {
+    if (scaled(sorted_sample[i]) == scaled(sorted_sample[i + overfull])) {
+      fit_cdf(sorted_sample, range);
       return;
     }
   }
@@ -59,52 +60,57 @@ void BucketMap<Word>::divide_evenly(Bounds<Word> range) {
   rule_ = {.range = range, .shift_down = std::max(0, width_of(range) - std::countr_zero(buckets_))};
 }
 
-// The curve is the sample's cumulative distribution.
+// Fits a piecewise-linear cumulative distribution function (CDF) to the sample.
 template <class Word>
-void BucketMap<Word>::follow(std::span<const Word> sorted_sample, Bounds<Word> range) {
+void BucketMap<Word>::fit_cdf(std::span<const Word> sorted_sample, Bounds<Word> range) {
   using Rule = BucketRule<Word>;
   const int surplus_bits = width_of(range) - Rule::kCellBits - Rule::kWithinCellBits;
   rule_ = {.range = range,
            .shift_down = std::max(0, surplus_bits),
            .shift_up = std::max(0, -surplus_bits),
-           .height_shift = Rule::kHeightBits - std::countr_zero(buckets_)};
-  // A rank that has a cell to itself goes half-way up its line, clear of its neighbours.
+           .quantile_shift = Rule::kQuantileBits - std::countr_zero(buckets_)};
+  // A rank that is alone in its cell is evaluated at the midpoint, so that a frequent one does not
+  // share a bucket with its neighbours.
   rule_.offset = (u32{1} << std::min(rule_.shift_up, Rule::kWithinCellBits)) / 2;
 
-  curve_.assign(std::size_t{1} << Rule::kCellBits, 0);
-  for (const Word rank : sorted_sample) ++curve_[place_of(rank) >> Rule::kWithinCellBits];
-  constexpr std::size_t kTop = (std::size_t{1} << Rule::kHeightBits) - 1;
+  cdf_.assign(std::size_t{1} << Rule::kCellBits, 0);
+  for (const Word rank : sorted_sample) ++cdf_[scaled(rank) >> Rule::kWithinCellBits];
+  constexpr std::size_t kTop = (std::size_t{1} << Rule::kQuantileBits) - 1;
   std::size_t below = 0;
-  u32 height = 0;
-  for (u32& cell : curve_) {
+  u32 quantile = 0;
+  for (u32& cell : cdf_) {
     below += cell;
-    const auto next_height = static_cast<u32>(kTop * below / sorted_sample.size());
-    cell = height << Rule::kHeightBits | (next_height - height);
-    height = next_height;
+    const auto next_quantile = static_cast<u32>(kTop * below / sorted_sample.size());
+    cell = quantile << Rule::kQuantileBits | (next_quantile - quantile);
+    quantile = next_quantile;
   }
-  rule_.curve = curve_.data();
+  rule_.cdf = cdf_.data();
 }
 
+// Clamps a rank to the range, and scales it to a bucket or, with a CDF, to a fixed-point cell
+// index.
 template <class Word>
-std::size_t BucketMap<Word>::place_of(Word rank) const {
+std::size_t BucketMap<Word>::scaled(Word rank) const {
   const Word inside = std::clamp(rank, rule_.range.least, rule_.range.greatest) - rule_.range.least;
   return static_cast<std::size_t>(inside >> rule_.shift_down) << rule_.shift_up;
 }
 
+// The scalar form of `to_buckets` in words.cpp. The two must agree.
 template <class Word>
 std::size_t BucketMap<Word>::bucket_of(Word rank) const {
   using Rule = BucketRule<Word>;
-  const std::size_t place = place_of(rank) | rule_.offset;
-  if (curve_.empty()) return place;
-  const u32 line = curve_[place >> Rule::kWithinCellBits];
-  const std::size_t climbed =
-      place % (1 << Rule::kWithinCellBits) * (line % (1 << Rule::kHeightBits)) >>
+  const std::size_t position = scaled(rank) | rule_.offset;
+  if (cdf_.empty()) return position;
+  const u32 segment = cdf_[position >> Rule::kWithinCellBits];
+  const std::size_t interpolated =
+      position % (1 << Rule::kWithinCellBits) * (segment % (1 << Rule::kQuantileBits)) >>
       Rule::kWithinCellBits;
-  return ((line >> Rule::kHeightBits) + climbed) >> rule_.height_shift;
+  return ((segment >> Rule::kQuantileBits) + interpolated) >> rule_.quantile_shift;
 }
 
 template <class Word>
 Bounds<Word> BucketMap<Word>::ranks_in(std::size_t bucket, Word highest) const {
+  // The map is monotonic, so a binary search inverts it.
   const auto last_rank_through = [&](std::size_t last_bucket) {
     Word rank = 0;
     for (Word bit = std::bit_floor(highest); bit != 0; bit /= 2) {

@@ -9,8 +9,8 @@
 
 namespace lockstep::sorting {
 
-// The position of a sample: somewhere in its share of the range, so that periodic keys cannot
-// deceive it.
+// Stratified sampling: the index of the given sample, at a hashed offset within its stratum, so
+// that periodic input cannot bias the sample.
 inline std::size_t sample_position(std::size_t sample, std::size_t samples, std::size_t count) {
   const std::size_t share = count / samples;
   u64 noise = (sample + 1) * 0x9E3779B97F4A7C15u;
@@ -23,25 +23,25 @@ class BucketMap {
  public:
   // Buckets of equal width. `buckets` is a power of two from 4 to 4,096.
   BucketMap(Bounds<Word> range, std::size_t buckets);
-  // Buckets of equal weight in the sample.
+  // Buckets that get about equal numbers of the sampled ranks.
   BucketMap(std::span<const Word> sorted_sample, std::size_t buckets);
   BucketMap(const BucketMap&) = delete;
   BucketMap& operator=(const BucketMap&) = delete;
 
   const BucketRule<Word>& rule() const { return rule_; }
   std::size_t buckets() const { return buckets_; }
-  // The ranks, up to `highest`, that go to a bucket. It must get some.
+  // The range of ranks, up to `highest`, that map to `bucket`. At least one rank must map to it.
   Bounds<Word> ranks_in(std::size_t bucket, Word highest) const;
 
  private:
   void divide_evenly(Bounds<Word> range);
-  void follow(std::span<const Word> sorted_sample, Bounds<Word> range);
-  std::size_t place_of(Word rank) const;
+  void fit_cdf(std::span<const Word> sorted_sample, Bounds<Word> range);
+  std::size_t scaled(Word rank) const;
   std::size_t bucket_of(Word rank) const;
 
   std::size_t buckets_;
   BucketRule<Word> rule_{};
-  std::vector<u32> curve_;
+  std::vector<u32> cdf_;
 };
 
 extern template class BucketMap<u32>;

@@ -1,5 +1,5 @@
-// Sorts keys alone by counting them, where a sample shows that their ranks are few or lie close
-// together. The odd key that has no counter is set aside, and merged in at the end.
+// A counting sort for keys without values, used when a sample shows few distinct ranks or a narrow
+// range. Outliers, which have no counter, are sorted separately and merged into the output.
 #pragma once
 
 #include <span>
@@ -10,9 +10,9 @@
 namespace lockstep::sorting {
 
 // Returns false, with the keys untouched, if counting does not suit them. The sample holds ranks.
-// The pool starts at the first key.
+// `buffer` starts at the first key, and is used for the histograms.
 template <class Key>
 bool sort_by_counting(std::span<Key> keys, KeyOrder order, std::span<const Key> sorted_sample,
-                      Pool pool);
+                      PartitionBuffer buffer);
 
 }  // namespace lockstep::sorting

@@ -1,4 +1,4 @@
-// Sorts a bucket whose ranks lie close together with one or two counting passes, low digit first.
+// An LSD radix sort of one or two passes, for a bucket whose ranks span a narrow range.
 #pragma once
 
 #include <algorithm>
@@ -18,10 +18,10 @@ class DigitSort {
   using Key = typename Range::Key;
   using Item = typename Range::Item;
 
-  // Gives nothing for a bucket that another sort would finish sooner.
+  // Chooses the digits. Returns nothing if the range is too wide, or if no XOR maps keys to ranks.
   static std::optional<DigitSort> plan(Bounds<Key> ranks, std::size_t size, KeyOrder order) {
     const auto width = static_cast<u32>(std::bit_width(ranks.greatest - ranks.least));
-    const u32 most_bits = std::min(kMostDigitBits, static_cast<u32>(std::bit_width(size)));
+    const u32 most_bits = std::min(kMaxDigitBits, static_cast<u32>(std::bit_width(size)));
     if (width >= 2 * most_bits) return std::nullopt;
     const std::optional<Key> flip = flip_for(ranks, order);
     if (!flip) return std::nullopt;
@@ -37,34 +37,36 @@ class DigitSort {
                      digit(low_bits, ranks.least >> low_bits, ranks.greatest >> low_bits));
   }
 
-  // `bucket(take)` calls `take(items, count)` for each of its pieces. `spare` holds them twice.
+  // `bucket(take)` calls `take(items, count)` for each piece of the input. `temp` has room for
+  // twice its items.
   template <class Bucket>
-  void run(Bucket bucket, const Range& place, Item* spare) const {
-    u32 low_places[1 << kMostDigitBits];
-    u32 high_places[1 << kMostDigitBits];
-    std::fill_n(low_places, low_.mask + 1, 0);
-    std::fill_n(high_places, high_.mask + 1, 0);
+  void run(Bucket bucket, const Range& destination, Item* temp) const {
+    u32 low_offsets[1 << kMaxDigitBits];
+    u32 high_offsets[1 << kMaxDigitBits];
+    std::fill_n(low_offsets, low_.mask + 1, 0);
+    std::fill_n(high_offsets, high_.mask + 1, 0);
     const bool two_passes = low_.values > 1;
     bucket([&](const Item* items, std::size_t count) {
-      (two_passes ? count_digits<true> : count_digits<false>)(items, count, low_, high_, low_places,
-                                                              high_places);
+      (two_passes ? count_digits<true> : count_digits<false>)(items, count, low_, high_,
+                                                              low_offsets, high_offsets);
     });
-    low_.counts_to_places(low_places);
-    high_.counts_to_places(high_places);
+    low_.counts_to_offsets(low_offsets);
+    high_.counts_to_offsets(high_offsets);
 
-    Item* const sorted = two_passes ? spare + place.size : spare;
+    Item* const sorted = two_passes ? temp + destination.size : temp;
     bucket([&](const Item* items, std::size_t count) {
-      deal(items, count, two_passes ? low_ : high_, two_passes ? low_places : high_places, spare);
+      scatter(items, count, two_passes ? low_ : high_, two_passes ? low_offsets : high_offsets,
+              temp);
     });
-    if (two_passes) deal(spare, place.size, high_, high_places, sorted);
-    place.store(0, sorted, place.size);
+    if (two_passes) scatter(temp, destination.size, high_, high_offsets, sorted);
+    destination.store(0, sorted, destination.size);
   }
 
  private:
-  static constexpr u32 kMostDigitBits = 12;
+  static constexpr u32 kMaxDigitBits = 12;
 
-  // The inner loops take a digit straight from the key's bits. Only the order in which the counters
-  // are summed makes it a digit of the rank.
+  // The loops extract digits from raw keys, which saves converting them to ranks. The prefix sum
+  // then visits the counters in rank order, by applying `flip`.
   struct Digit {
     u32 shift;
     u32 mask;
@@ -74,18 +76,18 @@ class DigitSort {
 
     u32 of(Key key) const { return static_cast<u32>(key >> shift) & mask; }
 
-    void counts_to_places(u32* counts) const {
+    void counts_to_offsets(u32* counts) const {
       const Digit digit = *this;
-      for (u32 i = 0, place = 0; i < digit.values; ++i) {
-        place += std::exchange(counts[((digit.least + i) ^ digit.flip) & digit.mask], place);
+      for (u32 i = 0, offset = 0; i < digit.values; ++i) {
+        offset += std::exchange(counts[((digit.least + i) ^ digit.flip) & digit.mask], offset);
       }
     }
   };
 
   DigitSort(Digit low, Digit high) : low_(low), high_(high) {}
 
-  // The bits that turn each key of the bucket into its rank. Floats have such bits only while they
-  // keep to one side of zero and hold no NaN.
+  // The mask that, by XOR, maps each key of the bucket to its rank. For floats there is one only if
+  // all have the same sign, and none is zero or NaN.
   static std::optional<Key> flip_for(Bounds<Key> ranks, KeyOrder order) {
     constexpr Key kAll = std::numeric_limits<Key>::max();
     constexpr Key kSign = kAll - kAll / 2;
@@ -111,10 +113,10 @@ class DigitSort {
     }
   }
 
-  static void deal(const Item* items, std::size_t count, Digit digit, u32* places, Item* to) {
+  static void scatter(const Item* items, std::size_t count, Digit digit, u32* offsets, Item* to) {
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < count; ++i) {
-      std::memcpy(&to[places[digit.of(items[i].key)]++], &items[i], sizeof(Item));
+      std::memcpy(&to[offsets[digit.of(items[i].key)]++], &items[i], sizeof(Item));
     }
   }
 

@@ -1,5 +1,6 @@
-// Sorts a range that fits on one thread's desk. Both kinds of leaf either sort records where they
-// lie, or fill their place from a bucket: `bucket(take)` calls `take(items, count)` for each piece.
+// The base cases of the sort, for a range that fits one thread's scratch. `sort_in_place` sorts the
+// records where they are. `sort_bucket` reads a partition's bucket and writes it, sorted, to the
+// records' range: `bucket(take)` calls `take(items, count)` for each piece.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +12,7 @@
 
 namespace lockstep::sorting {
 
-// For keys alone, whose buckets hold ranks.
+// An unstable sort of keys without values. The partition has already converted them to ranks.
 template <class Key>
 class RankLeaf {
  public:
@@ -19,21 +20,21 @@ class RankLeaf {
   static constexpr bool kHoldsRanks = true;
   static constexpr std::size_t kCapacity = std::size_t{1} << 17;
 
-  static constexpr std::size_t desk_bytes(std::size_t size) {
-    return 2 * whole_lines(size * sizeof(Key));
+  static constexpr std::size_t scratch_bytes(std::size_t size) {
+    return 2 * round_to_cache_lines(size * sizeof(Key));
   }
 
-  RankLeaf(const Range& records, KeyOrder order, std::byte* desk)
+  RankLeaf(const Range& records, KeyOrder order, std::byte* scratch)
       : keys_(records.keys + records.begin), size_(records.size), order_(order) {
-    Carver carver(desk);
-    spare_ = carver.take<Key>(size_);
-    ranks_ = carver.take<Key>(size_);
+    BumpAllocator allocator(scratch);
+    temp_ = allocator.take<Key>(size_);
+    ranks_ = allocator.take<Key>(size_);
   }
 
   void sort_in_place() {
     const bool converts = !ranks_are_keys<Key>(order_);
     if (converts) ops_.to_ranks(keys_, size_, order_, keys_);
-    ops_.sort(keys_, size_, keys_, spare_);
+    ops_.sort(keys_, size_, keys_, temp_);
     if (converts) ops_.to_keys(keys_, size_, order_, keys_);
   }
 
@@ -44,7 +45,7 @@ class RankLeaf {
       std::memcpy(ranks_ + collected, items, count * sizeof(Key));
       collected += count;
     });
-    ops_.sort(ranks_, size_, keys_, spare_);
+    ops_.sort(ranks_, size_, keys_, temp_);
     if (!ranks_are_keys<Key>(order_)) ops_.to_keys(keys_, size_, order_, keys_);
   }
 
@@ -53,11 +54,11 @@ class RankLeaf {
   Key* keys_;
   std::size_t size_;
   KeyOrder order_;
-  Key* spare_;
+  Key* temp_;
   Key* ranks_;
 };
 
-// Finds the stable order of the ranks, and then moves each record once.
+// A stable sort: computes the sorting permutation of the ranks, and then gathers each record once.
 template <class Key, std::size_t ValueBytes>
 class StableLeaf {
  public:
@@ -65,19 +66,19 @@ class StableLeaf {
   static constexpr bool kHoldsRanks = false;
   static constexpr std::size_t kCapacity = std::size_t{1} << 16;
 
-  static constexpr std::size_t desk_bytes(std::size_t size) {
+  static constexpr std::size_t scratch_bytes(std::size_t size) {
     // This also covers the two copies that a digit sort needs.
-    return 2 * whole_lines(size * sizeof(Key)) + whole_lines(size * ValueBytes) +
-           whole_lines(work_size(size) * sizeof(u64));
+    return 2 * round_to_cache_lines(size * sizeof(Key)) + round_to_cache_lines(size * ValueBytes) +
+           round_to_cache_lines(work_size(size) * sizeof(u64));
   }
 
-  StableLeaf(const Range& records, KeyOrder order, std::byte* desk)
-      : records_(records), order_(order), desk_(desk) {
-    Carver carver(desk);
-    keys_ = carver.take<Key>(records.size);
-    values_ = carver.take<Value>(Range::kHasValues ? records.size : 0);
-    work_ = carver.take<u64>(work_size(records.size));
-    ranks_ = carver.take<Key>(records.size);
+  StableLeaf(const Range& records, KeyOrder order, std::byte* scratch)
+      : records_(records), order_(order), scratch_(scratch) {
+    BumpAllocator allocator(scratch);
+    keys_ = allocator.take<Key>(records.size);
+    values_ = allocator.take<Value>(Range::kHasValues ? records.size : 0);
+    work_ = allocator.take<u64>(work_size(records.size));
+    ranks_ = allocator.take<Key>(records.size);
   }
 
   void sort_in_place() {
@@ -96,7 +97,7 @@ class StableLeaf {
   template <class Bucket>
   void sort_bucket(Bucket bucket, Bounds<Key> ranks) {
     if (const auto by_digits = DigitSort<Range>::plan(ranks, records_.size, order_)) {
-      return by_digits->run(bucket, records_, reinterpret_cast<typename Range::Item*>(desk_));
+      return by_digits->run(bucket, records_, reinterpret_cast<typename Range::Item*>(scratch_));
     }
     std::size_t collected = 0;
     bucket([&](const typename Range::Item* items, std::size_t count) {
@@ -128,12 +129,12 @@ class StableLeaf {
 
   template <class T>
   void gather(const T* from, T* to) const {
-    constexpr std::size_t kStep = kLineBytes / sizeof(T);
+    constexpr std::size_t kStep = kCacheLineBytes / sizeof(T);
     const auto* const positions = reinterpret_cast<const u32*>(work_);
     const std::size_t size = records_.size;
     std::size_t first = 0;
     for (; first + kStep <= size; first += kStep) {
-      prefetch<kLineBytes>(to + first, 32 * kLineBytes);
+      prefetch<kCacheLineBytes>(to + first, 32 * kCacheLineBytes);
 #pragma GCC unroll 16
       for (std::size_t i = 0; i < kStep; ++i) to[first + i] = from[positions[first + i]];
     }
@@ -142,7 +143,7 @@ class StableLeaf {
 
   Range records_;
   KeyOrder order_;
-  std::byte* desk_;
+  std::byte* scratch_;
   Key* keys_;
   Value* values_;
   u64* work_;

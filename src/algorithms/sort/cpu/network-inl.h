@@ -80,11 +80,13 @@ class Network {
   static constexpr OddEvenMergeSort<Rows> kColumnSort{};
   // Without AVX-512, a shuffle or blend is cheaper with a fixed pattern than with a table or mask.
   static constexpr bool kNarrow = HWY_TARGET > HWY_AVX3;
-  // There, x86 compares 64-bit lanes only as signed, so the rows hold their top bits flipped.
+  // Before AVX-512, x86 compares 64-bit lanes only as signed, so the rows hold their top bits
+  // flipped.
   static constexpr bool kSigned = kNarrow && HWY_ARCH_X86 && sizeof(Word) == 8;
 
-  // The lane bit that separates the two halves of a merge. The bits that the transpose leaves in
-  // the lanes come first, since they end up less significant than those that it moves to the rows.
+  // The bit of the lane index that separates the two halves of a merge at this level. Levels first
+  // use the bits that the transpose leaves in the lane index, since in the output's order those are
+  // less significant than the bits that it moves to the row index.
   static constexpr std::size_t lane_bit(std::size_t level) {
     return std::size_t{1} << ((level + std::countr_zero(kSquare)) % kLevels);
   }
@@ -139,9 +141,9 @@ class Network {
     }
   }
 
-  static HWY_INLINE void order(V& low, V& high) {
+  static HWY_INLINE void compare_exchange(V& low, V& high) {
     if constexpr (kSigned) {
-      // Such lanes have no minimum either, and this is cheaper than two blends.
+      // There is no 64-bit minimum either, and a masked XOR swap is cheaper than two blends.
       const hn::RebindToSigned<Tag<Word>> as_signed;
       const auto swaps = hn::Gt(hn::BitCast(as_signed, low), hn::BitCast(as_signed, high));
       const V change =
@@ -157,10 +159,10 @@ class Network {
 
   template <std::size_t... Step>
   HWY_INLINE void sort_columns(std::index_sequence<Step...>) {
-    (order(rows_[kColumnSort.low[Step]], rows_[kColumnSort.high[Step]]), ...);
+    (compare_exchange(rows_[kColumnSort.low[Step]], rows_[kColumnSort.high[Step]]), ...);
   }
 
-  // A bitonic merge of each two groups of 2^Level columns, then the levels above.
+  // Bitonic merges of adjacent groups of 2^Level columns, and then of the larger groups.
   template <std::size_t Level>
   HWY_INLINE void merge_columns() {
     if constexpr (Level < kLevels) {
@@ -177,7 +179,7 @@ class Network {
     for (std::size_t row = 0; row < (Rows + 1) / 2; ++row) {
       V low = rows_[row];
       V high = swap_lanes<Mirror>(rows_[Rows - 1 - row]);
-      order(low, high);
+      compare_exchange(low, high);
       rows_[Rows - 1 - row] = swap_lanes<Mirror>(blend<UpperHalf>(high, low));
       rows_[row] = blend<UpperHalf>(low, high);
     }
@@ -190,7 +192,7 @@ class Network {
 #pragma GCC unroll 16
       for (V& row : rows_) {
         V partner = swap_lanes<kBit>(row);
-        order(row, partner);
+        compare_exchange(row, partner);
         row = blend<kBit>(row, partner);
       }
       order_lanes<Levels - 1>();
@@ -202,15 +204,16 @@ class Network {
     if constexpr (Gap > 0) {
 #pragma GCC unroll 16
       for (std::size_t row = 0; row < Rows; ++row) {
-        if ((row & Gap) == 0) order(rows_[row], rows_[row | Gap]);
+        if ((row & Gap) == 0) compare_exchange(rows_[row], rows_[row | Gap]);
       }
       order_rows<Gap / 2>();
     }
   }
 
-  // The lanes of `upper` whose number has the bit trade places with the others of `lower`.
+  // One step of the transpose: swaps the lanes of `upper` whose index has `Bit` set with the lanes
+  // of `lower` whose index has it clear.
   template <std::size_t Bit>
-  static HWY_INLINE void trade_lanes(V& upper, V& lower) {
+  static HWY_INLINE void exchange_lanes(V& upper, V& lower) {
     const V first = upper;
     const V second = lower;
 #if HWY_TARGET != HWY_SCALAR
@@ -231,13 +234,14 @@ class Network {
     lower = blend<Bit>(swap_lanes<Bit>(first), second);
   }
 
-  // Transposes each square of the matrix, by trading one row bit for one lane bit at a time.
+  // Transposes each square block of the matrix, by swapping one bit of the row index with one of
+  // the lane index at a time.
   template <std::size_t Bit>
   HWY_INLINE void transpose() {
     if constexpr (Bit < kSquare) {
 #pragma GCC unroll 16
       for (std::size_t row = 0; row < Rows; ++row) {
-        if ((row & Bit) == 0) trade_lanes<Bit>(rows_[row], rows_[row | Bit]);
+        if ((row & Bit) == 0) exchange_lanes<Bit>(rows_[row], rows_[row | Bit]);
       }
       transpose<Bit * 2>();
     }
@@ -249,7 +253,7 @@ class Network {
     return vector % kSquares * kSquare + vector / kSquares;
   }
 
-  // Places past the end take the largest word, which sorts back to the end.
+  // Lanes past `count` are padded with the largest word, so that they sort to the end.
   HWY_INLINE void load(const Word* from, std::size_t count) {
     const V padding = hn::Set(kTag, std::numeric_limits<Word>::max());
     if constexpr (Rows == 1) {

@@ -1,7 +1,8 @@
-// A stable partition into the pool, in one pass and with no histogram.
+// A stable partition in one pass, with no histogram, by software write-combining.
 //
-// Each thread fills a small chunk for each bucket on its desk, and appends full chunks to its part
-// of the pool. So memory is written in order and in whole lines, and a bucket is a list of chunks.
+// Each thread keeps one open chunk for each bucket in its scratch, and appends full chunks to its
+// stripe of the partition buffer. So memory is written sequentially and in whole cache lines, and a
+// bucket is a list of chunks.
 #pragma once
 
 #include <bit>
@@ -27,20 +28,20 @@ class Partition {
 
   static constexpr auto kChunkItems = static_cast<u32>(1024 / std::bit_floor(sizeof(Item)));
   static constexpr std::size_t kChunkBytes = kChunkItems * sizeof(Item);
-  static constexpr std::size_t kDeskBytes = kMaxBuckets * kChunkBytes;
+  static constexpr std::size_t kScratchBytes = kMaxBuckets * kChunkBytes;
 
   // With `as_ranks`, the items hold ranks in place of keys.
   Partition(const Range& records, KeyOrder order, bool as_ranks, const BucketMap<Key>& map,
-            const Desks& desks, Pool pool) {
-    // Long ranges get spare stripes, for the threads that finish first.
+            const ThreadScratch& thread_scratch, PartitionBuffer buffer) {
+    // Long ranges get more stripes than threads, for load balancing.
     const std::size_t threads = thread_count();
     const std::size_t most = std::clamp(records.size >> 21, threads, 4 * threads);
-    const Stripes stripes = Stripes::of(records.size, 4 * Pool::kShortestRange, most);
+    const Stripes stripes = Stripes::of(records.size, 4 * PartitionBuffer::kMinRange, most);
     stripes_.resize(stripes.count);
     runtime::parallel_for_each(stripes.count, [&](std::size_t index) {
       Stripe& stripe = stripes_[index];
-      stripe.items = reinterpret_cast<Item*>(pool.at(stripes.begin(index)));
-      Scatter scatter(stripe, map.buckets(), stripes.size(index), desks.mine(),
+      stripe.items = reinterpret_cast<Item*>(buffer.at(stripes.begin(index)));
+      Scatter scatter(stripe, map.buckets(), stripes.size(index), thread_scratch.local(),
                       records.size * sizeof(Item) > kCachedBytes);
       scatter.add(records, stripes.begin(index), stripes.size(index), order, as_ranks, map.rule());
       scatter.finish();
@@ -74,22 +75,24 @@ class Partition {
   }
 
  private:
-  // Up to this size, the pool is still in the cache when it is read back.
+  // Up to this size the output is still cached when it is read back. Above it, non-temporal stores
+  // are faster.
   static constexpr std::size_t kCachedBytes = std::size_t{8} << 20;
 
   struct Stripe {
-    Item* items = nullptr;            // The full chunks, and then what each bucket had left over.
-    std::vector<u32> chunks;          // By bucket, and then by age.
+    Item* items = nullptr;            // The full chunks, then each bucket's partial one.
+    std::vector<u32> chunks;          // Chunk numbers, by bucket and then in input order.
     std::vector<u32> first_chunk;     // Into `chunks`, for each bucket and for the end.
     std::vector<u32> first_leftover;  // Into `items`, likewise.
   };
 
   class Scatter {
    public:
-    Scatter(Stripe& stripe, std::size_t buckets, std::size_t count, std::byte* desk, bool streams)
+    Scatter(Stripe& stripe, std::size_t buckets, std::size_t count, std::byte* scratch,
+            bool streams)
         : stripe_(stripe),
           buckets_(buckets),
-          open_(reinterpret_cast<Item*>(desk)),
+          open_(reinterpret_cast<Item*>(scratch)),
           streams_(streams) {
       owners_.reserve(count / kChunkItems);
       for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
@@ -99,10 +102,10 @@ class Partition {
 
     void add(const Range& records, std::size_t begin, std::size_t count, KeyOrder order,
              bool as_ranks, const BucketRule<Key>& rule) {
-      alignas(kLineBytes) Key key_buffer[kBlockKeys];
-      alignas(kLineBytes) Key ranks[kBlockKeys] = {};
-      alignas(kLineBytes) u32 buckets[kBlockKeys + kKeysAhead] = {};
-      alignas(kLineBytes) typename Range::Value value_buffer[kBlockKeys];
+      alignas(kCacheLineBytes) Key key_buffer[kBlockKeys];
+      alignas(kCacheLineBytes) Key ranks[kBlockKeys] = {};
+      alignas(kCacheLineBytes) u32 buckets[kBlockKeys + kKeysAhead] = {};
+      alignas(kCacheLineBytes) typename Range::Value value_buffer[kBlockKeys];
       for (std::size_t first = begin; first < begin + count; first += kBlockKeys) {
         const std::size_t size = std::min(kBlockKeys, begin + count - first);
         const Key* keys = records.load_keys(first, size, key_buffer);
@@ -112,14 +115,14 @@ class Partition {
         const typename Range::Value* values = nullptr;
         if constexpr (Range::kHasValues) values = records.load_values(first, size, value_buffer);
         for (std::size_t i = 0; i < size; i += kKeysBetweenPrefetches) {
-          // A few lines at a time, so that the memory works while the keys are dealt.
+          // Prefetches are spread out, so that loading the next block overlaps scattering this one.
           prefetch<kKeysBetweenPrefetches * sizeof(Key)>(keys + i, 2 * sizeof(ranks));
           if constexpr (Range::kHasValues) {
             prefetch<kKeysBetweenPrefetches * sizeof(*values)>(values + i,
                                                                2 * sizeof(value_buffer));
           }
-          deal(as_ranks && converts ? ranks : keys, values, buckets, i,
-               std::min(size, i + kKeysBetweenPrefetches));
+          scatter(as_ranks && converts ? ranks : keys, values, buckets, i,
+                  std::min(size, i + kKeysBetweenPrefetches));
         }
       }
     }
@@ -148,11 +151,12 @@ class Partition {
 
    private:
     static constexpr std::size_t kKeysBetweenPrefetches = 64;
-    // The open chunks outgrow the first-level cache, and stores that miss it queue one by one.
+    // The open chunks exceed the L1 cache, and store misses retire one at a time, so each
+    // destination is prefetched this many keys ahead.
     static constexpr std::size_t kKeysAhead = 12;
 
-    void deal(const Key* keys, [[maybe_unused]] const typename Range::Value* values,
-              const u32* buckets, std::size_t first, std::size_t last) {
+    void scatter(const Key* keys, [[maybe_unused]] const typename Range::Value* values,
+                 const u32* buckets, std::size_t first, std::size_t last) {
       Item* const open = open_;
 #pragma GCC unroll 4
       for (std::size_t i = first; i < last; ++i) {

@@ -1,4 +1,4 @@
-// Finishes a range that is already in order, or in the opposite order.
+// The fast path for input that is already sorted, or sorted in reverse.
 #pragma once
 
 #include <algorithm>
@@ -9,27 +9,27 @@
 
 namespace lockstep::sorting {
 
-inline constexpr std::size_t kStepsAtOnce = 4 * kBlockKeys;
+inline constexpr std::size_t kTrendBlockKeys = 4 * kBlockKeys;
 
-inline bool is_mixed(Steps steps) { return (steps & kRise) != 0 && (steps & kFall) != 0; }
+inline bool is_mixed(Trend trend) { return (trend & kRise) != 0 && (trend & kFall) != 0; }
 
 template <class Range>
-Steps steps_through(const Range& records, KeyOrder order) {
+Trend trend_of(const Range& records, KeyOrder order) {
   using Key = typename Range::Key;
   const WordOps<Key>& ops = word_ops<Key>();
-  const auto steps_from = [&](std::size_t first, std::size_t count) {
-    Key buffer[kStepsAtOnce + 1];
-    return ops.steps(records.load_keys(first, count + 1, buffer), count + 1, order);
+  const auto trend_from = [&](std::size_t first, std::size_t count) {
+    Key buffer[kTrendBlockKeys + 1];
+    return ops.trend(records.load_keys(first, count + 1, buffer), count + 1, order);
   };
-  // Most input gives itself away here, before any other thread is woken.
+  // Unsorted input usually shows in the first block, before any other thread is woken.
   const std::size_t total = records.size - 1;
-  std::atomic<Steps> seen = steps_from(0, std::min(total, kBlockKeys));
+  std::atomic<Trend> seen = trend_from(0, std::min(total, kBlockKeys));
   if (is_mixed(seen)) return seen;
   for_each_piece(total, [&](std::size_t begin, std::size_t count) {
     for (std::size_t first = begin; first < begin + count && !is_mixed(seen);
-         first += kStepsAtOnce) {
-      const Steps steps = steps_from(first, std::min(kStepsAtOnce, begin + count - first));
-      if ((steps & ~seen) != 0) seen |= steps;
+         first += kTrendBlockKeys) {
+      const Trend trend = trend_from(first, std::min(kTrendBlockKeys, begin + count - first));
+      if ((trend & ~seen) != 0) seen |= trend;
     }
   });
   return seen;
@@ -46,13 +46,13 @@ void reverse(T* items, std::size_t size) {
 // Returns false, having written nothing, if the records need a real sort.
 template <class Range>
 bool finish_if_presorted(const Range& records, KeyOrder order, bool stable) {
-  const Steps steps = steps_through(records, order);
-  const bool backwards = (steps & kFall) != 0;
-  if (is_mixed(steps) || (backwards && stable && (steps & kTie) != 0)) return false;
+  const Trend trend = trend_of(records, order);
+  const bool backwards = (trend & kFall) != 0;
+  if (is_mixed(trend) || (backwards && stable && (trend & kTie) != 0)) return false;
 
   if constexpr (Range::kHasValues) {
     auto* const values = records.values + records.begin;
-    if (records.layout == Layout::Unnumbered) {
+    if (records.layout == Layout::IndicesImplicit) {
       for_each_piece(records.size, [&](std::size_t first, std::size_t count) {
         records.load_values(first, count, values + first);
       });

@@ -1,7 +1,8 @@
-// A vector quicksort and quickselect for unsigned words that fit in the cache.
+// A vectorized quicksort and quickselect for unsigned words that fit in the cache.
 //
-// A split writes the lesser words to the output and the greater ones to a spare array, both front
-// to back, so it has no branch that depends on the data. Either may be the array that it reads.
+// The partition step, `split`, compress-stores the lesser words to the output and the greater ones
+// to a temporary array, both front to back, so no branch depends on the data. Either array may be
+// its input.
 
 #if defined(LOCKSTEP_SORT_CPU_QUICKSORT_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef LOCKSTEP_SORT_CPU_QUICKSORT_INL_H
@@ -51,16 +52,17 @@ HWY_INLINE std::size_t split(const Word* from, std::size_t count, Word pivot, Wo
   const Vector<Word> pivots = hn::Set(kTag, pivot);
   const Word* const greater_begin = greater;
 
-  // The odd words go first: then no store reaches a word that is unread, or past the end.
-  const std::size_t odd = count % kStep;
+  // The remainder of count / lanes goes first, so that no whole-vector store overwrites an unread
+  // word or passes the end.
+  const std::size_t remainder = count % kStep;
   const Vector<Word> head = hn::LoadU(kTag, from);
-  Vector<Word> words = hn::LoadU(kTag, from + odd);
-  const LaneSet in_head = (LaneSet{1} << odd) - 1;
+  Vector<Word> words = hn::LoadU(kTag, from + remainder);
+  const LaneSet in_head = (LaneSet{1} << remainder) - 1;
   const LaneSet head_above = lanes_of<Word>(hn::Gt(head, pivots));
   lesser = append(head, in_head & ~head_above, lesser);
   greater = append(head, in_head & head_above, greater);
 
-  for (std::size_t next = odd + kStep;; next += kStep) {
+  for (std::size_t next = remainder + kStep;; next += kStep) {
     const LaneSet above = lanes_of<Word>(hn::Gt(words, pivots));
     lesser = append(words, above ^ kAllLanes<Word>, lesser);
     greater = append(words, above, greater);
@@ -82,7 +84,8 @@ HWY_INLINE Vector<Word> median_of_three(const Word* words, std::size_t stride) {
 template <class Word>
 struct Pivots {
   Bounds<Word> bounds;
-  // Once these are spent, pivots halve the bounds, which ends within one split for each bit.
+  // As in introsort, this bounds the depth. At zero, pivots bisect the bounds instead, which takes
+  // at most one split for each bit.
   int sampled_splits_left;
 
   static Pivots for_count(std::size_t count) {
@@ -93,7 +96,8 @@ struct Pivots {
   Pivots up_to(Word pivot) const { return {{bounds.least, pivot}, sampled_splits_left - 1}; }
   Pivots above(Word pivot) const { return {{pivot + 1, bounds.greatest}, sampled_splits_left - 1}; }
 
-  // A word below the upper bound, unless all_equal() holds afterwards.
+  // Returns a pivot below the upper bound, so that both sides have valid bounds. It may instead
+  // find that `all_equal()`, which the caller must check.
   HWY_INLINE Word choose(const Word* words, std::size_t count) {
     if (all_equal()) return bounds.least;
     if (sampled_splits_left <= 0) {
@@ -110,17 +114,17 @@ struct Pivots {
   }
 };
 
-// `from` is `to`, `spare` or a third array; each holds `count` words.
+// `from` is `to`, `temp` or a third array; each holds `count` words.
 template <class Word>
-void quicksort(const Word* from, std::size_t count, Word* to, Word* spare, Pivots<Word> pivots) {
+void quicksort(const Word* from, std::size_t count, Word* to, Word* temp, Pivots<Word> pivots) {
   while (count > kNetworkWords<Word>) {
     const Word pivot = pivots.choose(from, count);
     if (pivots.all_equal()) {
       if (from != to) std::fill_n(to, count, pivots.bounds.least);
       return;
     }
-    const std::size_t lesser = split(from, count, pivot, to, spare);
-    quicksort(spare, count - lesser, to + lesser, spare, pivots.above(pivot));
+    const std::size_t lesser = split(from, count, pivot, to, temp);
+    quicksort(temp, count - lesser, to + lesser, temp, pivots.above(pivot));
     from = to;
     count = lesser;
     pivots = pivots.up_to(pivot);
@@ -128,40 +132,40 @@ void quicksort(const Word* from, std::size_t count, Word* to, Word* spare, Pivot
   network_sort(from, count, to);
 }
 
-// Deals the words into cells by their leading bits, and sorts as many cells at once as fill a
-// network. Returns false, having written nothing, if too many words would share one cell.
+// One MSD radix pass into bins, then a sort of each group of adjacent bins that fills a sorting
+// network. Returns false, having written nothing, if the words look too skewed.
 template <class Word>
-bool sort_by_cells(const Word* from, std::size_t count, Word* to, Word* spare) {
-  constexpr std::size_t kMostCells = 2048;
-  const std::size_t cells = std::min(kMostCells, std::bit_floor(8 * count / kNetworkWords<Word>));
+bool sort_by_bins(const Word* from, std::size_t count, Word* to, Word* temp) {
+  constexpr std::size_t kMaxBins = 2048;
+  const std::size_t bins = std::min(kMaxBins, std::bit_floor(8 * count / kNetworkWords<Word>));
   const Bounds<Word> range = find_bounds(from, count);
   const auto width = static_cast<int>(std::bit_width(range.greatest - range.least));
-  const int shift = std::max(0, width - std::countr_zero(cells));
-  const auto cell_of = [=](Word word) { return (word - range.least) >> shift; };
+  const int shift = std::max(0, width - std::countr_zero(bins));
+  const auto bin_of = [=](Word word) { return (word - range.least) >> shift; };
 
-  // A glance at a few words spares skewed ones the whole count.
+  // A small sample detects skew before the histogram is paid for.
   const std::size_t stride = count / 17;
   std::size_t repeats = 0;
   for (std::size_t i = 1; i <= 16; ++i) {
-    repeats += cell_of(from[i * stride]) == cell_of(from[(i - 1) * stride]) ? 1 : 0;
+    repeats += bin_of(from[i * stride]) == bin_of(from[(i - 1) * stride]) ? 1 : 0;
   }
   if (repeats > 2) return false;
 
-  u32 places[kMostCells];
-  std::fill_n(places, cells, 0);
+  u32 offsets[kMaxBins];
+  std::fill_n(offsets, bins, 0);
 #pragma GCC unroll 4
-  for (std::size_t i = 0; i < count; ++i) ++places[cell_of(from[i])];
-  std::exclusive_scan(places, places + cells, places, u32{0});
+  for (std::size_t i = 0; i < count; ++i) ++offsets[bin_of(from[i])];
+  std::exclusive_scan(offsets, offsets + bins, offsets, u32{0});
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < count; ++i) {
     const Word word = from[i];
-    spare[places[cell_of(word)]++] = word;
+    temp[offsets[bin_of(word)]++] = word;
   }
 
-  for (std::size_t cell = 0, first = 0; cell < cells; ++cell) {
-    if (cell + 1 < cells && places[cell + 1] - first <= kNetworkWords<Word>) continue;
-    const std::size_t size = places[cell] - first;
-    quicksort(spare + first, size, to + first, spare + first, Pivots<Word>::for_count(size));
+  for (std::size_t bin = 0, first = 0; bin < bins; ++bin) {
+    if (bin + 1 < bins && offsets[bin + 1] - first <= kNetworkWords<Word>) continue;
+    const std::size_t size = offsets[bin] - first;
+    quicksort(temp + first, size, to + first, temp + first, Pivots<Word>::for_count(size));
     first += size;
   }
   return true;
@@ -169,22 +173,24 @@ bool sort_by_cells(const Word* from, std::size_t count, Word* to, Word* spare) {
 
 // `from` is `to` or a third array.
 template <class Word>
-void sort_words(const Word* from, std::size_t count, Word* to, Word* spare) {
-  // Dealing costs as much as seven splits of 16 lanes, or four of 8.
+void sort_words(const Word* from, std::size_t count, Word* to, Word* temp) {
+  // The radix pass costs as much as seven splits of 16 lanes, or four of 8, so it pays only on
+  // narrow vectors.
   if constexpr (kLanes<Word> <= 8) {
-    if (count >= 16 * kNetworkWords<Word> && sort_by_cells(from, count, to, spare)) return;
+    if (count >= 16 * kNetworkWords<Word> && sort_by_bins(from, count, to, temp)) return;
   }
-  quicksort(from, count, to, spare, Pivots<Word>::for_count(count));
+  quicksort(from, count, to, temp, Pivots<Word>::for_count(count));
 }
 
-// Counting first shows which side to keep, so that it can be packed in place.
+// Quickselect. Each round first counts the lesser words, to learn which side holds `nth`, and then
+// compacts that side in place.
 template <class Word>
-Cutoff<Word> select_word(Word* words, std::size_t count, std::size_t place) {
+Cutoff<Word> select_word(Word* words, std::size_t count, std::size_t nth) {
   constexpr Tag<Word> kTag;
   auto pivots = Pivots<Word>::for_count(count);
   while (count > kNetworkWords<Word> / 2) {
     const Word pivot = pivots.choose(words, count);
-    if (pivots.all_equal()) return {pivots.bounds.least, place + 1};
+    if (pivots.all_equal()) return {pivots.bounds.least, nth + 1};
     const Vector<Word> limit = hn::Set(kTag, pivot);
     const std::size_t whole = count - count % kLanes<Word>;
     std::size_t lesser = count;
@@ -193,7 +199,7 @@ Cutoff<Word> select_word(Word* words, std::size_t count, std::size_t place) {
     }
     for (std::size_t i = whole; i < count; ++i) lesser -= words[i] > pivot ? 1 : 0;
 
-    const bool keep_greater = place >= lesser;
+    const bool keep_greater = nth >= lesser;
     const LaneSet flip = keep_greater ? 0 : kAllLanes<Word>;
     Word* kept = words;
     for (std::size_t i = 0; i < whole; i += kLanes<Word>) {
@@ -206,12 +212,12 @@ Cutoff<Word> select_word(Word* words, std::size_t count, std::size_t place) {
       kept += (word > pivot) == keep_greater ? 1 : 0;
     }
     count = keep_greater ? count - lesser : lesser;
-    place -= keep_greater ? lesser : 0;
+    nth -= keep_greater ? lesser : 0;
     pivots = keep_greater ? pivots.above(pivot) : pivots.up_to(pivot);
   }
   network_sort(words, count, words);
-  const Word* const first_tie = std::lower_bound(words, words + place, words[place]);
-  return {words[place], static_cast<std::size_t>(words + place + 1 - first_tie)};
+  const Word* const first_tie = std::lower_bound(words, words + nth, words[nth]);
+  return {words[nth], static_cast<std::size_t>(words + nth + 1 - first_tie)};
 }
 
 }  // namespace lockstep::sorting::HWY_NAMESPACE

@@ -1,4 +1,5 @@
-// The ranks of kernels/key_order.h, a vector at a time.
+// Vectorized conversion between keys and ranks, as kernels/key_order.h defines it, and scans over
+// ranks.
 
 #if defined(LOCKSTEP_SORT_CPU_RANKS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef LOCKSTEP_SORT_CPU_RANKS_INL_H
@@ -50,14 +51,15 @@ class VectorOrder {
     return partial_ ? hn::And(hn::ShiftRightSame(whole, begin_bit_), mask_) : whole;
   }
 
-  // A key whose rough rank is above `rough_limit(limit)` has a rank above `limit`. It costs half as
-  // much, since ties are left out: the NaNs just wrap around to the lowest rough ranks.
-  HWY_INLINE V rough_ranks(V keys) const {
+  // A conservative prefilter at half the cost of `ranks`: if the approximate rank is above
+  // `approximate_limit(limit)`, the true rank is above `limit`. It does not canonicalize zeros and
+  // NaNs; NaNs wrap around to the lowest values, and so always pass.
+  HWY_INLINE V approximate_ranks(V keys) const {
     return hn::Add(hn::Xor(flip_negatives(keys), flip_),
                    floats_tie_ ? hn::Set(kTag, kNegativeNans) : shift_);
   }
 
-  Word rough_limit(Word limit) const {
+  Word approximate_limit(Word limit) const {
     constexpr Word kHighest = std::numeric_limits<Word>::max();
     if (partial_) return kHighest;
     if (!floats_tie_) return limit;
@@ -123,7 +125,7 @@ void to_keys(const Word* ranks, std::size_t count, KeyOrder order, Word* keys) {
 }
 
 template <class Word>
-Steps find_steps(const Word* keys, std::size_t count, KeyOrder order) {
+Trend find_trend(const Word* keys, std::size_t count, KeyOrder order) {
   constexpr Tag<Word> kTag;
   const VectorOrder<Word> vectors(order);
   LaneSet rises = 0;
@@ -140,14 +142,14 @@ Steps find_steps(const Word* keys, std::size_t count, KeyOrder order) {
     always_moves &= rising | falling;
     if (rises != 0 && falls != 0) return kRise | kFall;
   }
-  Steps steps = (rises != 0 ? kRise : 0) | (falls != 0 ? kFall : 0) |
+  Trend trend = (rises != 0 ? kRise : 0) | (falls != 0 ? kFall : 0) |
                 (always_moves != kAllLanes<Word> ? kTie : 0);
   for (; i + 1 < count; ++i) {
     const Word before = rank_of(keys[i], order);
     const Word after = rank_of(keys[i + 1], order);
-    steps |= before < after ? kRise : before > after ? kFall : kTie;
+    trend |= before < after ? kRise : before > after ? kFall : kTie;
   }
-  return steps;
+  return trend;
 }
 
 template <class Word>
@@ -158,7 +160,7 @@ std::size_t find_within(const Word* keys, std::size_t count, KeyOrder order, Wor
   constexpr std::size_t kStep = std::max(4 * kLanes<Word>, kPrefetchWords);
   const VectorOrder<Word> vectors(order);
   const Vector<Word> limits = hn::Set(kTag, limit);
-  const Vector<Word> rough_limits = hn::Set(kTag, vectors.rough_limit(limit));
+  const Vector<Word> approximate_limits = hn::Set(kTag, vectors.approximate_limit(limit));
   std::size_t found = 0;
   std::size_t i = 0;
   for (; i + kStep <= count; i += kStep) {
@@ -167,8 +169,8 @@ std::size_t find_within(const Word* keys, std::size_t count, KeyOrder order, Wor
 #pragma GCC unroll 8
       for (std::size_t first = 0; first < kStep; first += kLanes<Word>) {
         if (first % kPrefetchWords == 0) runtime::prefetch_next_window(keys + i + first);
-        const auto rough_ranks = vectors.rough_ranks(hn::LoadU(kTag, keys + i + first));
-        beyond = hn::And(beyond, hn::Gt(rough_ranks, rough_limits));
+        const auto approximate_ranks = vectors.approximate_ranks(hn::LoadU(kTag, keys + i + first));
+        beyond = hn::And(beyond, hn::Gt(approximate_ranks, approximate_limits));
       }
       if (hn::AllTrue(kTag, beyond)) continue;
     }

@@ -1,4 +1,4 @@
-// A range of the caller's keys, with whatever must move along with them.
+// A range of the caller's keys, with their values or indices.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 
 namespace lockstep::sorting {
 
-// Keys are read in blocks of this many, which stay in the first-level cache.
+// Keys are read in blocks of this many, which stay in the L1 cache.
 inline constexpr std::size_t kBlockKeys = 256;
 
 // The caller's values may have any type and alignment.
@@ -30,11 +30,12 @@ struct Record<Key, 0> {
   Key key;
 };
 
-// An argsort never writes keys, so its records are not simply two arrays.
+// An argsort must leave the keys untouched, so it permutes only indices and reads keys through
+// them.
 enum class Layout {
   InPlace,
-  Unnumbered,  // The keys are where they started, and the indices are yet to be written.
-  Numbered,    // The indices are written, and lead to the keys.
+  IndicesImplicit,  // No index is written yet: record i has key i.
+  IndicesStored,    // Record i has the key at the index `values[i]`.
 };
 
 template <class KeyWord, std::size_t ValueBytes>
@@ -45,7 +46,7 @@ struct Records {
   static constexpr bool kHasValues = ValueBytes != 0;
   static constexpr bool kMayBeIndices = ValueBytes == sizeof(u32);
 
-  Key* keys;  // Both arrays are the whole segment's, from which indices count.
+  Key* keys;  // Both point to the start of the segment, since indices are relative to it.
   Value* values;
   std::size_t begin;
   std::size_t size;
@@ -53,15 +54,16 @@ struct Records {
 
   bool writes_keys() const { return !kMayBeIndices || layout == Layout::InPlace; }
 
-  // The part from `first` on, once its records have been stored.
+  // The subrange from `first` on, as it will be laid out once `store` has written it.
   Records stored_part(std::size_t first, std::size_t count) const {
-    return {keys, values, begin + first, count, writes_keys() ? layout : Layout::Numbered};
+    return {keys, values, begin + first, count, writes_keys() ? layout : Layout::IndicesStored};
   }
 
-  // These two use the buffer only when they must.
+  // These two return a pointer into the arrays if the data is contiguous there, and otherwise fill
+  // `buffer` and return that.
   const Key* load_keys(std::size_t first, std::size_t count, Key* buffer) const {
     if constexpr (kMayBeIndices) {
-      if (layout == Layout::Numbered) {
+      if (layout == Layout::IndicesStored) {
         const Value* indices = values + begin + first;
         for (std::size_t i = 0; i < count; ++i) buffer[i] = keys[indices[i].bits];
         return buffer;
@@ -72,7 +74,7 @@ struct Records {
 
   const Value* load_values(std::size_t first, std::size_t count, Value* buffer) const {
     if constexpr (kMayBeIndices) {
-      if (layout == Layout::Unnumbered) {
+      if (layout == Layout::IndicesImplicit) {
         auto index = static_cast<u32>(begin + first);
         for (std::size_t i = 0; i < count; ++i) buffer[i].bits = index++;
         return buffer;
@@ -86,7 +88,7 @@ struct Records {
     const auto store_field = [&](auto* to, auto field_of) {
       using Field = std::remove_pointer_t<decltype(to)>;
       for (std::size_t done = 0; done < count; done += kStep) {
-        prefetch<kStep * sizeof(Field)>(to + done, 32 * kLineBytes);
+        prefetch<kStep * sizeof(Field)>(to + done, 32 * kCacheLineBytes);
         const std::size_t end = std::min(count, done + kStep);
         for (std::size_t i = done; i < end; ++i) to[i] = Field{field_of(items[i])};
       }

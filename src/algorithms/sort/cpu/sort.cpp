@@ -9,9 +9,10 @@
 namespace lockstep::sorting {
 namespace {
 
-// Less work than this is over before another thread wakes.
+// Fewer keys are sorted in less time than it takes to wake another thread.
 constexpr std::size_t kTaskKeys = 16384;
-// Borrowing scratch would take as long as a sort that needs no more than this.
+// Scratch up to this size is on the stack: taking it from the device's pool would cost as much as
+// the sort.
 constexpr std::size_t kStackBytes = 8192;
 
 class SegmentList {
@@ -56,32 +57,32 @@ void sort_segments(const CpuSort& job, runtime::Context& context) {
   const std::size_t keys = segments.begin(segments.count());
   const std::size_t longest = segments.longest();
   const bool partitions = longest > Leaf::kCapacity;
-  const bool alone = !partitions && (segments.count() == 1 || keys < 2 * kTaskKeys);
+  const bool is_serial = !partitions && (segments.count() == 1 || keys < 2 * kTaskKeys);
 
-  const std::size_t desk_count = alone ? 1 : thread_count();
-  const std::size_t desk_bytes = Sorter<Leaf>::desk_bytes(longest);
+  const std::size_t threads = is_serial ? 1 : thread_count();
+  const std::size_t bytes_each = Sorter<Leaf>::scratch_bytes(longest);
   const std::size_t bytes =
-      desk_count * desk_bytes + (partitions ? Pool::offset_of(keys, kItemBytes) : 0);
-  alignas(kLineBytes) std::byte on_stack[kStackBytes];
+      threads * bytes_each + (partitions ? PartitionBuffer::offset_of(keys, kItemBytes) : 0);
+  alignas(kCacheLineBytes) std::byte on_stack[kStackBytes];
   std::optional<runtime::Scratch> borrowed;
   if (bytes > kStackBytes) borrowed.emplace(context.scratch(bytes));
   std::byte* const scratch = borrowed ? borrowed->region().host<std::byte>() : on_stack;
-  const Pool pool(scratch + desk_count * desk_bytes, kItemBytes);
-  const Sorter<Leaf> sorter(job.shape.order, Desks(scratch, desk_bytes, desk_count));
+  const PartitionBuffer buffer(scratch + threads * bytes_each, kItemBytes);
+  const Sorter<Leaf> sorter(job.shape.order, ThreadScratch(scratch, bytes_each, threads));
 
   const Layout layout =
-      job.shape.payload == Payload::Indices ? Layout::Unnumbered : Layout::InPlace;
+      job.shape.payload == Payload::Indices ? Layout::IndicesImplicit : Layout::InPlace;
   const auto sort_each = [&](std::size_t first, std::size_t end) {
     for (std::size_t segment = first; segment < end; ++segment) {
       const std::size_t begin = segments.begin(segment);
       auto* const values = static_cast<typename Range::Value*>(job.values);
       sorter.sort({static_cast<typename Range::Key*>(job.keys) + begin,
                    Range::kHasValues ? values + begin : nullptr, 0, segments.size(segment), layout},
-                  pool.from(begin));
+                  buffer.from(begin));
     }
   };
-  if (alone || segments.count() == 1) return sort_each(0, segments.count());
-  const Stripes tasks = Stripes::of(keys, kTaskKeys, 64 * desk_count);
+  if (is_serial || segments.count() == 1) return sort_each(0, segments.count());
+  const Stripes tasks = Stripes::of(keys, kTaskKeys, 64 * threads);
   runtime::parallel_for_each(tasks.count, [&](std::size_t task) {
     sort_each(segments.first_from(tasks.begin(task)), segments.first_from(tasks.begin(task + 1)));
   });

@@ -1,5 +1,5 @@
-// Sorts one range: a partition into buckets that fit in the cache, then a leaf sort of each.
-// A bucket that turns out too large goes back to its place and is sorted as a range of its own.
+// A sample sort of one range: a partition into buckets that fit in the cache, then a leaf sort of
+// each. A bucket that is too large for a leaf is copied back and sorted recursively.
 #pragma once
 
 #include <algorithm>
@@ -19,33 +19,35 @@ class Sorter {
  public:
   using Range = typename Leaf::Range;
 
-  static constexpr std::size_t desk_bytes(std::size_t longest) {
-    if (longest <= Leaf::kCapacity) return Leaf::desk_bytes(longest);
-    return std::max(Leaf::desk_bytes(Leaf::kCapacity), Partition<Range>::kDeskBytes);
+  static constexpr std::size_t scratch_bytes(std::size_t longest) {
+    if (longest <= Leaf::kCapacity) return Leaf::scratch_bytes(longest);
+    return std::max(Leaf::scratch_bytes(Leaf::kCapacity), Partition<Range>::kScratchBytes);
   }
 
-  Sorter(KeyOrder order, const Desks& desks) : order_(order), desks_(desks) {}
+  Sorter(KeyOrder order, const ThreadScratch& thread_scratch)
+      : order_(order), thread_scratch_(thread_scratch) {}
 
-  // The pool starts at the first record. It is used only above the leaf's capacity.
-  void sort(const Range& records, Pool pool, int depth = 0) const {
+  // `buffer` starts at the first record. It is used only above the leaf's capacity.
+  void sort(const Range& records, PartitionBuffer buffer, int depth = 0) const {
     if (records.size == 0) return;
     if (records.size > kBlockKeys && finish_if_presorted(records, order_, !Leaf::kHoldsRanks)) {
       return;
     }
     if (records.size <= Leaf::kCapacity)
-      return Leaf(records, order_, desks_.mine()).sort_in_place();
+      return Leaf(records, order_, thread_scratch_.local()).sort_in_place();
 
     const std::size_t buckets =
-        std::clamp(std::bit_floor(records.size / kBucketKeys), kFewestBuckets, kMaxBuckets);
+        std::clamp(std::bit_floor(records.size / kBucketKeys), kMinBuckets, kMaxBuckets);
     if (depth >= kSampledLevels) {
-      return sort_by_buckets(records, BucketMap<Key>(exact_bounds(records), buckets), pool, depth);
+      return sort_by_buckets(records, BucketMap<Key>(exact_bounds(records), buckets), buffer,
+                             depth);
     }
     const std::vector<Key> sample = sorted_sample(records, kSamplesPerBucket * buckets);
     if constexpr (Leaf::kHoldsRanks) {
       const std::span keys(records.keys + records.begin, records.size);
-      if (sort_by_counting<Key>(keys, order_, sample, pool)) return;
+      if (sort_by_counting<Key>(keys, order_, sample, buffer)) return;
     }
-    sort_by_buckets(records, BucketMap<Key>(sample, buckets), pool, depth);
+    sort_by_buckets(records, BucketMap<Key>(sample, buckets), buffer, depth);
   }
 
  private:
@@ -53,9 +55,10 @@ class Sorter {
   using Item = typename Range::Item;
 
   static constexpr std::size_t kBucketKeys = 2048;
-  static constexpr std::size_t kFewestBuckets = 128;
+  static constexpr std::size_t kMinBuckets = 128;
   static constexpr std::size_t kSamplesPerBucket = 8;
-  // Keys can be arranged to defeat every sample. Exact bounds always use up some of their bits.
+  // Adversarial keys can defeat every sample. From this depth on, buckets divide the exact range
+  // evenly, which consumes key bits at each level and so bounds the recursion.
   static constexpr int kSampledLevels = 3;
 
   std::vector<Key> sorted_sample(const Range& records, std::size_t samples) const {
@@ -81,51 +84,56 @@ class Sorter {
     return all;
   }
 
-  void sort_by_buckets(const Range& records, const BucketMap<Key>& map, Pool pool,
+  void sort_by_buckets(const Range& records, const BucketMap<Key>& map, PartitionBuffer buffer,
                        int depth) const {
-    const std::vector<Range> unsorted = fill_buckets(records, map, pool);
+    const std::vector<Range> unsorted = fill_buckets(records, map, buffer);
     runtime::parallel_for_each(unsorted.size(), [&](std::size_t i) {
-      sort(unsorted[i], pool.from(unsorted[i].begin - records.begin), depth + 1);
+      sort(unsorted[i], buffer.from(unsorted[i].begin - records.begin), depth + 1);
     });
   }
 
-  // Moves each record to its bucket's place, and returns the places that are still to be sorted.
+  // Partitions the records, and sorts each bucket that fits a leaf into its final range. Returns
+  // the ranges of the other buckets, which are still to be sorted.
   std::vector<Range> fill_buckets(const Range& records, const BucketMap<Key>& map,
-                                  Pool pool) const {
-    const Partition<Range> partition(records, order_, Leaf::kHoldsRanks, map, desks_, pool);
-    std::vector<Range> places;
-    places.reserve(map.buckets());
+                                  PartitionBuffer buffer) const {
+    const Partition<Range> partition(records, order_, Leaf::kHoldsRanks, map, thread_scratch_,
+                                     buffer);
+    std::vector<Range> destinations;
+    destinations.reserve(map.buckets());
     for (std::size_t bucket = 0, first = 0; bucket < map.buckets(); ++bucket) {
-      places.push_back(records.stored_part(first, partition.size(bucket, partition.stripes())));
-      first += places.back().size;
+      destinations.push_back(
+          records.stored_part(first, partition.size(bucket, partition.stripes())));
+      first += destinations.back().size;
     }
     const Key highest_rank =
         std::numeric_limits<Key>::max() >> (8 * sizeof(Key) - order_.bit_count);
     runtime::parallel_for_each(map.buckets(), [&](std::size_t bucket) {
-      Range& place = places[bucket];
-      if (place.size > Leaf::kCapacity) {
-        if (put_back(partition, bucket, place)) return;
-      } else if (place.size != 0) {
-        sort_bucket(partition, bucket, map.ranks_in(bucket, highest_rank), place);
+      Range& destination = destinations[bucket];
+      if (destination.size > Leaf::kCapacity) {
+        if (copy_back(partition, bucket, destination)) return;
+      } else if (destination.size != 0) {
+        sort_bucket(partition, bucket, map.ranks_in(bucket, highest_rank), destination);
       }
-      place.size = 0;
+      destination.size = 0;
     });
-    std::erase_if(places, [](const Range& place) { return place.size == 0; });
-    return places;
+    std::erase_if(destinations, [](const Range& destination) { return destination.size == 0; });
+    return destinations;
   }
 
   void sort_bucket(const Partition<Range>& partition, std::size_t bucket, Bounds<Key> ranks,
-                   const Range& place) const {
+                   const Range& destination) const {
     const auto pieces = [&](auto take) {
       for (std::size_t stripe = 0; stripe < partition.stripes(); ++stripe) {
         partition.read(bucket, stripe, take);
       }
     };
-    Leaf(place, order_, desks_.mine()).sort_bucket(pieces, ranks);
+    Leaf(destination, order_, thread_scratch_.local()).sort_bucket(pieces, ranks);
   }
 
-  // Returns whether the keys differ. Often they do not, since one frequent key filled the bucket.
-  bool put_back(const Partition<Range>& partition, std::size_t bucket, const Range& place) const {
+  // Copies an oversized bucket to its final range, unsorted. Returns false if its keys are all
+  // equal, as when one frequent key filled it, so that it needs no sort.
+  bool copy_back(const Partition<Range>& partition, std::size_t bucket,
+                 const Range& destination) const {
     std::atomic<Key> set_in_some = 0;
     std::atomic<Key> clear_in_some = 0;
     runtime::parallel_for_each(partition.stripes(), [&](std::size_t stripe) {
@@ -139,9 +147,9 @@ class Sorter {
         }
         if constexpr (Leaf::kHoldsRanks) {
           word_ops<Key>().to_keys(reinterpret_cast<const Key*>(items), count, order_,
-                                  place.keys + place.begin + next);
+                                  destination.keys + destination.begin + next);
         } else {
-          place.store(next, items, count);
+          destination.store(next, items, count);
         }
         next += count;
       });
@@ -152,7 +160,7 @@ class Sorter {
   }
 
   KeyOrder order_;
-  Desks desks_;
+  ThreadScratch thread_scratch_;
 };
 
 }  // namespace lockstep::sorting

@@ -1,5 +1,6 @@
-// A stable order from an unstable sort: each word holds the leading bits of a rank above that
-// rank's position. Where the bits left out matter, the run of words that tie is sorted again.
+// A stable permutation from an unstable sort. Each word is packed as `rank << position_bits |
+// position`, so equal ranks stay in order. If a rank's low bits must be dropped to fit, each run of
+// words that then tie is sorted again by the full ranks.
 
 #if defined(LOCKSTEP_SORT_CPU_STABLE_ORDER_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef LOCKSTEP_SORT_CPU_STABLE_ORDER_INL_H
@@ -20,7 +21,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::sorting::HWY_NAMESPACE {
 
-// Loads as many words as a vector of `To` has lanes; each must fit in `To` once it is scaled.
+// Returns `(clamp(word, range) - range.least) >> shift_down` for as many words as a vector of `To`
+// has lanes. Each result must fit in `To`.
 template <class To, class From>
 HWY_INLINE Vector<To> load_scaled(const From* from, Bounds<From> range, int shift_down) {
   constexpr Tag<To> kTo;
@@ -48,10 +50,10 @@ HWY_INLINE Vector<To> load_scaled(const From* from, Bounds<From> range, int shif
 template <class Rank, class Word>
 class PackedSort {
  public:
-  PackedSort(const Rank* ranks, std::size_t count, Word* spare)
+  PackedSort(const Rank* ranks, std::size_t count, Word* temp)
       : ranks_(ranks),
         count_(count),
-        spare_(spare),
+        temp_(temp),
         position_bits_(static_cast<int>(std::bit_width(count - 1))),
         position_mask_((Word{1} << position_bits_) - 1) {}
 
@@ -67,8 +69,8 @@ class PackedSort {
       positions = hn::Add(positions, hn::Set(kTag, Word{kLanes<Word>}));
     }
     for (; i < count_; ++i) words[i] = pack(static_cast<Word>(i), range.least, dropped);
-    sort_words(words, count_, words, spare_);
-    if (dropped != 0) settle_ties(words, count_);
+    sort_words(words, count_, words, temp_);
+    if (dropped != 0) resolve_ties(words, count_);
     keep_positions(words);
   }
 
@@ -85,7 +87,8 @@ class PackedSort {
            (word & position_mask_);
   }
 
-  void settle_ties(Word* words, std::size_t count) const {
+  // Finds each run of sorted words whose truncated ranks are equal, and sorts it by the full ranks.
+  void resolve_ties(Word* words, std::size_t count) const {
     constexpr Tag<Word> kTag;
     const Vector<Word> least_difference = hn::Set(kTag, position_mask_ + 1);
     std::size_t first = 0;
@@ -135,15 +138,15 @@ class PackedSort {
     if (range.least == range.greatest) return;
     const int dropped = bits_to_drop(range);
     for (std::size_t i = 0; i < count; ++i) words[i] = pack(words[i], range.least, dropped);
-    sort_words(words, count, words, spare_);
-    if (dropped != 0) settle_ties(words, count);
+    sort_words(words, count, words, temp_);
+    if (dropped != 0) resolve_ties(words, count);
   }
 
   void keep_positions(Word* words) const {
     auto* positions = reinterpret_cast<u32*>(words);
     const hn::Rebind<u32, Tag<Word>> narrow;
     const Vector<Word> mask = hn::Set(Tag<Word>(), position_mask_);
-    // The last vector may reach into the spare words.
+    // The last vector may read past `count_`, into `temp_`.
     for (std::size_t i = 0; i < count_; i += kLanes<Word>) {
       const Vector<Word> kept = hn::And(hn::LoadU(Tag<Word>(), words + i), mask);
       if constexpr (sizeof(Word) == 4) {
@@ -156,14 +159,14 @@ class PackedSort {
 
   const Rank* ranks_;
   std::size_t count_;
-  Word* spare_;
+  Word* temp_;
   int position_bits_;
   Word position_mask_;
 };
 
 template <class Rank>
 void stable_order(const Rank* ranks, std::size_t count, bool evenly_spread, u64* work) {
-  // Narrow words sort twice as fast, and pay until about a third of them tie.
+  // 32-bit words sort twice as fast as 64-bit ones, which pays until about a third of them tie.
   const std::size_t narrow_limit = evenly_spread ? 40'000 : 2048;
   const Bounds<Rank> range = find_bounds(ranks, count);
   const bool fits = std::bit_width(range.greatest - range.least) + std::bit_width(count - 1) <= 32;

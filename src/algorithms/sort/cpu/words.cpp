@@ -22,18 +22,20 @@ void to_buckets(const Word* ranks, std::size_t count, const BucketRule<Word>& sh
   constexpr Tag<u32> kTag;
   const Rule rule = shared_rule;
   const Vector<u32> low_half = hn::Set(kTag, 0xFFFFu);
-  static_assert(Rule::kWithinCellBits == 16 && Rule::kHeightBits == 16);
+  static_assert(Rule::kWithinCellBits == 16 && Rule::kQuantileBits == 16);
   for (std::size_t i = 0; i < count; i += kLanes<u32>) {
-    Vector<u32> places = load_scaled<u32>(ranks + i, rule.range, rule.shift_down);
-    if (rule.curve != nullptr) {
-      places = hn::Or(hn::ShiftLeftSame(places, rule.shift_up), hn::Set(kTag, rule.offset));
-      const auto cells = hn::BitCast(Tag<i32>(), hn::ShiftRight<16>(places));
-      const Vector<u32> lines = hn::GatherIndex(kTag, rule.curve, cells);
-      const Vector<u32> climbed = hn::Mul(hn::And(places, low_half), hn::And(lines, low_half));
-      const Vector<u32> heights = hn::Add(hn::ShiftRight<16>(lines), hn::ShiftRight<16>(climbed));
-      places = hn::ShiftRightSame(heights, rule.height_shift);
+    Vector<u32> positions = load_scaled<u32>(ranks + i, rule.range, rule.shift_down);
+    if (rule.cdf != nullptr) {
+      positions = hn::Or(hn::ShiftLeftSame(positions, rule.shift_up), hn::Set(kTag, rule.offset));
+      const auto cells = hn::BitCast(Tag<i32>(), hn::ShiftRight<16>(positions));
+      const Vector<u32> segments = hn::GatherIndex(kTag, rule.cdf, cells);
+      const Vector<u32> interpolated =
+          hn::Mul(hn::And(positions, low_half), hn::And(segments, low_half));
+      const Vector<u32> quantiles =
+          hn::Add(hn::ShiftRight<16>(segments), hn::ShiftRight<16>(interpolated));
+      positions = hn::ShiftRightSame(quantiles, rule.quantile_shift);
     }
-    hn::StoreU(places, kTag, buckets + i);
+    hn::StoreU(positions, kTag, buckets + i);
   }
 }
 
@@ -51,7 +53,7 @@ constexpr WordOps<Word> kWordOps = {
     .to_ranks = to_ranks<Word>,
     .to_keys = to_keys<Word>,
     .bounds = find_bounds<Word>,
-    .steps = find_steps<Word>,
+    .trend = find_trend<Word>,
     .find_within = find_within<Word>,
     .to_buckets = to_buckets<Word>,
     .sort = sort_words<Word>,

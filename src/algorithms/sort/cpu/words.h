@@ -1,4 +1,5 @@
-// The vector loops of the CPU path. Keys of any type are held as unsigned words of their width.
+// The vectorized loops of the CPU sort. A word is a key's bits as an unsigned integer of the same
+// width. A rank is the word that a key maps to, such that ascending ranks give the requested order.
 #pragma once
 
 #include <cstddef>
@@ -26,34 +27,36 @@ struct Bounds {
   Word greatest;
 };
 
-// The least words of an array: all those below `word`, and `ties` of those equal to it.
+// Describes the k smallest words of an array: all those below `word`, and `ties` of those equal to
+// it.
 template <class Word>
 struct Cutoff {
   Word word;
   std::size_t ties;
 };
 
-// What is found from one rank to the next, as a set of bits.
-using Steps = unsigned;
-inline constexpr Steps kRise = 1;
-inline constexpr Steps kFall = 2;
-inline constexpr Steps kTie = 4;
+// Flags that say which relations occur between adjacent ranks.
+using Trend = unsigned;
+inline constexpr Trend kRise = 1;
+inline constexpr Trend kFall = 2;
+inline constexpr Trend kTie = 4;
 
-// Gives each rank a bucket, and never a lower one to a higher rank. The rank, clamped to `range`,
-// is first scaled to a place. Without a curve, the place is the bucket.
+// A monotonic map from ranks to buckets. A rank is clamped to `range` and scaled by the shifts.
+// Without a CDF, the result is the bucket. With one, it is a fixed-point cell index, at which the
+// CDF is interpolated to give a quantile.
 template <class Word>
 struct BucketRule {
   static constexpr int kCellBits = 12;
   static constexpr int kWithinCellBits = 16;
-  static constexpr int kHeightBits = 16;
+  static constexpr int kQuantileBits = 16;
 
   Bounds<Word> range;
   int shift_down = 0;
   int shift_up = 0;
   u32 offset = 0;
-  // A rising line through each cell of places: its height at the start, above how much it climbs.
-  const u32* curve = nullptr;
-  int height_shift = 0;  // From a height to a bucket.
+  // One linear segment for each cell, packed as `starting quantile << 16 | increase`.
+  const u32* cdf = nullptr;
+  int quantile_shift = 0;  // From a quantile to a bucket.
 };
 
 // An output may be the input of the same type, unless a function says otherwise.
@@ -64,7 +67,7 @@ struct WordOps {
   // Needs count > 0.
   Bounds<Word> (*bounds)(const Word* words, std::size_t count);
   // May stop once it has seen both a rise and a fall.
-  Steps (*steps)(const Word* keys, std::size_t count, KeyOrder order);
+  Trend (*trend)(const Word* keys, std::size_t count, KeyOrder order);
   // Lists the positions of the keys whose rank is at most `limit`, and returns their number.
   // `streaming` is a hint that few will be found, and that much more will be read after them.
   std::size_t (*find_within)(const Word* keys, std::size_t count, KeyOrder order, Word limit,
@@ -72,19 +75,20 @@ struct WordOps {
   // Reads and writes whole vectors: both arrays are padded to a multiple of 16 elements.
   void (*to_buckets)(const Word* ranks, std::size_t count, const BucketRule<Word>& rule,
                      u32* buckets);
-  // `spare` holds `count` words.
-  void (*sort)(const Word* from, std::size_t count, Word* to, Word* spare);
-  // Where sorting would end the first `place + 1` words. It scrambles `words`.
-  Cutoff<Word> (*select)(Word* words, std::size_t count, std::size_t place);
-  // Leaves at the start of `work` the 32-bit positions of the ranks in stable order. `work` holds
-  // 2 * count + 16 elements. `evenly_spread` is a hint that the ranks fill their range.
+  // `temp` holds `count` words.
+  void (*sort)(const Word* from, std::size_t count, Word* to, Word* temp);
+  // Quickselect: returns the cutoff of the `nth + 1` smallest words. It overwrites `words`.
+  Cutoff<Word> (*select)(Word* words, std::size_t count, std::size_t nth);
+  // Writes the stable sorting permutation, as 32-bit positions, at the start of `work`, which holds
+  // 2 * count + 16 elements. `evenly_spread` is a hint that the ranks are about uniform.
   void (*stable_order)(const Word* ranks, std::size_t count, bool evenly_spread, u64* work);
-  // Copies past the cache. Both addresses and the size are multiples of 64.
+  // Copies with non-temporal stores, which `finish_streams` fences. Both addresses and the size are
+  // multiples of 64.
   void (*stream)(const void* from, std::size_t bytes, void* to);
   void (*finish_streams)();
 };
 
-// For the best vectors that the CPU has.
+// The loops for the best instruction set that the CPU has.
 template <class Word>
 const WordOps<Word>& word_ops();
 template <>

@@ -1,5 +1,5 @@
-// Picks the k keys of lowest rank on one thread. They come out in the order of their indices, which
-// is what gives ties to the lower index.
+// Selects the k keys of lowest rank on one thread. They come out in index order, so the stable sort
+// that follows gives ties to the lower index.
 #pragma once
 
 #include <algorithm>
@@ -12,67 +12,71 @@
 
 namespace lockstep::ranking {
 
+// Selected keys and their indices, as parallel arrays.
 template <class Key>
-struct Winners {
+struct Selection {
   Key* keys;
   u32* indices;
 
-  Winners from(std::size_t first) const { return {keys + first, indices + first}; }
+  Selection from(std::size_t first) const { return {keys + first, indices + first}; }
 };
 
 template <class Key>
 class Selector {
  public:
-  // For `pick` on up to `longest` keys, and for `pick_again` on up to `most_winners`.
-  Selector(kernels::KeyOrder order, std::size_t k, std::size_t longest, std::size_t most_winners)
+  // Sizes the scratch for `pick` on up to `longest` keys, and for `merge` on up to `max_merged`.
+  Selector(kernels::KeyOrder order, std::size_t k, std::size_t longest, std::size_t max_merged)
       : order_(order),
         k_(k),
-        filters_(longest >= std::max(kKeysPerWinner * k, 2 * kBlockKeys)),
+        filters_(longest >= std::max(kKeysPerResult * k, 2 * kBlockKeys)),
         capacity_(filters_ ? 2 * k + 2 * kBlockKeys : 0),
-        rank_count_(
-            std::max(filters_ ? std::max(capacity_, kMostSamples) : longest, most_winners)) {}
+        rank_count_(std::max(filters_ ? std::max(capacity_, kMaxSamples) : longest, max_merged)) {}
 
-  std::size_t desk_bytes() const {
-    return sorting::whole_lines(rank_count_ * sizeof(Key)) +
-           sorting::whole_lines(capacity_ * sizeof(Key)) +
-           sorting::whole_lines(capacity_ * sizeof(u32));
+  std::size_t scratch_bytes() const {
+    return sorting::round_to_cache_lines(rank_count_ * sizeof(Key)) +
+           sorting::round_to_cache_lines(capacity_ * sizeof(Key)) +
+           sorting::round_to_cache_lines(capacity_ * sizeof(u32));
   }
 
-  Selector at(std::byte* desk) const {
-    Selector seated = *this;
-    sorting::Carver carver(desk);
-    seated.ranks_ = carver.take<Key>(rank_count_);
-    seated.candidates_.keys = carver.take<Key>(capacity_);
-    seated.candidates_.indices = carver.take<u32>(capacity_);
-    return seated;
+  // A copy that works in the given `scratch_bytes()` of memory.
+  Selector at(std::byte* scratch) const {
+    Selector bound = *this;
+    sorting::BumpAllocator allocator(scratch);
+    bound.ranks_ = allocator.take<Key>(rank_count_);
+    bound.candidates_.keys = allocator.take<Key>(capacity_);
+    bound.candidates_.indices = allocator.take<u32>(capacity_);
+    return bound;
   }
 
-  // Needs count >= k.
-  void pick(const Key* keys, std::size_t count, std::size_t first_index, Winners<Key> to) const {
+  // Writes the best k of `count` keys, whose indices start at `first_index`. Needs count >= k.
+  void pick(const Key* keys, std::size_t count, std::size_t first_index, Selection<Key> to) const {
     if (!filters_) {
       select(
           keys, count, [=](std::size_t i) { return static_cast<u32>(first_index + i); }, to);
       return;
     }
-    std::size_t held = filter(keys, count, first_index, guess_limit(keys, count));
+    std::size_t held = filter(keys, count, first_index, estimate_threshold(keys, count));
+    // If the estimate was too tight, scan again without one.
     if (held < k_) held = filter(keys, count, first_index, std::numeric_limits<Key>::max());
-    pick_again(candidates_, held, to);
+    merge(candidates_, held, to);
   }
 
-  // Returns the highest rank that it kept. `to` may be `from`.
-  Key pick_again(Winners<Key> from, std::size_t count, Winners<Key> to) const {
+  // Reduces earlier selections to their best k, and returns the highest rank kept. `to` may be
+  // `from`.
+  Key merge(Selection<Key> from, std::size_t count, Selection<Key> to) const {
     return select(
         from.keys, count, [=](std::size_t i) { return from.indices[i]; }, to);
   }
 
  private:
   static constexpr std::size_t kBlockKeys = 1024;
-  static constexpr std::size_t kKeysPerWinner = 16;
+  static constexpr std::size_t kKeysPerResult = 16;
   static constexpr std::size_t kKeysPerSample = 128;
-  static constexpr std::size_t kMostSamples = 2048;
+  static constexpr std::size_t kMaxSamples = 2048;
 
+  // Finds the k-th rank by quickselect, and then copies the keys within it in their input order.
   template <class IndexOf>
-  Key select(const Key* keys, std::size_t count, IndexOf index_of, Winners<Key> to) const {
+  Key select(const Key* keys, std::size_t count, IndexOf index_of, Selection<Key> to) const {
     ops_->to_ranks(keys, count, order_, ranks_);
     auto [highest, ties] = ops_->select(ranks_, count, k_ - 1);
     u32 positions[kBlockKeys];
@@ -93,27 +97,28 @@ class Selector {
     return highest;
   }
 
-  // A rank that at least k keys almost surely reach. Without it, keys that improve from first to
-  // last would all become candidates.
-  Key guess_limit(const Key* keys, std::size_t count) const {
-    const std::size_t samples = std::clamp<std::size_t>(count / kKeysPerSample, 64, kMostSamples);
+  // Estimates from a sample an upper bound on the k-th rank, with a margin of four standard
+  // deviations. Without it, every key of an input sorted worst first would become a candidate.
+  Key estimate_threshold(const Key* keys, std::size_t count) const {
+    const std::size_t samples = std::clamp<std::size_t>(count / kKeysPerSample, 64, kMaxSamples);
     for (std::size_t i = 0; i < samples; ++i) {
       ranks_[i] = keys[sorting::sample_position(i, samples, count)];
     }
     ops_->to_ranks(ranks_, samples, order_, ranks_);
     const double expected = static_cast<double>(samples * k_) / static_cast<double>(count);
-    const auto place = static_cast<std::size_t>(expected + 4 * std::sqrt(expected) + 2);
-    return ops_->select(ranks_, samples, std::min(place, samples - 1)).word;
+    const auto nth = static_cast<std::size_t>(expected + 4 * std::sqrt(expected) + 2);
+    return ops_->select(ranks_, samples, std::min(nth, samples - 1)).word;
   }
 
-  // Collects the keys up to `limit`, which tightens whenever the candidates fill their room.
+  // Collects the keys whose rank is at most `limit`, and returns their number. Whenever the buffer
+  // fills, it is reduced to the best k and the limit is lowered to match.
   std::size_t filter(const Key* keys, std::size_t count, std::size_t first_index, Key limit) const {
     u32 positions[kBlockKeys];
     const bool streaming = count * sizeof(Key) > runtime::kPrefetchWindow;
     std::size_t held = 0;
     for (std::size_t first = 0; first < count; first += kBlockKeys) {
       if (held + kBlockKeys > capacity_) {
-        const Key highest = pick_again(candidates_, held, candidates_);
+        const Key highest = merge(candidates_, held, candidates_);
         held = k_;
         if (highest == 0) break;
         limit = highest - 1;
@@ -135,7 +140,7 @@ class Selector {
   std::size_t capacity_;
   std::size_t rank_count_;
   Key* ranks_ = nullptr;
-  Winners<Key> candidates_{};
+  Selection<Key> candidates_{};
 };
 
 }  // namespace lockstep::ranking
