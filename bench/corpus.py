@@ -39,13 +39,10 @@ def debian_paths() -> Path:
     return corpus
 
 
-def shuffled_with_repeats(corpus: Path, lines: int) -> Path:
-    """Half as many distinct paths as lines, each twice, in a seeded random order."""
-    sample = DATA / f"{corpus.stem}-{corpus.stat().st_size}-repeats-{lines}.txt"
-    if not sample.exists():
-        generator = random.Random(1)
-        paths = corpus.read_bytes().splitlines()
-        chosen = 2 * generator.sample(paths, min(lines // 2, len(paths)))
-        generator.shuffle(chosen)
-        write_lines(sample, chosen)
-    return sample
+def write_shuffled_with_repeats(corpus: Path, sample: Path, lines: int, seed: int) -> None:
+    """Half as many distinct paths as lines, each twice, in a random order."""
+    generator = random.Random(seed)
+    paths = corpus.read_bytes().splitlines()
+    chosen = 2 * generator.sample(paths, min(lines // 2, len(paths)))
+    generator.shuffle(chosen)
+    write_lines(sample, chosen)

@@ -9,6 +9,7 @@
 #include "cuda_peers.h"
 #include "lockstep/lockstep.h"
 #include "runtime/access.h"
+#include "seed.h"
 #include "side_by_side.h"
 
 namespace lockstep::bench {
@@ -151,7 +152,7 @@ enum class Spread { Uniform, FewBitsSet, Below65536, MostlyOneValue };
 
 template <class Key>
 std::vector<Key> make_keys(std::size_t count, Spread spread) {
-  std::mt19937_64 random(1);
+  auto random = seeded();
   std::vector<Key> keys(count);
   for (Key& key : keys) {
     u64 bits = random();
@@ -243,8 +244,9 @@ void measure_design(const Device& device) {
 }  // namespace
 }  // namespace lockstep::bench
 
-int main() {
+int main(int argc, char** argv) {
   try {
+    lockstep::bench::take_seed(argc, argv);
     const auto device = lockstep::Device::open("cuda");
     const bool agree = lockstep::bench::compare_with_cub(device);
     lockstep::bench::measure_design(device);

@@ -9,6 +9,7 @@
 
 #include "kernel/dialect.h"
 #include "lockstep/lockstep.h"
+#include "seed.h"
 #include "side_by_side.h"
 
 namespace lockstep::bench {
@@ -38,7 +39,7 @@ struct Bench {
 };
 
 std::vector<u32> random_words(std::size_t count) {
-  std::mt19937 random(1);
+  auto random = seeded();
   std::vector<u32> words(count);
   for (u32& word : words) word = static_cast<u32>(random());
   return words;
@@ -117,7 +118,7 @@ void time_rollouts(const Bench& bench) {
   bench.report(
       "Rollouts, M turns/s", static_cast<double>(games * kTurns) * 1e-6,
       [&](Batch& batch) { advance_n_futures(batch, *futures, kTurns, winners, scores); },
-      [&] { futures = scenario.start(bench.device, 1, 0, games); });
+      [&] { futures = scenario.start(bench.device, run_seed, 0, games); });
 }
 
 }  // namespace
@@ -125,10 +126,12 @@ void time_rollouts(const Bench& bench) {
 
 int main(int argc, char** argv) {
   using namespace lockstep;
-  const bool small = argc == 3 && std::string_view(argv[2]) == "--small";
   try {
-    if (argc != 2 && !small) throw std::runtime_error("give a device, and --small for a slow one");
-    const bench::Bench bench{Device::open(argv[1]), std::size_t{1} << (small ? 17 : 24)};
+    const std::vector<std::string> words = bench::take_seed(argc, argv);
+    const bool small = words.size() == 2 && words[1] == "--small";
+    if (words.size() != 1 && !small)
+      throw std::runtime_error("give a device, and --small for a slow one");
+    const bench::Bench bench{Device::open(words[0]), std::size_t{1} << (small ? 17 : 24)};
     fmt::print("| Work | {} |\n|---|---|\n", bench.device.name());
     bench::time_bandwidth(bench);
     bench::time_keys(bench);

@@ -8,6 +8,7 @@
 
 #include "algorithms/sort/gpu_probe.h"
 #include "lockstep/lockstep.h"
+#include "seed.h"
 #include "simulator/simulator.h"
 
 namespace {
@@ -26,7 +27,7 @@ Device open_simulator() {
 
 template <class Key>
 std::vector<Key> uniform_keys(std::size_t count) {
-  std::mt19937_64 random(1);
+  auto random = lockstep::bench::seeded();
   std::vector<Key> keys(count);
   for (Key& key : keys) key = static_cast<Key>(random());
   return keys;
@@ -71,15 +72,15 @@ bool report_top_k(std::size_t count) {
 
 }  // namespace
 
-// Usage: gpu_traffic_bench [u32 | u64 | lsd | top_k]
+// Usage: gpu_traffic_bench [u32 | u64 | lsd | top_k] [--seed N]
 int main(int argc, char** argv) {
   constexpr std::size_t kKeys = std::size_t{16} << 20;
-  const auto wanted = [&](std::string_view name) { return argc < 2 || name == argv[1]; };
-  if (!wanted("u32") && !wanted("u64") && !wanted("lsd") && !wanted("top_k")) {
-    fmt::print(stderr, "gpu_traffic_bench: choose u32, u64, lsd or top_k\n");
-    return 2;
-  }
   try {
+    const std::vector<std::string> words = lockstep::bench::take_seed(argc, argv);
+    const auto wanted = [&](std::string_view name) { return words.empty() || name == words[0]; };
+    if (!wanted("u32") && !wanted("u64") && !wanted("lsd") && !wanted("top_k")) {
+      throw std::runtime_error("choose u32, u64, lsd or top_k");
+    }
     fmt::print(
         "| 16M uniform keys | Bytes a key | Onesweep's | Sector bytes a byte | Dispatches | "
         "Submits |\n|---|---|---|---|---|---|\n");

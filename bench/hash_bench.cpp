@@ -9,6 +9,7 @@
 
 #include "hash_peers.h"
 #include "lockstep/lockstep.h"
+#include "seed.h"
 #include "side_by_side.h"
 
 namespace lockstep::bench {
@@ -21,16 +22,16 @@ constexpr int kRounds = 5;
 using Keys = std::vector<u32>;
 using Table = HashMap<u32, u32>;
 
-Keys random_keys(std::size_t count, u64 distinct, u32 seed) {
-  std::mt19937 random(seed);
+Keys random_keys(std::size_t count, u64 distinct, u32 stream) {
+  auto random = seeded<std::mt19937>(stream);
   Keys keys(count);
   // An odd multiplier scatters them without merging any.
   for (u32& key : keys) key = static_cast<u32>(random() * distinct >> 32) * 0x2C1B3C6Du;
   return keys;
 }
 
-Keys shuffled(Keys keys, u32 seed) {
-  std::ranges::shuffle(keys, std::mt19937(seed));
+Keys shuffled(Keys keys, u32 stream) {
+  std::ranges::shuffle(keys, seeded(stream));
   return keys;
 }
 
@@ -259,7 +260,7 @@ void run_round(const Device& device, const Inputs& in, const std::string& name, 
 template <class Key>
 Contender whole_cycle(const Device& device, u64 step) {
   auto keys = std::make_shared<std::vector<Key>>(kItems);
-  std::mt19937_64 random(7);
+  auto random = seeded(7);
   for (std::size_t i = 0; i < kItems; ++i) {
     (*keys)[i] = static_cast<Key>(step != 0 ? i * step : random());
   }
@@ -335,7 +336,8 @@ bool run_all(const std::set<std::string>& wanted) {
 }  // namespace lockstep::bench
 
 int main(int count, char** arguments) try {
-  return lockstep::bench::run_all({arguments + 1, arguments + count}) ? 0 : 1;
+  const std::vector<std::string> peers = lockstep::bench::take_seed(count, arguments);
+  return lockstep::bench::run_all({peers.begin(), peers.end()}) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "hash_bench: %s\n", error.what());
   return 2;

@@ -14,75 +14,40 @@ import sys
 import tempfile
 import termios
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import DATA, debian_paths, write_lines
-from processes import ENVIRONMENT, LOCKSTEP, MIB, Pipeline, digest, medians, seconds_of
+from processes import (
+    ENVIRONMENT,
+    LOCKSTEP,
+    Pipeline,
+    digest,
+    medians,
+    race,
+    seconds_and_mib,
+    seconds_of,
+    verdict,
+)
+from queries import HARD_KINDS, KINDS, Kinds, Queries, Query
+from seeds import parse_with_seed
 
-# A peer this many times slower than another is timed only once.
-HOPELESS = 2.5
-
-
-@dataclass
-class Query:
-    words: str  # For Lockstep and plocate alike.
-    ripgreps: list[str]  # Ways to say it to ripgrep; " | " makes a pipeline.
-
-
-QUERIES = [
-    Query("libhwy", ["-F libhwy"]),
-    Query("vulkan", ["-F vulkan"]),
-    Query("python3 test", ["'python3.*test|test.*python3'", "-F python3 | -F test"]),
-    Query("-b config", ["'config[^/]*$'"]),
-    Query("-i readme", ["-iF readme"]),
-    Query("'*.png'", [r"'\.png$'"]),
-    Query("qt", ["-F qt"]),
-    Query("/usr/share", ["-F /usr/share"]),
-    Query("e", ["-F e"]),
-    Query(r"--regex 'lib[a-z]+\.so\.[0-9]+$'", [r"'lib[a-z]+\.so\.[0-9]+$'"]),
+# The kinds that are typed into the interactive search, which takes no flags.
+TYPED_KINDS = [
+    Queries.rare_word,
+    Queries.word,
+    Queries.two_words,
+    Queries.extension,
+    Queries.two_letters,
+    Queries.top_folder,
+    Queries.frequent_word,
 ]
-# One of the same kind for each of those, in the same order.
-OTHER_QUERIES = [
-    Query("libvorbisenc", ["-F libvorbisenc"]),
-    Query("stdio.h", ["-F stdio.h"]),
-    Query("perl doc", ["'perl.*doc|doc.*perl'", "-F perl | -F doc"]),
-    Query("-b main", ["'main[^/]*$'"]),
-    Query("-i license", ["-iF license"]),
-    Query("'*.html'", [r"'\.html$'"]),
-    Query("xz", ["-F xz"]),
-    Query("/usr/lib", ["-F /usr/lib"]),
-    Query("a", ["-F a"]),
-    Query(r"--regex '/man[0-9]/.*\.(gz|xz)$'", [r"'/man[0-9]/.*\.(gz|xz)$'"]),
-]
-# These leave the filter, or the literal prefilter, little to work with.
-HARD_QUERIES = [
-    Query("z", ["-F z"]),
-    Query("'*/bin/*.[ps][yh]'", [r"'/bin/.*\.[ps][yh]$'"]),
-    Query("--regex '[0-9]{8}'", ["'[0-9]{8}'"]),
-]
-TYPED = ["libhwy", "vulkan", "python3 test", "readme", "*.png", "/usr/share/e", "etc conf", "s o"]
-
-
-def seconds_and_mib(command: list[str]) -> tuple[float, float]:
-    start = time.perf_counter()
-    result = subprocess.run(
-        ["/usr/bin/time", "-f", "%M", *command],
-        check=True,
-        env=ENVIRONMENT,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-    )
-    return time.perf_counter() - start, int(result.stderr) * 1024 / MIB
-
-
-def verdict(is_met: bool) -> str:
-    return "met" if is_met else "missed"
 
 
 class Bench:
-    def __init__(self, corpus: Path, seconds: float) -> None:
-        self.corpus, self.seconds, self.all_agree = corpus, seconds, True
+    def __init__(self, corpus: Path, seconds: float, seed: int, draws: int) -> None:
+        self.corpus, self.seconds, self.seed, self.draws = corpus, seconds, seed, draws
+        self.drawn = Queries(corpus, seed)
+        self.all_agree = True
         DATA.mkdir(parents=True, exist_ok=True)
         self.index = DATA / f"{corpus.stem}.index"
         self.database = DATA / f"{corpus.stem}.plocate"
@@ -114,53 +79,51 @@ class Bench:
     def race(self, query: Query, flags: list[str]) -> tuple[float, float, float]:
         """The seconds of Lockstep, of plocate, and of ripgrep at its best."""
         words = [*flags, *shlex.split(query.words)]
-        ours = [self.find(words)]
         peers = [[["plocate", "-d", str(self.database), *words]], *self.ripgreps(query, flags)]
-        times = [seconds_of(peer) for peer in peers]
-        close = [i for i, seconds in enumerate(times) if seconds < HOPELESS * min(times)]
-        if digest(ours) != digest(peers[close[0]]):
-            print(f"RESULTS DIFFER: {words}")
-            self.all_agree = False
-        our_time, *close_times = medians([ours, *(peers[i] for i in close)], self.seconds)
-        for i, seconds in zip(close, close_times, strict=True):
-            times[i] = seconds
-        return our_time, times[0], min(times[1:])
+        result = race([self.find(words)], peers, self.seconds)
+        self.all_agree &= result.agree
+        return result.ours, result.peers[0], min(result.peers[1:])
 
-    def race_all(self, queries: list[Query], target: float | None = 4) -> None:
+    def race_all(self, kinds: Kinds, target: float | None) -> None:
+        """A row holds the geometric means of its kind's queries."""
         print("\n| Query | Counted: Lockstep / plocate / rg, ms | Ratio | Printed | Ratio |")
         print("|---|---|---|---|---|")
-        ratios, lags = [], []
-        for query in queries:
-            row = "| `" + query.words.replace("|", r"\|") + "` |"
-            for flags in (["-c"], []):
-                ours, *peers = (1e3 * seconds for seconds in self.race(query, flags))
-                ratios.append(min(peers) / ours)
-                lags.append(ours - min(peers))
-                row += f" {ours:.1f} / {peers[0]:.1f} / {peers[1]:.0f} | {ratios[-1]:.1f} |"
+        mean = statistics.geometric_mean
+        ratios: dict[str, list[float]] = {"counted": [], "printed": []}
+        lags, drawn = [], []
+        for name, kind in kinds.items():
+            queries = self.drawn.draw(kind, self.draws)
+            drawn += [query.words for query in queries]
+            row = f"| {name} |"
+            for mode, flags in (("counted", ["-c"]), ("printed", [])):
+                times = [self.race(query, flags) for query in queries]
+                ratios[mode].append(mean(min(peers) / ours for ours, *peers in times))
+                lags += [1e3 * (ours - min(peers)) for ours, *peers in times]
+                ours, plocate, ripgrep = (1e3 * mean(each) for each in zip(*times, strict=True))
+                row += f" {ours:.1f} / {plocate:.1f} / {ripgrep:.0f} | {ratios[mode][-1]:.1f} |"
             print(row, flush=True)
-        mean, lag = statistics.geometric_mean(ratios), max(lags)
-        goal = f"; target {target}x, {verdict(mean >= target)}" if target else ""
-        print(f"\nGeometric mean {mean:.1f}x{goal}")
+        counted, printed = mean(ratios["counted"]), mean(ratios["printed"])
+        print(f"| Geometric mean | | {counted:.1f} | | {printed:.1f} |")
+        both, lag = mean([counted, printed]), max(lags)
+        goal = f"; target {target}x, {verdict(both >= target)}" if target else ""
+        print(f"\nCounted and printed together: {both:.1f}x{goal}")
         print(f"Furthest behind: {lag:.1f} ms; target 8, {verdict(lag <= 8)}")
+        print("The queries:", ", ".join(drawn))
 
     def queries(self) -> None:
-        self.race_all(QUERIES)
-
-    def others(self) -> None:
-        self.race_all(OTHER_QUERIES)
+        self.race_all(KINDS, target=4)
 
     def hard(self) -> None:
-        self.race_all(HARD_QUERIES, target=None)
+        self.race_all(HARD_KINDS, target=None)
 
     def build(self) -> None:
-        shuffled = DATA / f"{self.corpus.stem}-{self.corpus.stat().st_size}-shuffled.txt"
         paths = self.corpus.read_bytes().splitlines()
-        if not shuffled.exists():
-            random.Random(1).shuffle(paths)
-            write_lines(shuffled, paths)
+        random.Random(self.seed).shuffle(paths)
         count = len(paths)
-        del paths
         with tempfile.TemporaryDirectory(dir=DATA) as folder:
+            shuffled = Path(folder, "shuffled.txt")
+            write_lines(shuffled, paths)
+            del paths
             print()
             for name, listed in (("sorted", self.corpus), ("shuffled", shuffled)):
                 peer, _ = seconds_and_mib(self.plocate_build(listed, Path(folder, "plocate")))
@@ -194,7 +157,8 @@ class Bench:
             return settle(start)
 
         settle(time.perf_counter())
-        times = [press(key) for text in TYPED for key in text + "\x15"]
+        typed = [self.drawn.draw(kind, 1)[0].words.strip("'") for kind in TYPED_KINDS]
+        times = [press(key) for text in typed for key in text + "\x15"]
         os.write(terminal, b"\x03")
         os.waitpid(process, 0)
         os.close(terminal)
@@ -243,7 +207,11 @@ class Bench:
                         output.writelines([prefix, text.replace(b"\n", b"\n" + prefix), b"\n"])
                     os.fsync(output.fileno())
             works = {"Building": [self.index_command(*pair) for pair in files.values()]}
-            for words in ("libhwy", "-c -i readme", "e", "--rank -l 50 e"):
+            rare, any_case, letter = (
+                self.drawn.draw(kind, 1)[0].words
+                for kind in (Queries.rare_word, Queries.any_case, Queries.letter)
+            )
+            for words in (rare, f"-c {any_case}", letter, f"--rank -l 50 {letter}"):
                 works[f"`{words}`"] = [self.find(words.split(), i) for _, i in files.values()]
             for work, commands in works.items():
                 mib_1, mib_10 = (seconds_and_mib(command)[1] for command in commands)
@@ -256,7 +224,7 @@ class Bench:
                 )
 
     def compare_device(self, device: str) -> None:
-        for query in QUERIES + OTHER_QUERIES:
+        for query in (q for kind in KINDS.values() for q in self.drawn.draw(kind, self.draws)):
             for flags in ([], ["--rank", "-l", "100"]):
                 command = self.find([*flags, *shlex.split(query.words)])
                 agree = len({digest([[*command, "--device", d]]) for d in ("cpu", device)}) == 1
@@ -265,19 +233,21 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["queries", "others", "hard", "build", "keystrokes", "refresh", "scaling"]
+    parts = ["queries", "hard", "build", "keystrokes", "refresh", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, help="a sorted list of paths (default: Debian's)")
     parser.add_argument("--only", choices=parts, action="append")
-    parser.add_argument("--seconds", type=float, default=1.5, help="time for each race")
+    parser.add_argument("--quick", action="store_true", help="only the queries and the refresh")
+    parser.add_argument("--draws", type=int, default=3, help="queries of each kind")
+    parser.add_argument("--seconds", type=float, default=0.3, help="time for each race")
     parser.add_argument("--compare-device", help="compare this device's output instead of timing")
-    options = parser.parse_args()
+    options = parse_with_seed(parser)
 
-    bench = Bench(options.corpus or debian_paths(), options.seconds)
+    bench = Bench(options.corpus or debian_paths(), options.seconds, options.seed, options.draws)
     if options.compare_device:
         bench.compare_device(options.compare_device)
     else:
-        for part in options.only or parts:
+        for part in options.only or (["queries", "refresh"] if options.quick else parts):
             getattr(bench, part)()
     sys.exit(0 if bench.all_agree else 1)
 

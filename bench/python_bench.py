@@ -4,6 +4,7 @@ Every contender starts from its own form of the input, ends with its own form of
 has the same threads. Only Lockstep has to put its groups and pairs in order.
 """
 
+import argparse
 import functools
 import os
 import statistics
@@ -17,6 +18,7 @@ import duckdb
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from seeds import parse_with_seed
 
 import lockstep
 
@@ -25,6 +27,7 @@ DISTINCT = 1 << 20
 ROUNDS = 7
 
 Array = NDArray[Any]
+Random = np.random.Generator
 
 
 @dataclass
@@ -34,16 +37,15 @@ class Row:
     canonical: Callable[[Any], Array]
 
 
-def random_keys(dtype: str, size: int, seed: int = 0) -> Array:
-    random = np.random.default_rng(seed)
+def random_keys(dtype: str, size: int, random: Random) -> Array:
     if np.dtype(dtype).kind == "f":
         return random.uniform(-1e9, 1e9, size).astype(dtype)
     return np.frombuffer(random.bytes(size * np.dtype(dtype).itemsize), dtype).copy()
 
 
-def distinct_keys(dtype: str, size: int) -> Array:
-    keys = lockstep.unique(random_keys(dtype, size + size // 16))
-    return np.random.default_rng(1).permutation(keys)[:size]
+def distinct_keys(dtype: str, size: int, random: Random) -> Array:
+    keys = lockstep.unique(random_keys(dtype, size + size // 16, random))
+    return random.permutation(keys)[:size]
 
 
 def sorted_columns(result: Any) -> Array:
@@ -71,15 +73,15 @@ def with_polars(query: pl.LazyFrame) -> dict[str, Callable[[], Any]]:
     }
 
 
-def sort_row(dtype: str) -> Row:
-    keys = random_keys(dtype, SIZE)
+def sort_row(dtype: str, random: Random) -> Row:
+    keys = random_keys(dtype, SIZE, random)
     return Row(
         {"Lockstep": lambda: lockstep.sort(keys), "NumPy": lambda: np.sort(keys)}, np.asarray
     )
 
 
-def argsort_row(dtype: str) -> Row:
-    keys = random_keys(dtype, SIZE)
+def argsort_row(dtype: str, random: Random) -> Row:
+    keys = random_keys(dtype, SIZE, random)
     series = pl.Series(keys)
     return Row(
         {
@@ -91,8 +93,8 @@ def argsort_row(dtype: str) -> Row:
     )
 
 
-def top_k_row(dtype: str) -> Row:
-    keys = random_keys(dtype, SIZE)
+def top_k_row(dtype: str, random: Random) -> Row:
+    keys = random_keys(dtype, SIZE, random)
     series = pl.Series(keys)
     return Row(
         {
@@ -105,9 +107,8 @@ def top_k_row(dtype: str) -> Row:
     )
 
 
-def group_by_row(dtype: str) -> Row:
-    random = np.random.default_rng(2)
-    keys = distinct_keys(dtype, DISTINCT)[random.integers(0, DISTINCT, SIZE)]
+def group_by_row(dtype: str, random: Random) -> Row:
+    keys = distinct_keys(dtype, DISTINCT, random)[random.integers(0, DISTINCT, SIZE)]
     values = random.integers(0, 1000, SIZE).astype(dtype)
     frame = pl.DataFrame({"key": keys, "value": values})
     connection = database(items=frame)
@@ -122,10 +123,10 @@ def group_by_row(dtype: str) -> Row:
     )
 
 
-def join_row(dtype: str, right_size: int) -> Row:
+def join_row(dtype: str, right_size: int, random: Random) -> Row:
     """Each left key matches one right key."""
-    right = distinct_keys(dtype, right_size)
-    left = right[np.random.default_rng(3).integers(0, right_size, SIZE)]
+    right = distinct_keys(dtype, right_size, random)
+    left = right[random.integers(0, right_size, SIZE)]
     lefts = pl.DataFrame({"key": left}).with_row_index("i")
     rights = pl.DataFrame({"key": right}).with_row_index("j")
     connection = database(lefts=lefts, rights=rights)
@@ -140,7 +141,7 @@ def join_row(dtype: str, right_size: int) -> Row:
     )
 
 
-def rows() -> Iterator[tuple[str, float | None, Callable[[], Row]]]:
+def rows() -> Iterator[tuple[str, float | None, Callable[[Random], Row]]]:
     for dtype in ("uint32", "float32", "int64", "float64"):
         yield f"sort {dtype}", 1.5 if "32" in dtype else None, functools.partial(sort_row, dtype)
     for dtype in ("uint32", "float32", "int64"):
@@ -173,12 +174,15 @@ def median_seconds(row: Row) -> dict[str, float]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help="the starts of their names (default: all)")
+    options = parse_with_seed(parser)
     os.environ["LOCKSTEP_DEVICE"] = "cpu"
     print(f"NumPy {np.__version__}, Polars {pl.__version__}, DuckDB {duckdb.__version__}")
     for name, target, make_row in rows():
-        if sys.argv[1:] and not any(name.startswith(wanted) for wanted in sys.argv[1:]):
+        if options.rows and not any(name.startswith(wanted) for wanted in options.rows):
             continue
-        seconds = median_seconds(make_row())
+        seconds = median_seconds(make_row(np.random.default_rng(options.seed)))
         ratio = min(s for peer, s in seconds.items() if peer != "Lockstep") / seconds["Lockstep"]
         verdict = f"target {target}, {'met' if ratio >= target else 'MISSED'}" if target else ""
         each = ", ".join(f"{contender} {1000 * s:.1f}" for contender, s in seconds.items())

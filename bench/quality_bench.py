@@ -2,7 +2,7 @@
 
 import argparse
 import json
-import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -10,6 +10,8 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from seeds import parse_with_seed
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 DATA = BUILD / "bench-data"
@@ -26,20 +28,28 @@ class Race:
     peer_frames: int = FRAMES  # Fewer where libvmaf takes most of a second for each.
 
 
-def generated_clips() -> tuple[Path, Path]:
-    """A moving 1080p test pattern with grain, and its x264 encode."""
+def generated_clips(seed: int) -> tuple[Path, Path]:
+    """A moving 1080p test pattern with grain, and its x264 encode. Each run overwrites them."""
     reference, encode, distorted = (DATA / f"quality.{end}" for end in ("y4m", "mp4", "x264.y4m"))
-    if not distorted.exists():
-        DATA.mkdir(parents=True, exist_ok=True)
-        pattern = "testsrc2=s=1920x1080,noise=alls=8:allf=t,format=yuv420p"
-        unfinished = DATA / "quality.part.y4m"
-        for step in (
-            ["-f", "lavfi", "-i", pattern, "-frames:v", str(FRAMES), str(reference)],
-            ["-i", str(reference), "-preset", "ultrafast", "-crf", "30", str(encode)],
-            ["-i", str(encode), str(unfinished)],
-        ):
-            subprocess.run(["ffmpeg", "-v", "error", "-y", *step], check=True)
-        unfinished.rename(distorted)
+    draw = random.Random(seed)
+    pattern = (
+        f"testsrc2=s=1920x1080,trim=start_frame={draw.randrange(250)},setpts=PTS-STARTPTS,"
+        f"noise=alls={draw.randint(4, 12)}:allf=t:all_seed={draw.getrandbits(31)},format=yuv420p"
+    )
+    for step in (
+        ["-f", "lavfi", "-i", pattern, "-frames:v", str(FRAMES), str(reference)],
+        [
+            "-i",
+            str(reference),
+            "-preset",
+            "ultrafast",
+            "-crf",
+            str(draw.randint(24, 36)),
+            str(encode),
+        ],
+        ["-i", str(encode), str(distorted)],
+    ):
+        subprocess.run(["ffmpeg", "-v", "error", "-y", *step], check=True)
     return reference, distorted
 
 
@@ -85,9 +95,9 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
+    options = parse_with_seed(parser)
     DATA.mkdir(parents=True, exist_ok=True)
-    reference, distorted = options.clips or generated_clips()
+    reference, distorted = options.clips or generated_clips(options.seed)
     clips = ["-r", str(reference), "-d", str(distorted)]
 
     model = ["-m", f"path={options.model}" if options.model else "version=vmaf_v0.6.1"]
@@ -99,7 +109,7 @@ def main() -> None:
         Race("PSNR", "psnr_y", ["-n", "--feature", "psnr"], 1, 1e-5),
     ]
     probe = [str(BUILD / "bin" / "lockstep"), "quality", *clips, *model, "--frame_cnt", "1"]
-    if subprocess.run([*probe, "-q", "-o", os.devnull]).returncode != 0:
+    if subprocess.run([*probe, "-q"], stdout=subprocess.PIPE).returncode != 0:
         print("VMAF is skipped: install its model, or give --model", file=sys.stderr)
         del races[0]
     if not options.vmaf:

@@ -7,12 +7,12 @@
 
 #include "apps/rollout/reference/game.h"
 #include "lockstep/rollout.h"
+#include "seed.h"
 #include "side_by_side.h"
 
 namespace lockstep::bench {
 namespace {
 
-constexpr u64 kSeed = 1;
 constexpr u32 kExpand = kernels::kStanceExpand;
 constexpr u32 kDevelop = kernels::kStanceDevelop;
 constexpr u32 kArm = kernels::kStanceArm;
@@ -39,16 +39,16 @@ bool compare_speed(const char* name, u64 games) {
   const auto play_reference = [&] {
     reference_turns = 0;
     tbb::parallel_for(u64{0}, games, [&](u64 number) {
-      reference::FourX game(world, kSeed, number);
+      reference::FourX game(world, run_seed, number);
       while (game.ending == 0) game.play_turn();
       reference_turns += game.turn;
     });
   };
   const std::vector<double> seconds =
-      median_seconds({{[&] { turns = turns_of(tally_games(two, scenario, kSeed, 0, games)); }},
+      median_seconds({{[&] { turns = turns_of(tally_games(two, scenario, run_seed, 0, games)); }},
                       {[&] { two_threads.execute(play_reference); }},
-                      {[&] { tally_games(one, scenario, kSeed, 0, games); }},
-                      {[&] { tally_games(two, scenario, kSeed, 0, 4 * games); }}},
+                      {[&] { tally_games(one, scenario, run_seed, 0, games); }},
+                      {[&] { tally_games(two, scenario, run_seed, 0, 4 * games); }}},
                      5);
   const auto all_turns = static_cast<double>(turns);
   fmt::print("| {} | {:.0f} | {:.0f} | {:.0f} | {:.2f} | {:.2f} | {:.2f} | {}{} |\n", name,
@@ -126,7 +126,7 @@ Script best_script(const Device& device, const Scenario& scenario) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     for (const Script& opponent : all) {
       wins[i] +=
-          paired_wins(device, scenario, kSeed, kPairs, opponent,
+          paired_wins(device, scenario, run_seed, kPairs, opponent,
                       [&](const Futures&, u32 seat, std::size_t decision, const auto& legal) {
                         std::vector<u32> actions(kPairs);
                         for (std::size_t game = 0; game < kPairs; ++game) {
@@ -154,13 +154,13 @@ void compare_search() {
     for (const auto& ranking : search(games, seat,
                                       {.rollouts = kRollouts,
                                       .leaves_per_batch = 8,
-                                      .seed = decision,
+                                      .seed = run_seed + decision,
                                       .players = 1u << seat})) {
       actions.push_back(ranking.empty() ? kScripted : ranking.front().action);
     }
     return actions;
   };
-  const u64 wins = paired_wins(device, scenario, kSeed + 1, kPairs, opponent, choose);
+  const u64 wins = paired_wins(device, scenario, u64{run_seed} + 1, kPairs, opponent, choose);
   const Interval interval = wilson_interval(wins, 2 * kPairs);
   fmt::print(
       "Search with {} rollouts a decision beats it in {} of {} paired games ({:.1f}% to {:.1f}%); "
@@ -189,7 +189,8 @@ bool run(std::string_view part) {
 }  // namespace lockstep::bench
 
 int main(int count, char** arguments) try {
-  return lockstep::bench::run(count > 1 ? arguments[1] : "") ? 0 : 1;
+  const std::vector<std::string> words = lockstep::bench::take_seed(count, arguments);
+  return lockstep::bench::run(words.empty() ? "" : words[0]) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "rollout_bench: %s\n", error.what());
   return 2;

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "lockstep/lockstep.h"
+#include "seed.h"
 #include "side_by_side.h"
 
 namespace {
@@ -35,7 +36,7 @@ bool compare(const char* work, std::vector<std::uint32_t>& results,
 
 bool run_all() {
   const auto cpu = lockstep::Device::open("cpu");
-  std::mt19937 random(1);
+  auto random = lockstep::bench::seeded();
   std::vector<std::uint32_t> items(kItems);
   std::vector<std::uint8_t> flags(kItems);
   for (std::size_t i = 0; i < kItems; ++i) {
@@ -69,7 +70,10 @@ bool run_all() {
 
 }  // namespace
 
-int main() try { return run_all() ? 0 : 1; } catch (const std::exception& error) {
+int main(int argc, char** argv) try {
+  lockstep::bench::take_seed(argc, argv);
+  return run_all() ? 0 : 1;
+} catch (const std::exception& error) {
   std::fprintf(stderr, "scan_bench: %s\n", error.what());
   return 2;
 }

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "lockstep/lockstep.h"
+#include "seed.h"
 #include "sort_peers.h"
 
 namespace lockstep::bench {
@@ -173,7 +174,7 @@ constexpr Plan kPlans[] = {
     {"Arrays of 100,000 u64", 0.8, sort_small<u64, 100'000>},
 };
 
-void run_rows(const std::vector<std::string_view>& words) {
+void run_rows(const std::vector<std::string>& words) {
   fmt::print(
       "| Work | Mkeys/s | Best peer | Its Mkeys/s | Ratio | Target |\n|---|---|---|---|---|---|\n");
   for (const Plan& plan : kPlans) {
@@ -191,7 +192,7 @@ void run_rows(const std::vector<std::string_view>& words) {
 
 int main(int argc, char** argv) {
   try {
-    lockstep::bench::run_rows({argv + 1, argv + argc});
+    lockstep::bench::run_rows(lockstep::bench::take_seed(argc, argv));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "sort_bench: %s\n", error.what());
     return 2;

@@ -8,6 +8,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "seed.h"
+
 namespace lockstep::bench {
 
 enum class Input {
@@ -33,7 +35,7 @@ Key uniform_key(std::mt19937_64& random) {
 
 template <class Key>
 std::vector<Key> make_keys(Input input, std::size_t count) {
-  std::mt19937_64 random(count);
+  auto random = seeded(static_cast<std::uint32_t>(count));
   std::vector<Key> favourites(16);
   for (Key& key : favourites) key = uniform_key<Key>(random);
   std::normal_distribution<double> normal;
