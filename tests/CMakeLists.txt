@@ -127,6 +127,8 @@ lockstep_add_test_program(runtime_tests
   runtime/memory_test.cpp
   apps/quality/fallback_test.cpp
   apps/rollout/costs_test.cpp
+  apps/rollout/released_names_test.cpp
+  runtime/cpu/thread_pool_test.cpp
   cli/selftest_test.cpp
   simulator/simulator_test.cpp
   algorithms/sort/costs_test.cpp

@@ -223,3 +223,25 @@ def test_a_bad_state_is_refused(cpu, path, value, message):
 def test_bad_options_leave_no_file(cpu, tmp_path, args, message):
     assert message in cpu.error("rollout", DUEL, *args, "-o", tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_keeps_every_character_and_its_comments_may_hold_anything(cpu, duel, encoding):
+    name = 'Größe 王 \U0001f451 "\\\x7f'
+    duel["rules"]["factions"][name] = duel["rules"]["factions"][duel["players"][0]]
+    duel["players"][0] = name
+    text = json.dumps(duel, ensure_ascii=False)
+    save = ("rollout", "-", "--save", "0")
+    expected = cpu(*save, stdin=text.encode()).stdout
+    assert json.loads(expected)["players"][0]["name"] == name
+
+    def encoded(text):
+        return ("\ufeff" + text).encode(encoding, "surrogatepass")
+
+    for data in (
+        encoded(text),
+        encoded(text) + b"\n",
+        encoded("/* \udc00 \ud83d*/" + text + "// \ud83d"),
+    ):
+        assert cpu(*save, stdin=data).stdout == expected
+    assert "line 1" in cpu.error(*save, stdin=encoded(text.replace("王", "\ud83d")))

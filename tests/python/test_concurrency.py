@@ -162,3 +162,27 @@ def test_an_interrupted_rollout_stops_playing():
         except KeyboardInterrupt:
             for thread in set(threading.enumerate()) - {threading.main_thread()}:
                 thread.join()""")
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        "resource.RLIMIT_NPROC, (1, 1)",
+        "resource.RLIMIT_NPROC, (6, 6)",
+        "resource.RLIMIT_AS, (in_use + 2**28,) * 2",
+        "resource.RLIMIT_AS, (in_use + 2**30,) * 2",
+    ],
+)
+def test_calls_go_on_when_threads_cannot_start(limit):
+    run_python(f"""
+        import resource
+        keys = np.arange(2**23, dtype="u4") * np.uint32(2654435761)
+        expected = np.sort(keys)
+        device = lockstep.Device("cpu", threads=64)
+        with open("/proc/self/statm") as pages:
+            in_use = int(pages.read().split()[0]) * resource.getpagesize()
+        if os.geteuid() == 0:  # The limit on processes does not bind root.
+            os.setuid(61000 + os.getpid() % 1000)
+        resource.setrlimit({limit})
+        assert (lockstep.sort(keys, device=device) == expected).all()
+    """)

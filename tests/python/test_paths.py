@@ -94,3 +94,12 @@ def test_mistakes_name_their_cause(tmp_path):
         Query("a", syntax="perl")
     with pytest.raises(TypeError, match="roots"):
         PathIndex.build(tmp_path / "index")
+
+
+def test_an_index_does_not_replace_its_own_list(tmp_path):
+    listed, link = tmp_path / "list", tmp_path / "link"
+    listed.touch()
+    link.symlink_to(listed)
+    with pytest.raises(ValueError, match="is also an input"):
+        PathIndex.build(file=link, lists=listed)
+    assert listed.read_bytes() == b""

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <new>
+#include <thread>
 
 #include "runtime/os/os.h"
 
@@ -106,16 +107,22 @@ void WorkerThreads::start_others() {
 }
 
 void WorkerThreads::run_tasks() noexcept {
+  const std::thread::id self = std::this_thread::get_id();
+  bool has_entered = false;
+  const auto enter = [&] {
+    // While callers fill the arena, oneTBB hands this function to one of them, who must not stay.
+    if (std::this_thread::get_id() != self) return;
+    has_entered = true;
+    tbb::task_group group;
+    {
+      const std::lock_guard lock(mutex_);
+      if (is_stopping_) return;
+      pending_.push_back(group.defer([] {}));
+    }
+    group.wait();
+  };
   try {
-    arena_.execute([this] {
-      tbb::task_group group;
-      {
-        const std::lock_guard lock(mutex_);
-        if (is_stopping_) return;
-        pending_.push_back(group.defer([] {}));
-      }
-      group.wait();
-    });
+    while (!has_entered) arena_.execute(enter);
   } catch (const std::exception&) {
     // oneTBB had no memory for this thread, and the others do its share.
   }
