@@ -16,7 +16,7 @@ const u32 kMaxWavesPerGroup = kGroupSize / kMinWaveSize;
 
 // A size that the host bounds, and that an earlier step may have left on the device.
 struct DeviceCount {
-  ConstU32Ptr source;  // Null when the count is the bound itself.
+  OptionalPtr source;  // Null when the count is the bound itself.
   u32 bound;
   u32 padding;
 };
@@ -27,6 +27,8 @@ const u32 kFailOutputTooSmall = 2u;
 const u32 kFailLoopCutShort = 3u;
 const u32 kFailBadSegments = 4u;
 const u32 kFailTableFull = 5u;
+
+FUNCTION bool is_present(OptionalPtr p) { return p.address != 0ul; }
 
 // Never overflows, unlike (value + divisor - 1) / divisor.
 FUNCTION u32 divide_up(u32 value, u32 divisor) {

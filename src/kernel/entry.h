@@ -20,8 +20,9 @@ FUNCTION void run_kernel(LaunchHeader header, KERNEL_ARGS args) {
   launch.step = header.step;
   launch.group = unfolded_group_index();
   launch.group_count = header.grid;
-  if (header.grid >= kGridOnDevice) {
-    const u32 record = header.grid - kGridOnDevice;
+  // Clamped, so that the index is in range whichever way the branch goes.
+  const u32 record = max(header.grid, kGridOnDevice) - kGridOnDevice;
+  if (record != 0u) {
     launch.group_count = load(header.control, record * kControlRecordWords + kGridGroupsWord);
   }
 

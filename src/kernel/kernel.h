@@ -16,11 +16,11 @@ struct Launch {
 FUNCTION u32 global_lane(Launch launch) { return launch.group * kGroupSize + group_lane(); }
 
 FUNCTION u32 count_of(DeviceCount count) {
-  return count.source.address == 0ul ? count.bound : min(load(count.source, 0u), count.bound);
+  return min(load_or(count.source, 0u, count.bound), count.bound);
 }
 
 FUNCTION bool exceeds_bound(DeviceCount count) {
-  return count.source.address != 0ul && load(count.source, 0u) > count.bound;
+  return load_or(count.source, 0u, count.bound) > count.bound;
 }
 
 // Later steps skip; the rest of this dispatch still runs.

@@ -18,7 +18,8 @@ Context::Context(DeviceInfo info, std::unique_ptr<Backend> backend,
     : info_(std::move(info)),
       is_cpu_(info_.name == "cpu"),
       counters_(std::move(counters)),
-      backend_(std::move(backend)) {}
+      backend_(std::move(backend)),
+      placeholder_(is_cpu_ ? nullptr : backend_->allocate(kMemoryGranule, Placement::Device)) {}
 
 std::unique_ptr<Memory> Context::allocate(std::size_t bytes, Placement placement) {
   ++counters_->allocations;

@@ -46,6 +46,8 @@ class Context : public std::enable_shared_from_this<Context> {
   std::unique_ptr<Memory> wrap(void* memory, std::size_t bytes);
   std::unique_ptr<Memory> wrap_vulkan(VulkanBuffer buffer, std::size_t bytes);
   Scratch scratch(std::size_t bytes, Placement placement = Placement::Device);
+  // A few readable bytes with undefined contents. Empty on the CPU.
+  Region placeholder() const { return is_cpu_ ? Region{} : Region::whole(*placeholder_); }
 
   std::vector<double> execute(std::span<const Command> commands);
   // These two are for GPUs.
@@ -60,7 +62,9 @@ class Context : public std::enable_shared_from_this<Context> {
   bool is_cpu_;
   std::shared_ptr<Counters> counters_;
   std::unique_ptr<Backend> backend_;
-  ScratchPool pool_;  // After the back end, so that its blocks are released first.
+  // After the back end, so that their memory is released first.
+  std::unique_ptr<Memory> placeholder_;
+  ScratchPool pool_;
   std::mutex queue_mutex_;
 };
 

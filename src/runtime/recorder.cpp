@@ -23,7 +23,7 @@ void truncate(std::vector<T>& list, std::size_t size) {
 
 std::size_t read_count(DeviceCount count) {
   if (count.source.address == 0) return count.bound;
-  const u32 value = *count.source.get();
+  const u32 value = *static_cast<const u32*>(count.source.get());
   if (value > count.bound) {
     throw_error(ErrorKind::Capacity, "the count on the device is {}, but its buffer holds {}",
                 value, count.bound);

@@ -61,6 +61,8 @@ class Recorder {
   // Undefined contents, valid until the batch ends.
   Region scratch(std::size_t bytes, Placement placement = Placement::Device);
   Region zeroed_scratch(std::size_t bytes);
+  // For a pointer argument that this launch does not use: only an `OptionalPtr` may be null.
+  Region placeholder() const { return context_->placeholder(); }
   void keep_alive(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
 
   // These run even after a step has failed, so aim them at scratch or at fresh memory.

@@ -41,13 +41,22 @@ TEST_F(Dialect, ManyLanesExtendAGridPast65535Workgroups) {
   const runtime::Grid grid = recorder.grid_on_device(kGroups + 5);
   const runtime::Region from = recorder.upload(std::as_bytes(std::span(shares)));
   const runtime::Region to = recorder.zeroed_scratch(runs.size() * sizeof(u32));
-  recorder.launch(kernels::extend_grid_by, {2}, {.from = from, .to = {}, .parameter = grid.record});
-  recorder.launch(kernels::count_groups, grid, {.from = {}, .to = to, .parameter = 0});
+  recorder.launch(kernels::extend_grid_by, {2}, {.from = from, .to = to, .parameter = grid.record});
+  recorder.launch(kernels::count_groups, grid, {.from = from, .to = to, .parameter = 0});
   recorder.download(to, std::as_writable_bytes(std::span(runs)));
   recorder.run();
   std::vector<u32> expected(kGroups, 1);
   expected.resize(runs.size());
   EXPECT_TRUE(same_elements(runs, expected));
+}
+
+// lavapipe 25.1 to 26.2 would read 16 GiB past the buffer, were it not for the adapter.
+TEST_F(Dialect, ALoadThatNoLaneReachesIsNotPerformed) {
+  const auto word_before = [](u32 index) {
+    return run_probe(test_device(), kernels::faulty_guard, {.from = {5, 6}, .parameter = index})[0];
+  };
+  EXPECT_EQ(word_before(0), 0u);
+  EXPECT_EQ(word_before(2), 6u);
 }
 
 TEST_F(Dialect, RoundsEveryFloatOperation) {

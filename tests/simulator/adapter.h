@@ -6,19 +6,23 @@
 
 #include "kernel/adapters/cpp.h"
 #include "kernel/launch_header.h"
+#include "simulator/argument_pointers.h"
 #include "simulator/lane.h"
 #include "simulator/shared_array.h"
 
 #define SHARED_ARRAY(type, name, size) \
   static ::lockstep::simulator::SharedArray<type, size> name(#name)
 
-#define KERNEL_ENTRY(name, Args)                                                     \
-  [[maybe_unused]] static const bool registered =                                    \
-      simulator::register_kernel(#name, [](LaunchHeader header, const void* bytes) { \
-        Args args;                                                                   \
-        std::memcpy(&args, bytes, sizeof(args));                                     \
-        run_kernel(header, args);                                                    \
-      });
+#define KERNEL_ENTRY(name, Args)                                              \
+  [[maybe_unused]] static const bool registered = [] {                        \
+    const auto entry = [](LaunchHeader header, const void* bytes) {           \
+      Args args;                                                              \
+      std::memcpy(&args, bytes, sizeof(args));                                \
+      run_kernel(header, args);                                               \
+    };                                                                        \
+    const Args marked = simulator::marked_arguments<Args>();                  \
+    return simulator::register_kernel(#name, entry, &marked, sizeof(marked)); \
+  }();
 
 namespace lockstep::kernels {
 

@@ -12,6 +12,7 @@
 #include <optional>
 #include <tuple>
 
+#include "simulator/argument_pointers.h"
 #include "simulator/lane.h"
 #include "simulator/simulator.h"
 
@@ -100,6 +101,20 @@ void SimulatedMemory::recycle(std::size_t bytes) {
 void check_range(u64 address, u64 bytes) {
   if (address + bytes > extent_of(address).end) {
     throw KernelFault(fmt::format("a copy of {} bytes is out of bounds", bytes));
+  }
+}
+
+void check_argument_pointers(std::string_view kernel, std::span<const u64> marked_args,
+                             const void* args) {
+  for (std::size_t word = 0; word < marked_args.size(); ++word) {
+    u64 address = 0;
+    std::memcpy(&address, static_cast<const u64*>(args) + word, sizeof(address));
+    const bool must_be_readable = marked_args[word] == kRequiredPointerMark ||
+                                  (marked_args[word] == kOptionalPointerMark && address != 0);
+    if (must_be_readable && address >= extent_of(address).end) {
+      throw KernelFault(fmt::format("{}: the pointer at byte {} of its arguments is {}", kernel,
+                                    word * sizeof(u64), address == 0 ? "null" : "not readable"));
+    }
   }
 }
 

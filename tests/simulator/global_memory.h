@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+#include <string_view>
+
 #include "runtime/backend.h"
 
 namespace lockstep::simulator {
@@ -18,6 +21,11 @@ class SimulatedMemory : public runtime::Memory {
 
 // Throws unless the range lies within one allocation.
 void check_range(u64 address, u64 bytes);
+
+// Throws unless each pointer among `args` is readable, or is an `OptionalPtr` and null. A driver
+// may load through one that no lane uses. `marked_args` holds the words of `marked_arguments`.
+void check_argument_pointers(std::string_view kernel, std::span<const u64> marked_args,
+                             const void* args);
 
 // Counts the sectors of the accesses that a wave has made since it last met.
 void settle_sectors(u32 wave);

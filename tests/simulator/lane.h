@@ -34,7 +34,8 @@ struct RunningLane {
 inline RunningLane running_lane;
 
 using KernelEntry = void (*)(kernels::LaunchHeader header, const void* args);
-bool register_kernel(const char* name, KernelEntry entry);
+// `marked_args` comes from `marked_arguments`.
+bool register_kernel(const char* name, KernelEntry entry, const void* marked_args, u64 args_bytes);
 
 // Waits for the rest of the wave or workgroup, and returns this lane's result.
 u64 meet(Meeting meeting, u32 value, u32 from_lane, Site site);

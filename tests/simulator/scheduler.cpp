@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <exception>
 #include <map>
 #include <mutex>
@@ -27,8 +28,13 @@ using kernels::kGroupSize;
 // Not a multiple of the page size, so that the stacks do not all share a few cache sets.
 constexpr std::size_t kStackBytes = 64 * 1024 + 320;
 
-std::map<std::string, KernelEntry, std::less<>>& kernel_registry() {
-  static std::map<std::string, KernelEntry, std::less<>> registry;
+struct RegisteredKernel {
+  KernelEntry entry;
+  std::vector<u64> marked_args;
+};
+
+std::map<std::string, RegisteredKernel, std::less<>>& kernel_registry() {
+  static std::map<std::string, RegisteredKernel, std::less<>> registry;
   return registry;
 }
 
@@ -195,8 +201,10 @@ Dispatch* running_dispatch = nullptr;
 
 }  // namespace
 
-bool register_kernel(const char* name, KernelEntry entry) {
-  return kernel_registry().emplace(name, entry).second;
+bool register_kernel(const char* name, KernelEntry entry, const void* marked_args, u64 args_bytes) {
+  std::vector<u64> words(args_bytes / sizeof(u64));
+  std::memcpy(words.data(), marked_args, words.size() * sizeof(u64));
+  return kernel_registry().emplace(name, RegisteredKernel{entry, std::move(words)}).second;
 }
 
 u64 meet(Meeting meeting, u32 value, u32 from_lane, Site site) {
@@ -217,7 +225,9 @@ void run_dispatch(std::string_view kernel, u32 groups, kernels::LaunchHeader hea
   if (known == kernel_registry().end()) {
     throw KernelFault(fmt::format("the kernel {} is not linked into this test", kernel));
   }
-  const auto dispatch = std::make_unique<Dispatch>(known->second, header, args, wave_size, seed);
+  check_argument_pointers(kernel, known->second.marked_args, args);
+  const auto dispatch =
+      std::make_unique<Dispatch>(known->second.entry, header, args, wave_size, seed);
   running_dispatch = dispatch.get();
   try {
     dispatch->run(groups);

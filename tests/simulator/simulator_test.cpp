@@ -3,7 +3,9 @@
 
 #include <numeric>
 
+#include "generated/runtime_kernels.h"
 #include "kernel/probe.h"
+#include "runtime/kernels/runtime_args.h"
 #include "support/test_device.h"
 
 namespace lockstep::testing {
@@ -12,13 +14,17 @@ namespace {
 using kernels::kGroupSize;
 using ::testing::HasSubstr;
 
-std::string fault_of(const runtime::Kernel<kernels::ProbeArgs>& kernel, const Probe& probe) {
+std::string fault_of(const std::function<void()>& work) {
   try {
-    run_probe(open_simulator({}), kernel, probe);
+    work();
   } catch (const simulator::KernelFault& fault) {
     return fault.what();
   }
   return "no fault";
+}
+
+std::string fault_of(const runtime::Kernel<kernels::ProbeArgs>& kernel, const Probe& probe) {
+  return fault_of([&] { run_probe(open_simulator({}), kernel, probe); });
 }
 
 std::vector<u32> counting(std::size_t size) {
@@ -46,6 +52,36 @@ TEST(Simulator, CatchesAReadOrWriteOutOfBounds) {
               HasSubstr("out of bounds"));
   EXPECT_THAT(fault_of(kernels::strided_copy, {.from = {1}, .result_words = kGroupSize - 4}),
               HasSubstr("out of bounds"));
+}
+
+TEST(Simulator, CatchesANullOrUnreadablePointerThatNoLaneLoadsFrom) {
+  const Device device = open_simulator({});
+  runtime::Recorder recorder(runtime::Access::chooser(device).resident());
+  const auto fault_with = [&](runtime::Region from) {
+    const runtime::Region to = recorder.scratch(kGroupSize * sizeof(u32));
+    recorder.launch(kernels::faulty_guard, {1}, {.from = from, .to = to, .parameter = 0});
+    return fault_of([&] { recorder.run(); });
+  };
+  const runtime::Region readable = recorder.placeholder();
+  EXPECT_EQ(fault_with(readable), "no fault");
+  EXPECT_EQ(fault_with({}), "faulty_guard: the pointer at byte 0 of its arguments is null");
+  EXPECT_THAT(fault_with(readable.slice(readable.size, 0)), HasSubstr("is not readable"));
+}
+
+TEST(Simulator, LetsANestedOptionalPointerBeNullButNotUnreadable) {
+  const Device device = open_simulator({});
+  runtime::Recorder recorder(runtime::Access::chooser(device).resident());
+  const runtime::Region readable = recorder.placeholder();
+  const auto fault_with = [&](runtime::Region count) {
+    recorder.launch(kernels::copy_counted, {1},
+                    {.from = readable,
+                     .to = readable,
+                     .count = runtime::count_at(count, 0),
+                     .element_bytes = 4});
+    return fault_of([&] { recorder.run(); });
+  };
+  EXPECT_EQ(fault_with({}), "no fault");
+  EXPECT_THAT(fault_with(readable.slice(readable.size, 0)), HasSubstr("at byte 16"));
 }
 
 TEST(Simulator, CatchesABarrierThatSomeLanesSkip) {

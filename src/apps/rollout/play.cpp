@@ -18,8 +18,11 @@ using runtime::Region;
 // For steps that take a few nanoseconds a game.
 constexpr u32 kLightGamesPerTask = 64;
 
-PlayArgs args_for(const Playing& futures, u32 job) {
+PlayArgs args_for(const Recorder& recorder, const Playing& futures, u32 job) {
   PlayArgs args{};
+  // Each job replaces the placeholders that it uses.
+  args.plans = args.choices = args.winners = args.scores = recorder.placeholder();
+  args.seeds = recorder.placeholder();
   args.states = futures.states;
   args.constants = futures.constants;
   args.games = futures.size;
@@ -84,7 +87,7 @@ void record_clone(Recorder& recorder, const Playing& from, const Playing& to,
                      .words = to.game->words()});
   }
   if (seeds.empty()) return;
-  PlayArgs args = args_for(to, kernels::kReseedJob);
+  PlayArgs args = args_for(recorder, to, kernels::kReseedJob);
   args.seeds = recorder.upload(std::as_bytes(seeds));
   record_steering(recorder, *to.game, args);
 }
@@ -94,7 +97,7 @@ void record_turns(Recorder& recorder, const Playing& futures, TurnStages stages,
   stages.turns = std::min(stages.turns, game.shape.max_turns);
   if (stages.turns == 0) return;
   recorder.stage("play");
-  PlayArgs args = args_for(futures, kernels::kDecideJob);
+  PlayArgs args = args_for(recorder, futures, kernels::kDecideJob);
   args.choices = recorder.zeroed_scratch(sizeof(u32) * futures.size * (1 + args.players));
   args.plan_depth = plans.depth;
   if (plans.depth != 0) args.plans = recorder.upload(std::as_bytes(plans.actions));
@@ -119,7 +122,7 @@ void record_turns(Recorder& recorder, const Playing& futures, TurnStages stages,
 
 void record_report(Recorder& recorder, const Playing& futures, ReportTarget target) {
   recorder.stage("report");
-  PlayArgs args = args_for(futures, kernels::kReportJob);
+  PlayArgs args = args_for(recorder, futures, kernels::kReportJob);
   args.winners = target.winners;
   args.scores = target.scores;
   args.details = target.details;

@@ -63,6 +63,9 @@ using ConstF32Ptr = Ptr<const f32>;
 using U32x4Ptr = Ptr<u32x4>;
 using ConstU32x4Ptr = Ptr<const u32x4>;
 
+// The only kind of pointer argument that may be null. `load` and `store` do not accept it.
+using OptionalPtr = Ptr<void>;
+
 // What `load` gives and `store` takes: the dialect has no 8-bit arithmetic.
 template <class T>
 using Loaded = std::conditional_t<sizeof(T) == 1, u32, std::remove_const_t<T>>;
@@ -75,6 +78,17 @@ FUNCTION T min(T a, T b) {
 template <class T>
 FUNCTION T max(T a, T b) {
   return a < b ? b : a;
+}
+
+// Element `i` of an optional array of u32 or u64, or `fallback` if the pointer is null.
+template <class T>
+FUNCTION T load_or(OptionalPtr p, u32 i, T fallback) {
+  return p.address != 0 ? load(Ptr<const T>(p.address), i) : fallback;
+}
+
+template <class T>
+FUNCTION void store_if_present(OptionalPtr p, u32 i, T value) {
+  if (p.address != 0) store(Ptr<T>(p.address), i, value);
 }
 
 // The two bit searches need a value that is not zero.

@@ -33,6 +33,21 @@
 #define LOCKSTEP_READ_ONLY restrict readonly
 #endif
 
+// clang-format off
+layout(local_size_x = 256) in;
+
+// The host pins the wave size where it can, and the known-answer check counts a ballot.
+layout(constant_id = 0) const u32 kPinnedWaveSize = 32;
+layout(constant_id = 1) const bool kSoftwareDriver = false;
+// clang-format on
+
+// lavapipe 25.1 to 26.2 ignores the execution mask for a load whose address is wave-uniform, so it
+// also loads in a branch that no lane takes and after a loop's last `break`. This makes every index
+// look divergent there: the workgroup's z is always 0, which its compiler cannot know.
+u64 load_index(u32 i) {
+  return u64(kSoftwareDriver ? i | (gl_SubgroupInvocationID & gl_WorkGroupID.z) : i);
+}
+
 // A pointer is a struct around an address, because glslang cannot overload on buffer references.
 // Offsets are 64-bit, since drivers may index a runtime array in 32.
 // clang-format off
@@ -44,9 +59,11 @@
   layout(buffer_reference, scalar, buffer_reference_align = bytes)                               \
       LOCKSTEP_READ_ONLY buffer Const##Name##Cell { Stored value; };                             \
   Value load(Const##Name##Ptr p, u32 i) {                                                        \
-    return Value(Const##Name##Cell(p.address + u64(i) * bytes).value);                           \
+    return Value(Const##Name##Cell(p.address + load_index(i) * bytes).value);                    \
   }                                                                                              \
-  Value load(Name##Ptr p, u32 i) { return Value(Name##Cell(p.address + u64(i) * bytes).value); } \
+  Value load(Name##Ptr p, u32 i) {                                                               \
+    return Value(Name##Cell(p.address + load_index(i) * bytes).value);                           \
+  }                                                                                              \
   void store(Name##Ptr p, u32 i, Value v) {                                                      \
     Name##Cell(p.address + u64(i) * bytes).value = Stored(v);                                    \
   }
@@ -70,11 +87,26 @@ LOCKSTEP_ATOMIC(atomic_max, atomicMax)
 LOCKSTEP_ATOMIC(atomic_and, atomicAnd)
 LOCKSTEP_ATOMIC(atomic_or, atomicOr)
 
-layout(local_size_x = 256) in;
+struct OptionalPtr { u64 address; };
 
-// The host pins the wave size where it can, and the known-answer check counts a ballot.
-layout(constant_id = 0) const u32 kPinnedWaveSize = 32;
-layout(constant_id = 1) const bool kDriverCutsLoops = false;
+// The batch's control block. KERNEL_ENTRY defines it, after the push constants.
+u64 readable_address();
+
+// The load is unconditional, so that no driver is ever handed a null address.
+#define LOCKSTEP_OPTIONAL_ACCESS(Name, Value)                                        \
+  Value load_or(OptionalPtr p, u32 i, Value fallback) {                              \
+    const bool present = p.address != 0ul;                                           \
+    const u64 substitute = readable_address();                                       \
+    const Value value =                                                              \
+        load(Const##Name##Ptr(present ? p.address : substitute), present ? i : 0u);  \
+    return present ? value : fallback;                                               \
+  }                                                                                  \
+  void store_if_present(OptionalPtr p, u32 i, Value v) {                             \
+    if (p.address != 0ul) store(Name##Ptr(p.address), i, v);                         \
+  }
+
+LOCKSTEP_OPTIONAL_ACCESS(U32, uint)
+LOCKSTEP_OPTIONAL_ACCESS(U64, uint64_t)
 // clang-format on
 
 u32 atomic_compare_swap(U32Ptr p, u32 i, u32 expected, u32 desired) {
@@ -114,7 +146,7 @@ u32 wave_index() { return gl_SubgroupID; }
 // Vulkan does not say which invocations form a subgroup, so lanes are numbered by wave.
 u32 group_lane() { return gl_SubgroupID * kPinnedWaveSize + gl_SubgroupInvocationID; }
 u32 unfolded_group_index() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
-bool driver_cuts_loops() { return kDriverCutsLoops; }
+bool driver_cuts_loops() { return kSoftwareDriver; }
 
 void group_barrier() { barrier(); }
 void wave_barrier() { subgroupBarrier(); }
@@ -123,8 +155,9 @@ u32 wave_shuffle(u32 value, u32 from_lane) { return subgroupShuffle(value, from_
 u32 wave_inclusive_sum(u32 value) { return subgroupInclusiveAdd(value); }
 
 // clang-format off
-#define KERNEL_ENTRY(name, Args)                                                        \
+#define KERNEL_ENTRY(name, Args)                                                           \
   layout(push_constant, scalar) uniform Pushed { LaunchHeader header; Args args; } pushed; \
+  u64 readable_address() { return pushed.header.control.address; }                         \
   void main() { run_kernel(pushed.header, pushed.args); }
 // clang-format on
 

@@ -6,7 +6,7 @@ DIALECT_BEGIN
 
 FUNCTION void kernel_main(Launch launch, PlanGridArgs args) {
   if (group_lane() != 0u) return;
-  const u32 count = load(args.count.source, 0u);
+  const u32 count = load_or(args.count.source, 0u, args.count.bound);
   if (count > args.count.bound) {
     fail(launch, kFailCountTooLarge);
   } else {

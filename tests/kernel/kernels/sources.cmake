@@ -6,5 +6,6 @@ lockstep_add_kernels(test_kernels test
   KERNEL faulty_ballot faulty_ballot.kernel.h ProbeArgs
   KERNEL faulty_barrier faulty_barrier.kernel.h ProbeArgs
   KERNEL faulty_divergence faulty_divergence.kernel.h ProbeArgs
+  KERNEL faulty_guard faulty_guard.kernel.h ProbeArgs
   KERNEL faulty_order faulty_order.kernel.h ProbeArgs
   KERNEL strided_copy strided_copy.kernel.h ProbeArgs)

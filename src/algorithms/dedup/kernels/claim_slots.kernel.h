@@ -9,15 +9,17 @@ struct Line {
   u32 hash;
 };
 
+// Looks up a table entry or a line of this chunk by its number. Both indices are clamped, because
+// they are wave-uniform for long lines and must be in range in the branch not taken too.
 FUNCTION Line line_numbered(ClaimSlotsArgs args, u32 entry_count, u32 number) {
   Line line;
   if (number <= entry_count) {
-    const u32x4 entry = load(args.entries, number - 1u);
+    const u32x4 entry = load(args.entries, max(min(number, entry_count), 1u) - 1u);
     line.address = u64(entry.x) | (u64(entry.y) << 32);
     line.size = entry.z;
     line.hash = entry.w;
   } else {
-    const u32 index = number - entry_count - 1u;
+    const u32 index = max(number - 1u, entry_count) - entry_count;
     line.address = args.chunk.text.address + u64(load(args.chunk.starts, index));
     line.size = load(args.chunk.sizes, index);
     line.hash = load(args.hashes, index);

@@ -27,7 +27,9 @@ const u32 kTeamRoundBytes = 4u * kTeamRowBytes;
 // This team's line, unless there is none or a filter dropped it.
 FUNCTION u32 team_line(Launch launch, Chunk chunk, U32Ptr long_lines) {
   if (kTeamLanes > 1u) {
-    return launch.group < load(long_lines, 0u) ? load(long_lines, 1u + launch.group) : kNoLine;
+    const u32 count = load(long_lines, 0u);
+    const u32 listed = load(long_lines, min(1u + launch.group, count));
+    return launch.group < count ? listed : kNoLine;
   }
   const u32 line = global_lane(launch);
   return line < count_of(chunk.lines) && load(chunk.sizes, line) != kDroppedLine ? line : kNoLine;

@@ -59,7 +59,7 @@ class GpuMap final : public Map {
           .claims = recorder.zeroed_scratch(claims * sizeof(u32)),
           .groups = recorder.scratch(bound * sizeof(u32)),
           .slots = recorder.scratch(bound * sizeof(u32)),
-          .totals = reduces ? recorder.zeroed_scratch(bound * sizeof(u64)) : Region{},
+          .totals = reduces ? recorder.zeroed_scratch(bound * sizeof(u64)) : recorder.placeholder(),
           .new_keys = new_keys,
           .claim_mask = static_cast<u32>(claims - 1)};
 

@@ -37,16 +37,14 @@ FUNCTION void kernel_main(Launch launch, GatherValuesArgs args) {
   const u32 position = global_lane(launch);
   if (position >= count_of(args.total)) return;
   const u32 owner = owner_of(args, position);
-  const u32 head = args.heads.address != 0ul ? load(args.heads, owner) : owner + 1u;
+  const u32 head = load_or(args.heads, owner, owner + 1u);
   const u32x4 node = read_node(table, head);
   const u32 index = index_of_value(table, head, node.w, position - load(args.offsets, owner));
 
   store_element(args.values, position, table.value_words,
                 load_element(ConstU32Ptr(values_address(table)), index, table.value_words));
-  if (args.owners.address != 0ul) store(args.owners, position, owner);
-  if (args.keys.address != 0ul) {
-    store_element(args.keys, position, table.key_words, key_of_head(node));
-  }
+  store_if_present(args.owners, position, owner);
+  store_element_if_present(args.keys, position, table.key_words, key_of_head(node));
 }
 
 DIALECT_END

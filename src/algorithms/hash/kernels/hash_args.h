@@ -33,7 +33,7 @@ FUNCTION u64 values_offset(u32 places) { return nodes_offset(places) + u64(place
 
 struct TableItems {
   ConstU32Ptr keys;
-  ConstU32Ptr values;  // May be null.
+  OptionalPtr values;
   DeviceCount count;
 };
 
@@ -59,7 +59,7 @@ struct UpdateSlotsArgs {
 struct FindSlotsArgs {
   TableMemory table;
   TableItems items;
-  U32Ptr values;  // May be null.
+  OptionalPtr values;
   BytePtr found;
 };
 
@@ -76,7 +76,7 @@ struct MoveSlotsArgs {
 struct ListSlotsArgs {
   TableMemory table;
   U32Ptr keys;
-  U32Ptr values;
+  OptionalPtr values;  // Null for a set.
   u32 counter;
 };
 
@@ -90,14 +90,14 @@ struct StagePairsArgs {
 struct FindHeadsArgs {
   TableMemory table;
   TableItems items;
-  U32Ptr heads;   // May be null.
-  U32Ptr counts;  // May be null.
+  OptionalPtr heads;
+  OptionalPtr counts;
 };
 
 struct LinkRunsArgs {
   TableMemory table;
   TableItems items;   // Equal keys are neighbours.
-  ConstU32Ptr heads;  // Null when the table is empty.
+  OptionalPtr heads;  // Null when the table is empty.
 };
 
 struct TotalOffsetsArgs {
@@ -108,12 +108,12 @@ struct TotalOffsetsArgs {
 
 struct GatherValuesArgs {
   TableMemory table;
-  ConstU32Ptr heads;  // Null when there is an offset for each node of the table.
+  OptionalPtr heads;  // Null when there is an offset for each node of the table.
   ConstU32Ptr offsets;
   DeviceCount total;
   U32Ptr values;
-  U32Ptr owners;  // May be null.
-  U32Ptr keys;    // May be null.
+  OptionalPtr owners;
+  OptionalPtr keys;
   u32 key_count;
 };
 

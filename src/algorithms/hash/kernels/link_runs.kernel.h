@@ -65,7 +65,7 @@ FUNCTION void kernel_main(Launch launch, LinkRunsArgs args) {
   const u64 key = key_of_item(table, args.items, item);
   if (item != 0u && key_of_item(table, args.items, item - 1u) == key) return;
   const u32 values = end_of_run(args, item, key) - item;
-  const u32 head = args.heads.address != 0ul ? load(args.heads, item) : kNoNode;
+  const u32 head = load_or(args.heads, item, kNoNode);
   const U32Ptr totals = U32Ptr(totals_address(table));
   if (head == kNoNode) {
     prepend_head(table, index + 1u, key);

@@ -11,7 +11,7 @@ FUNCTION void kernel_main(Launch launch, ListSlotsArgs args) {
   const u32 index = reserve_entries(launch, args.counter, live ? 1u : 0u).first;
   if (!live) return;
   store_element(args.keys, index, table.key_words, key_in(table, slot));
-  store_element(args.values, index, table.value_words, value_in(table, slot));
+  store_element_if_present(args.values, index, table.value_words, value_in(table, slot));
 }
 
 DIALECT_END

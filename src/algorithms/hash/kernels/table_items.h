@@ -17,13 +17,17 @@ FUNCTION void store_element(U32Ptr elements, u32 index, u32 words, u64 element) 
   if (words == 1u) store(elements, index, u32(element));
 }
 
+FUNCTION void store_element_if_present(OptionalPtr elements, u32 index, u32 words, u64 element) {
+  if (is_present(elements)) store_element(U32Ptr(elements.address), index, words, element);
+}
+
 FUNCTION u64 key_of_item(TableMemory table, TableItems items, u32 item) {
   return load_element(items.keys, item, table.key_words);
 }
 
 FUNCTION u64 value_of_item(TableMemory table, TableItems items, u32 item, u64 if_absent) {
-  return items.values.address == 0ul ? if_absent
-                                     : load_element(items.values, item, table.value_words);
+  return table.value_words == 2u ? load_or(items.values, item, if_absent)
+                                 : u64(load_or(items.values, item, u32(if_absent)));
 }
 
 // One atomic for the wave, all of which must call it.

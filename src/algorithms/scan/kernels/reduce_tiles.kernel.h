@@ -17,9 +17,7 @@ FUNCTION void kernel_main(Launch launch, ReduceTilesArgs args) {
 
   if (group_lane() != kGroupSize - 1u) return;
   store(ItemPtr(args.tile_totals.address), launch.group, through ^ Item(args.rule.flip));
-  if (launch.group == 0u && args.tile_count.address != 0ul) {
-    store(args.tile_count, 0u, launch.group_count);
-  }
+  if (launch.group == 0u) store_if_present(args.tile_count, 0u, launch.group_count);
 }
 
 DIALECT_END

@@ -19,7 +19,7 @@ struct ScanRule {
 struct ReduceTilesArgs {
   ConstBytePtr items;
   BytePtr tile_totals;
-  U32Ptr tile_count;  // May be null.
+  OptionalPtr tile_count;
   DeviceCount count;
   ScanRule rule;
 };
@@ -27,8 +27,8 @@ struct ReduceTilesArgs {
 struct ScanTilesArgs {
   ConstBytePtr items;
   BytePtr results;
-  ConstBytePtr tile_prefixes;  // Null when there is one tile.
-  BytePtr total;               // May be null.
+  OptionalPtr tile_prefixes;  // Null when there is one tile.
+  OptionalPtr total;
   DeviceCount count;
   ScanRule rule;
 };

@@ -27,11 +27,8 @@ FUNCTION void kernel_main(Launch launch, ScanTilesArgs args) {
   for (u32 i = 0u; i < kScanItemsPerLane; ++i) {
     run_total = combine(rule, run_total, sh_tile[tile_slot(run_start + i)]);
   }
-  Item running = group_combine_before(rule, run_total);
-  if (args.tile_prefixes.address != 0ul) {
-    const Item prefix = load_flipped(args.tile_prefixes, launch.group, launch.group_count, rule);
-    running = combine(rule, prefix, running);
-  }
+  const Item prefix = load_or(args.tile_prefixes, launch.group, Item(rule.flip)) ^ Item(rule.flip);
+  Item running = combine(rule, prefix, group_combine_before(rule, run_total));
   UNROLL
   for (u32 i = 0u; i < kScanItemsPerLane; ++i) {
     const Item through = combine(rule, running, sh_tile[tile_slot(run_start + i)]);
@@ -47,9 +44,7 @@ FUNCTION void kernel_main(Launch launch, ScanTilesArgs args) {
     if (tile_start + index < count)
       store(ItemPtr(args.results.address), tile_start + index, result);
   }
-  if (args.total.address != 0ul && group_lane() == kGroupSize - 1u) {
-    store(ItemPtr(args.total.address), 0u, running ^ Item(rule.flip));
-  }
+  if (group_lane() == kGroupSize - 1u) store_if_present(args.total, 0u, running ^ Item(rule.flip));
 }
 
 DIALECT_END

@@ -88,9 +88,17 @@ class SortRecording {
     lists_.tile_keys = bounds_.tile_keys();
     lists_.may_partition = method == GpuSortMethod::Hybrid;
 
-    (is_argsort() ? arrays_.input_keys : arrays_.output_keys) = job.keys;
-    arrays_.output_values = job.values;
-    arrays_.value_bytes = static_cast<u32>(job.shape.value_bytes);
+    // `allocate_for_rounds` replaces the placeholders that the rounds use.
+    const Region unused = recorder.placeholder();
+    lists_.strip_buckets = unused;
+    bucket_lists_.fill(unused);
+    arrays_ = {.input_keys = is_argsort() ? job.keys : Region{},
+               .output_keys = is_argsort() ? unused : job.keys,
+               .spare_keys = unused,
+               .output_values = job.shape.value_bytes != 0 ? job.values : unused,
+               .spare_values = unused,
+               .value_bytes = static_cast<u32>(job.shape.value_bytes),
+               .padding = 0};
     if (bounds_.rounds() != 0) allocate_for_rounds();
   }
 

@@ -37,7 +37,7 @@ const u32 kInSpare = 1u;
 const u32 kInInput = 2u;  // Only for argsort. The values there are the keys' own indices.
 
 struct SortArrays {
-  BytePtr input_keys;  // Null unless the sort is an argsort, which wants no keys in the end.
+  OptionalPtr input_keys;  // Null unless the sort is an argsort, which wants no keys in the end.
   BytePtr output_keys;
   BytePtr spare_keys;
   BytePtr output_values;
@@ -49,7 +49,7 @@ struct SortArrays {
 // Segment i starts at offsets[i], or else at i * row_length. Keys that are not in segments are one
 // row, which a count on the device may cut short.
 struct SegmentLayout {
-  ConstU32Ptr offsets;
+  OptionalPtr offsets;
   u32 row_length;
   u32 count;
 };

@@ -119,13 +119,12 @@ FUNCTION u64 values_in(SortArrays arrays, u32 place) {
   return place == kInSpare ? arrays.spare_values.address : arrays.output_values.address;
 }
 
-FUNCTION bool keeps_keys(SortArrays arrays) { return arrays.input_keys.address == 0ul; }
+FUNCTION bool keeps_keys(SortArrays arrays) { return !is_present(arrays.input_keys); }
 
 // Past the last segment it gives that segment's end.
 FUNCTION u32 segment_start(SegmentLayout segments, u32 segment) {
   const u32 clamped = min(segment, segments.count);
-  return segments.offsets.address != 0ul ? load(segments.offsets, clamped)
-                                         : clamped * segments.row_length;
+  return load_or(segments.offsets, clamped, clamped * segments.row_length);
 }
 
 // The two searches need a bit that is set.

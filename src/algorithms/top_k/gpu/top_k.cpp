@@ -72,28 +72,29 @@ void record_selection(Recorder& recorder, const GpuTopK& job, Rows rows, Region 
   const std::size_t round_bytes = strips == 1 ? 0 : rows.count * kTallyBytes;
   const Region zeroed = recorder.zeroed_scratch(state_bytes + rounds * round_bytes);
   const Grid each_strip{rows.count * strips};
+  const Region strip_tallies = recorder.scratch(each_strip.max_groups * kTallyBytes);
 
-  kernels::Selection selection{
-      .keys = job.keys,
-      .candidate_keys = recorder.scratch(candidates * job.key_bytes),
-      .candidate_indices = recorder.scratch(candidates * sizeof(u32)),
-      .states = zeroed,
-      .strip_tallies = recorder.scratch(each_strip.max_groups * kTallyBytes),
-      .row_length = rows.length,
-      .order = job.order,
-      .k = static_cast<u32>(job.k),
-      .strips = strips,
-      .candidate_capacity = capacity,
-      .shift = job.order.bit_count};
+  kernels::Selection selection{.keys = job.keys,
+                               .candidate_keys = recorder.scratch(candidates * job.key_bytes),
+                               .candidate_indices = recorder.scratch(candidates * sizeof(u32)),
+                               .states = zeroed,
+                               .strip_tallies = strip_tallies,
+                               .row_length = rows.length,
+                               .order = job.order,
+                               .k = static_cast<u32>(job.k),
+                               .strips = strips,
+                               .candidate_capacity = capacity,
+                               .shift = job.order.bit_count};
   for (u32 round = 0; round < rounds; ++round) {
     selection.shift -= std::min(selection.shift, kernels::kBinBits);
     const Region row_tallies =
         strips == 1 ? Region{} : zeroed.slice(state_bytes + round * round_bytes, round_bytes);
     recorder.launch(wide ? kernels::count_bins_64 : kernels::count_bins_32, each_strip,
                     {.selection = selection, .row_tallies = row_tallies});
-    recorder.launch(
-        kernels::choose_bin, Grid{rows.count},
-        {.selection = selection, .row_tallies = row_tallies, .result_count = result_count});
+    recorder.launch(kernels::choose_bin, Grid{rows.count},
+                    {.selection = selection,
+                     .row_tallies = strips == 1 ? strip_tallies : row_tallies,
+                     .result_count = result_count});
     recorder.launch(
         wide ? kernels::filter_keys_64 : kernels::filter_keys_32, each_strip,
         {.selection = selection, .top_keys = job.top_keys, .top_indices = job.top_indices});

@@ -42,9 +42,7 @@ FUNCTION Split scan_strips(Selection selection, u32 row, u32 strips, u32 bin) {
 
 FUNCTION RowState advance(ChooseBinArgs args, u32 row, RowState before, u32 needed) {
   const Selection selection = args.selection;
-  const u64 tallies =
-      selection.strips == 1u ? selection.strip_tallies.address : args.row_tallies.address;
-  const u32 bin = find_bin(tally_at(tallies, row), needed);
+  const u32 bin = find_bin(tally_at(args.row_tallies.address, row), needed);
   const Split split =
       scan_strips(selection, row, source_of(selection, row, before.candidates).strips, bin);
 

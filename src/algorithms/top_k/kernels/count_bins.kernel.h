@@ -46,7 +46,7 @@ FUNCTION u32 scan_bins(u32 ahead) {
 
 FUNCTION void report(Launch launch, CountBinsArgs args, u32 bin, u32 before) {
   store(tally_at(args.selection.strip_tallies.address, launch.group), bin, before);
-  if (args.row_tallies.address != 0ul && before != 0u) {
+  if (is_present(args.row_tallies) && before != 0u) {
     atomic_add(tally_at(args.row_tallies.address, launch.group / args.selection.strips), bin,
                before);
   }

@@ -31,7 +31,7 @@ FUNCTION u32 classify_rows(Items ranks, TileShape shape, u32 shift, Item chosen)
 
 // `indices` is null where a key's index is its position, counted from `first_index`.
 FUNCTION void emit(Outlet outlet, u32 before_wave, u32 rows, Items keys, TileShape shape,
-                   ConstU32Ptr indices, u32 first_index) {
+                   OptionalPtr indices, u32 first_index) {
   u32 next = outlet.next + before_wave;
   if (wave_ballot(rows != 0u) == 0ul || next >= outlet.end) return;
   UNROLL
@@ -42,7 +42,7 @@ FUNCTION void emit(Outlet outlet, u32 before_wave, u32 rows, Items keys, TileSha
     if (chosen && slot < outlet.end) {
       const u32 index = first_index + index_at(shape, row);
       store(ItemPtr(outlet.keys), slot, keys.of[row]);
-      store(U32Ptr(outlet.indices), slot, indices.address != 0ul ? load(indices, index) : index);
+      store(U32Ptr(outlet.indices), slot, load_or(indices, index, index));
     }
     next += count_votes(ballot);
   }
@@ -77,8 +77,8 @@ FUNCTION void kernel_main(Launch launch, FilterKeysArgs args) {
     ties = outlet_of(selection.candidate_keys, selection.candidate_indices,
                      row * selection.candidate_capacity, ties_before, state.candidates);
   }
-  const ConstU32Ptr indices =
-      ConstU32Ptr(state.candidates_before == 0u
+  const OptionalPtr indices =
+      OptionalPtr(state.candidates_before == 0u
                       ? 0ul
                       : selection.candidate_indices.address + u64(source.start) * 4ul);
 

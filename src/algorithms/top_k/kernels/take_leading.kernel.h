@@ -8,7 +8,7 @@ DIALECT_BEGIN
 FUNCTION void kernel_main(Launch launch, TakeLeadingArgs args) {
   const u32 result = global_lane(launch);
   const u32 results = args.rows * min(args.k, count_of(args.row_length));
-  if (result == 0u && args.result_count.address != 0ul) store(args.result_count, 0u, results);
+  if (result == 0u) store_if_present(args.result_count, 0u, results);
   if (result >= results) return;
 
   const u32 row_start = result / args.k * args.row_length.bound;

@@ -36,12 +36,12 @@ struct Selection {
 
 struct CountBinsArgs {
   Selection selection;
-  U32Ptr row_tallies;  // Zeroed. Null if a row is one strip.
+  OptionalPtr row_tallies;  // Zeroed. Null if a row is one strip.
 };
 
 struct ChooseBinArgs {
   Selection selection;
-  ConstU32Ptr row_tallies;
+  ConstU32Ptr row_tallies;  // The strips' own if a row is one strip.
   U32Ptr result_count;
 };
 
@@ -56,7 +56,7 @@ struct TakeLeadingArgs {
   ConstU32Ptr sorted_indices;
   BytePtr top_keys;
   U32Ptr top_indices;
-  U32Ptr result_count;  // May be null.
+  OptionalPtr result_count;
   DeviceCount row_length;
   u32 rows;
   u32 k;

@@ -41,8 +41,8 @@ struct JudgePathsArgs {
   ConstBytePtr text;
   ConstU32Ptr starts;
   ConstU32Ptr sizes;
-  ConstU32Ptr folder_numbers;
-  ConstU64Ptr folder_states;  // Null to start afresh at each string.
+  OptionalPtr folder_numbers;  // Needed only with `folder_states`.
+  OptionalPtr folder_states;   // Null to start afresh at each string.
   U32Ptr verdicts;
   DeviceCount paths;
   u32 hit_bit;

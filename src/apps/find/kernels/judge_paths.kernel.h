@@ -11,8 +11,8 @@ FUNCTION void kernel_main(Launch launch, JudgePathsArgs args) {
   if ((verdict & (kRejected | kLeftToHost)) != 0u) return;
 
   u64 state = kStartState;
-  if (args.folder_states.address != 0ul) {
-    state = load(args.folder_states, load(args.folder_numbers, path));
+  if (is_present(args.folder_states)) {
+    state = load_or(args.folder_states, load_or(args.folder_numbers, path, 0u), kStartState);
   }
   const u64 address = args.text.address + u64(load(args.starts, path));
   state = advance(args.automaton, state, address, load(args.sizes, path));

@@ -29,13 +29,13 @@ const u32 kReportJob = 2u;
 struct PlayArgs {
   U32Ptr states;
   ConstU32Ptr constants;
-  U32Ptr choices;     // For each game: its decisions so far, then a word for each player.
-  ConstU32Ptr plans;  // For each game: `plan_depth` decisions, each an action a player.
-  U32Ptr offered;     // May be null. For each game: the legal actions at `plan_depth` decisions.
+  U32Ptr choices;       // For each game: its decisions so far, then a word for each player.
+  ConstU32Ptr plans;    // For each game: `plan_depth` decisions, each an action a player.
+  OptionalPtr offered;  // For each game: the legal actions at `plan_depth` decisions.
   ConstU64Ptr seeds;
   U32Ptr winners;
   U32Ptr scores;
-  U32Ptr details;  // May be null. All the endings, all the turns, and then the legal actions.
+  OptionalPtr details;  // All the endings, all the turns, and then the legal actions.
   u32 games;
   u32 words;  // Of a state and its work.
   u32 players;

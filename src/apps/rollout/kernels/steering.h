@@ -30,7 +30,7 @@ FUNCTION void decide(PlayArgs args, u32 game) {
       const u32 entry = (game * args.plan_depth + decision) * args.players + player;
       const u32 planned = load(args.plans, entry);
       if (planned < 32u && ((legal >> planned) & 1u) != 0u) action = planned;
-      if (args.offered.address != 0ul) store(args.offered, entry, legal);
+      store_if_present(args.offered, entry, legal);
     }
     store(args.choices, cursor + 1u + player, action);
     anyone_chose = anyone_chose || legal != 0u;
@@ -51,11 +51,12 @@ FUNCTION void report(PlayArgs args, u32 game) {
   for (u32 player = 0u; player < args.players; ++player) {
     store(args.scores, game * args.players + player, score(match, player));
   }
-  if (args.details.address == 0ul) return;
-  store(args.details, game, get(match.state, kEndingWord));
-  store(args.details, args.games + game, get(match.state, kTurnWord));
+  if (!is_present(args.details)) return;
+  const U32Ptr details = U32Ptr(args.details.address);
+  store(details, game, get(match.state, kEndingWord));
+  store(details, args.games + game, get(match.state, kTurnWord));
   for (u32 player = 0u; player < args.players; ++player) {
-    store(args.details, 2u * args.games + game * args.players + player,
+    store(details, 2u * args.games + game * args.players + player,
           is_over(match) ? 0u : legal_actions(match, player));
   }
 }

@@ -9,7 +9,7 @@ DIALECT_BEGIN
 
 FUNCTION Match rules_only(OverArrayArgs args) {
   Match match;
-  match.state.first = U32Ptr(0ul);
+  match.state.first = args.results;  // Never accessed, but a pointer must not be null.
   match.constants = args.constants;
   return match;
 }

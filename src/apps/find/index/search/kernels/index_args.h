@@ -29,7 +29,7 @@ struct ReportVerdictsArgs {
   ConstU32Ptr traits;
   U32Ptr accepted;  // A bit for each path, and likewise the next.
   U32Ptr left_to_host;
-  U32Ptr ranks;  // May be null.
+  OptionalPtr ranks;
 };
 
 DIALECT_END

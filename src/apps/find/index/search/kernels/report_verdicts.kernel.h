@@ -22,10 +22,10 @@ FUNCTION void kernel_main(Launch launch, ReportVerdictsArgs args) {
   const bool is_accepted = (verdict & (kRejected | kLeftToHost)) == 0u;
   if (is_accepted) shared_atomic_or(sh_accepted[lane / 32u], 1u << (lane % 32u));
   if (verdict == kLeftToHost) shared_atomic_or(sh_left_to_host[lane / 32u], 1u << (lane % 32u));
-  if (args.ranks.address != 0ul) {
+  if (is_present(args.ranks)) {
     const u32 tier = lowest_bit((verdict >> kTierShift) | 8u);
     const u32 size = load(args.traits, path) & kSizeMask;
-    store(args.ranks, path, is_accepted ? tier_and_size(tier, size) : kNoRank);
+    store(U32Ptr(args.ranks.address), path, is_accepted ? tier_and_size(tier, size) : kNoRank);
   }
   group_barrier();
 
