@@ -1,4 +1,4 @@
-// What every header shared by host and device starts from. docs/kernels.md describes the dialect.
+// The base of every header shared by host and device. docs/kernels.md describes the dialect.
 #ifndef LOCKSTEP_KERNEL_DIALECT_H
 #define LOCKSTEP_KERNEL_DIALECT_H
 
@@ -14,14 +14,15 @@ const u32 kGroupSize = 256u;
 const u32 kMinWaveSize = 4u;
 const u32 kMaxWavesPerGroup = kGroupSize / kMinWaveSize;
 
-// A size that the host bounds, and that an earlier step may have left on the device.
+// An element count. The host knows an upper bound; an earlier step may have written the exact value
+// to device memory.
 struct DeviceCount {
   OptionalPtr source;  // Null when the count is the bound itself.
   u32 bound;
   u32 padding;
 };
 
-// Why a step failed. The batch reports the first failure, and its later steps skip.
+// Failure codes. A batch reports its first failure and skips all later steps.
 const u32 kFailCountTooLarge = 1u;
 const u32 kFailOutputTooSmall = 2u;
 const u32 kFailLoopCutShort = 3u;

@@ -1,4 +1,4 @@
-// Wraps `kernel_main` in what every dispatch does. The build includes it after the kernel file.
+// The prologue and epilogue around `kernel_main`. The build includes it after the kernel file.
 #ifndef LOCKSTEP_KERNEL_ENTRY_H
 #define LOCKSTEP_KERNEL_ENTRY_H
 
@@ -6,7 +6,8 @@
 
 DIALECT_BEGIN
 
-// lavapipe 22.3 ends each loop after one round once an invocation has run 65,535 rounds in all.
+// A canary: after 65,535 loop iterations in one invocation, lavapipe 22.3 exits every loop after
+// its first iteration. Returns false if that has happened.
 FUNCTION bool loops_still_run(u32 unknown_to_the_compiler) {
   const u32 wanted = 2u + (unknown_to_the_compiler & 1u);
   u32 rounds = 0u;
@@ -26,7 +27,8 @@ FUNCTION void run_kernel(LaunchHeader header, KERNEL_ARGS args) {
     launch.group_count = load(header.control, record * kControlRecordWords + kGridGroupsWord);
   }
 
-  // A failure within this very step is ignored, so all lanes of a workgroup decide alike.
+  // Skips surplus workgroups, and steps after a failed one. A failure in this same step is ignored,
+  // which keeps the branch uniform across the workgroup.
   const u32 failed_step = ~load(header.control, 0u) >> kStatusStepShift;
   if (launch.group < launch.group_count && failed_step >= header.step) {
     kernel_main(launch, args);

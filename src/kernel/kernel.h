@@ -23,12 +23,13 @@ FUNCTION bool exceeds_bound(DeviceCount count) {
   return load_or(count.source, 0u, count.bound) > count.bound;
 }
 
-// Later steps skip; the rest of this dispatch still runs.
+// Fails the batch. Later steps are skipped; the rest of this dispatch still runs.
 FUNCTION void fail(Launch launch, u32 reason) {
   atomic_max(launch.control, 0u, ~((launch.step << kStatusStepShift) | reason));
 }
 
-// Sizes a later dispatch, given the `record` of a `Recorder::grid_on_device`. One lane calls it.
+// Writes the indirect dispatch size at `record`, which comes from `Recorder::grid_on_device`.
+// Exactly one lane must call it.
 FUNCTION void set_grid(Launch launch, u32 record, u32 groups) {
   store(U32x4Ptr(launch.control.address), record,
         u32x4(folded_width(groups), folded_height(groups), 1u, groups));

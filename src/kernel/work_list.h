@@ -1,4 +1,4 @@
-// Lists that one dispatch fills and a later one works through, with no word to the host.
+// Work queues that one dispatch appends to and a later one consumes, with no host readback.
 #ifndef LOCKSTEP_KERNEL_WORK_LIST_H
 #define LOCKSTEP_KERNEL_WORK_LIST_H
 
@@ -6,7 +6,8 @@
 
 DIALECT_BEGIN
 
-// `record` is a `Recorder::counter_on_device`, or the record of a grid that is being extended.
+// Atomically adds to a counter and returns its old value. `record` comes from
+// `Recorder::counter_on_device`, or is that of an indirect dispatch.
 FUNCTION u32 add_to_counter(Launch launch, u32 record, u32 amount) {
   return atomic_add(launch.control, record * kControlRecordWords + kGridGroupsWord, amount);
 }
@@ -15,7 +16,8 @@ FUNCTION u32 read_counter(Launch launch, u32 record) {
   return load(launch.control, record * kControlRecordWords + kGridGroupsWord);
 }
 
-// Unlike `set_grid`, any lane of any workgroup may call it: the largest size wins.
+// Raises an indirect dispatch to at least `groups` workgroups. Unlike `set_grid`, any number of
+// lanes may call it.
 FUNCTION void raise_grid(Launch launch, u32 record, u32 groups) {
   const u32 first_word = record * kControlRecordWords;
   atomic_max(launch.control, first_word, min(groups, kMaxGroupsPerAxis));
@@ -25,24 +27,27 @@ FUNCTION void raise_grid(Launch launch, u32 record, u32 groups) {
 }
 
 struct Reservation {
-  u32 first;     // Of this lane's entries.
-  u32 wave_end;  // Zero except in the wave's last lane, and there too if the wave took none.
+  u32 first;  // The index of this lane's first entry.
+  // The end of the wave's range, in its last lane if the range is not empty; else zero.
+  u32 wave_end;
 };
 
-// Takes `amount` entries for each lane with one atomic for the wave, all of which must call it.
+// Reserves `amount` consecutive entries for each lane, with one wave-aggregated atomic. Every lane
+// of the wave must call it.
 FUNCTION Reservation reserve_entries(Launch launch, u32 record, u32 amount) {
-  const u32 through = wave_inclusive_sum(amount);
-  const bool asks = wave_lane() == wave_size() - 1u && through != 0u;
+  const u32 inclusive = wave_inclusive_sum(amount);
+  const bool is_leader = wave_lane() == wave_size() - 1u && inclusive != 0u;
   u32 wave_first = 0u;
-  if (asks) wave_first = add_to_counter(launch, record, through);
+  if (is_leader) wave_first = add_to_counter(launch, record, inclusive);
 
   Reservation reservation;
-  reservation.first = wave_shuffle(wave_first, wave_size() - 1u) + through - amount;
-  reservation.wave_end = asks ? wave_first + through : 0u;
+  reservation.first = wave_shuffle(wave_first, wave_size() - 1u) + inclusive - amount;
+  reservation.wave_end = is_leader ? wave_first + inclusive : 0u;
   return reservation;
 }
 
-// Likewise adds workgroups to a later dispatch, and returns the first of this lane's.
+// Appends `groups` workgroups for each lane to an indirect dispatch, and returns the index of this
+// lane's first. Every lane of the wave must call it.
 FUNCTION u32 extend_grid(Launch launch, u32 record, u32 groups) {
   const Reservation reservation = reserve_entries(launch, record, groups);
   if (reservation.wave_end != 0u) raise_grid(launch, record, reservation.wave_end);
@@ -61,7 +66,8 @@ FUNCTION void store_task(U32Ptr list, u32 index, u32x4 front, u32x4 back) {
 
 SHARED_ARRAY(u32, sh_task, kTaskWords);
 
-// The entry that was fetched last. A kernel that is short of registers may read it again.
+// The entry that `fetch_task` last cached in shared memory. Reading it again saves holding it in
+// registers.
 FUNCTION Task fetched_task() {
   Task task;
   task.front = u32x4(sh_task[0], sh_task[1], sh_task[2], sh_task[3]);
@@ -69,8 +75,8 @@ FUNCTION Task fetched_task() {
   return task;
 }
 
-// Reads an entry once for the whole workgroup. It holds a barrier, and another must come between
-// two calls.
+// Loads an entry once and broadcasts it to the workgroup through shared memory. It contains a
+// barrier, and the caller must put another between two calls.
 FUNCTION Task fetch_task(U32Ptr list, u32 index) {
   if (group_lane() < kTaskWords) {
     sh_task[group_lane()] = load(list, index * kTaskWords + group_lane());

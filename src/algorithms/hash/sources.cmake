@@ -17,6 +17,6 @@ lockstep_add_kernels(lockstep hash
   KERNEL list_slots kernels/list_slots.kernel.h ListSlotsArgs
   KERNEL locate_groups kernels/locate_groups.kernel.h UpdateSlotsArgs
   KERNEL move_slots kernels/move_slots.kernel.h MoveSlotsArgs
-  KERNEL settle_low_words kernels/settle_low_words.kernel.h UpdateSlotsArgs
+  KERNEL max_low_words kernels/max_low_words.kernel.h UpdateSlotsArgs
   KERNEL stage_pairs kernels/stage_pairs.kernel.h StagePairsArgs
   KERNEL total_offsets kernels/total_offsets.kernel.h TotalOffsetsArgs)

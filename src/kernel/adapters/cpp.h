@@ -46,7 +46,7 @@ struct Ptr {
   template <class Writable, class = std::enable_if_t<std::is_same_v<const Writable, T>>>
   LOCKSTEP_ANYWHERE Ptr(Ptr<Writable> other) : address(other.address) {}
 
-  // Only for the processor whose memory this points to.
+  // Valid only on the processor that owns the memory.
   LOCKSTEP_ANYWHERE T* get() const { return reinterpret_cast<T*>(address); }
 
   u64 address;
@@ -66,7 +66,8 @@ using ConstU32x4Ptr = Ptr<const u32x4>;
 // The only kind of pointer argument that may be null. `load` and `store` do not accept it.
 using OptionalPtr = Ptr<void>;
 
-// What `load` gives and `store` takes: the dialect has no 8-bit arithmetic.
+// The type that `load` returns and `store` takes. Bytes widen, as the dialect has no 8-bit
+// arithmetic.
 template <class T>
 using Loaded = std::conditional_t<sizeof(T) == 1, u32, std::remove_const_t<T>>;
 
@@ -91,7 +92,7 @@ FUNCTION void store_if_present(OptionalPtr p, u32 i, T value) {
   if (p.address != 0) store(Ptr<T>(p.address), i, value);
 }
 
-// The two bit searches need a value that is not zero.
+// `lowest_bit` and `highest_bit` are undefined for zero.
 #ifdef __CUDACC__
 FUNCTION u32 popcount(u32 value) { return __popc(value); }
 FUNCTION u32 lowest_bit(u32 value) { return __ffs(value) - 1; }

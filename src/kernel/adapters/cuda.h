@@ -10,7 +10,7 @@
 #define shared_atomic_max(cell, value) atomicMax(&(cell), value)
 #define shared_atomic_or(cell, value) atomicOr(&(cell), value)
 
-// A kernel that sets RESIDENT_GROUPS gets few enough registers for so many to share a processor.
+// RESIDENT_GROUPS caps register use, so that this many workgroups fit on one multiprocessor.
 #ifdef RESIDENT_GROUPS
 #define LOCKSTEP_LAUNCH_BOUNDS __launch_bounds__(kGroupSize, RESIDENT_GROUPS)
 #else
@@ -25,7 +25,7 @@
 namespace lockstep::kernels {
 
 #ifdef LOCKSTEP_PLAIN_LOADS
-// What a kernel gets that reads through its argument struct, to measure the other form against.
+// Loads without a cache hint: the baseline that read-only loads are measured against.
 template <class T>
 FUNCTION Loaded<T> load(Ptr<T> p, u32 i) {
   return static_cast<T*>(__cvta_global_to_generic(p.address))[i];
@@ -44,7 +44,7 @@ FUNCTION Loaded<T> load(Ptr<T> p, u32 i) {
 }
 #endif
 
-// An address that came as an integer would otherwise get the slower generic instructions.
+// Marks the address as global. One cast from an integer would get slower generic accesses.
 template <class T>
 FUNCTION T* global_cell(Ptr<T> p, u32 i) {
   return static_cast<T*>(__cvta_global_to_generic(p.address)) + i;

@@ -15,7 +15,7 @@ FUNCTION void store(Ptr<T> p, u32 i, Loaded<T> value) {
   p.get()[i] = static_cast<T>(value);
 }
 
-// No other thread has this memory.
+// Not atomic: each thread has exclusive access to its memory.
 FUNCTION u32 atomic_add(U32Ptr p, u32 i, u32 v) { return (p.get()[i] += v) - v; }
 
 }  // namespace lockstep::kernels

@@ -1,4 +1,4 @@
-// Copies a number of elements that only the device may know, and not a byte more.
+// Copies exactly `count` elements, where the count may be in device memory.
 #include "kernel/kernel.h"
 #include "runtime/kernels/runtime_args.h"
 

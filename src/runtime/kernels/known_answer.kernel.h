@@ -1,4 +1,4 @@
-// Uses once each feature that kernels rely on, so that the host can check a device before use.
+// Exercises each feature that kernels rely on, so that the host can check a device before use.
 #include "kernel/group_sum.h"
 #include "runtime/kernels/runtime_args.h"
 

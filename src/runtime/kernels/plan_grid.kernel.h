@@ -1,4 +1,4 @@
-// Checks a count that lies on the device, and sizes a later dispatch from it.
+// Checks a count in device memory against its bound, and sizes an indirect dispatch from it.
 #include "kernel/kernel.h"
 #include "runtime/kernels/runtime_args.h"
 

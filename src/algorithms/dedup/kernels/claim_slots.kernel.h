@@ -1,4 +1,5 @@
-// Finds each line's slot, in which the first occurrence wins.
+// Inserts each line into the hash table. Equal lines share a slot, which ends up holding the number
+// of the first occurrence.
 #include "algorithms/dedup/kernels/line_team.h"
 
 DIALECT_BEGIN
@@ -11,7 +12,7 @@ struct Line {
 
 // Looks up a table entry or a line of this chunk by its number. Both indices are clamped, because
 // they are wave-uniform for long lines and must be in range in the branch not taken too.
-FUNCTION Line line_numbered(ClaimSlotsArgs args, u32 entry_count, u32 number) {
+FUNCTION Line line_by_number(ClaimSlotsArgs args, u32 entry_count, u32 number) {
   Line line;
   if (number <= entry_count) {
     const u32x4 entry = load(args.entries, max(min(number, entry_count), 1u) - 1u);
@@ -43,14 +44,14 @@ FUNCTION bool are_equal(Line a, Line b) {
   return team_sum(difference != 0ul ? 1u : 0u) == 0u;
 }
 
-struct Claimant {
+struct ProbeKey {
   ClaimSlotsArgs args;
   Line line;
   u32 entry_count;
 };
 
-FUNCTION bool is_twin(Claimant claimant, u32 number) {
-  return are_equal(claimant.line, line_numbered(claimant.args, claimant.entry_count, number));
+FUNCTION bool equals_item(ProbeKey probe, u32 number) {
+  return are_equal(probe.line, line_by_number(probe.args, probe.entry_count, number));
 }
 
 DIALECT_END
@@ -62,15 +63,15 @@ DIALECT_BEGIN
 FUNCTION void kernel_main(Launch launch, ClaimSlotsArgs args) {
   const u32 index = team_line(launch, args.chunk, args.long_lines);
   if (index == kNoLine) return;
-  Claimant claimant;
-  claimant.args = args;
-  claimant.entry_count = load(args.table.entry_count, 0u);
-  const u32 number = claimant.entry_count + 1u + index;
-  claimant.line = line_numbered(args, claimant.entry_count, number);
-  if (is_left_for_a_workgroup(claimant.line.size)) return;
+  ProbeKey probe;
+  probe.args = args;
+  probe.entry_count = load(args.table.entry_count, 0u);
+  const u32 number = probe.entry_count + 1u + index;
+  probe.line = line_by_number(args, probe.entry_count, number);
+  if (is_deferred_to_long_pass(probe.line.size)) return;
 
   const u32 slot =
-      claim_slot(args.table.slots, args.table.slot_mask, claimant, claimant.line.hash, number);
+      claim_slot(args.table.slots, args.table.slot_mask, probe, probe.line.hash, number);
   if (team_lane() == 0u) store(args.line_slots, index, slot);
 }
 

@@ -1,4 +1,5 @@
-// Turns each first occurrence into an entry of the table, and lists it in the results.
+// Appends each first occurrence to the entries and to the results, at the offsets that the scan of
+// the weights gives, and points its slot at the new entry.
 #include "algorithms/dedup/kernels/dedup_args.h"
 #include "kernel/kernel.h"
 

@@ -1,4 +1,4 @@
-// Adds each line to its entry's 64-bit count, with 32-bit atomics and a carry.
+// Increments the 64-bit count of each line's entry, with 32-bit atomics and a carry.
 #include "algorithms/dedup/kernels/dedup_args.h"
 #include "kernel/kernel.h"
 

@@ -8,8 +8,9 @@ DIALECT_BEGIN
 // A longer line gets a whole workgroup instead of one lane, which bounds each lane's work.
 const u32 kLongestShortLine = 1024u;
 
-// Lines are numbered in order of arrival: the table's entries from 1, then the lines of the current
-// chunk. A slot holds such a number, or zero, so the lowest number of equal lines is the first.
+// An open-addressing table of line numbers, where zero marks an empty slot. Entries are numbered
+// from 1 and the current chunk's lines follow, so among equal lines the first has the lowest
+// number.
 struct LineTable {
   U32Ptr slots;
   ConstU32Ptr entry_count;
@@ -29,8 +30,8 @@ struct Chunk {
 struct HashLinesArgs {
   Chunk chunk;
   U32Ptr hashes;
-  U32Ptr long_lines;  // Their number, then the lines in any order; the short pass lists them.
-  u32 bits_kept;
+  U32Ptr long_lines;  // A count, then the line indices in any order. The short-line pass fills it.
+  u32 bits_kept;  // The hash is `(hash & bits_kept) | bits_set`, which lets tests force collisions.
   u32 bits_set;
 };
 
@@ -43,7 +44,8 @@ struct ClaimSlotsArgs {
   U32Ptr line_slots;
 };
 
-// A line's weight is its share of the result: one line in the high half, its bytes in the low.
+// A weight is `1 << 32 | bytes` for a first occurrence and zero otherwise, so that one 64-bit scan
+// gives each kept line both its output index and its byte offset.
 struct WeighLinesArgs {
   Chunk chunk;
   LineTable table;
@@ -56,10 +58,12 @@ struct CommitLinesArgs {
   LineTable table;
   ConstU32Ptr hashes;
   ConstU32Ptr line_slots;
-  ConstU64Ptr weights_through;
+  ConstU64Ptr weights_through;  // The inclusive scan of the weights.
   U32x4Ptr entries;
-  U32Ptr results;  // The kept lines' ends, and from `chunk.lines.bound` on, their starts.
-  u64 stored_at;   // Where the gathered lines will lie.
+  // The kept lines' end offsets in the output; then, from index `chunk.lines.bound`, their start
+  // offsets in the input.
+  U32Ptr results;
+  u64 stored_at;  // The device address that the kept lines will be copied to.
 };
 
 struct CountRepeatsArgs {

@@ -1,4 +1,4 @@
-// Hashes each line. The pass over short lines also lists the long ones.
+// Hashes each line. The short-line pass also queues the long lines for the long-line pass.
 #include "algorithms/dedup/kernels/line_team.h"
 #include "algorithms/dedup/kernels/word_hash.h"
 
@@ -12,7 +12,7 @@ FUNCTION void kernel_main(Launch launch, HashLinesArgs args) {
   const u32 line = team_line(launch, args.chunk, args.long_lines);
   if (line == kNoLine) return;
   const u32 size = load(args.chunk.sizes, line);
-  if (is_left_for_a_workgroup(size)) {
+  if (is_deferred_to_long_pass(size)) {
     store(args.long_lines, 1u + atomic_add(args.long_lines, 0u, 1u), line);
     return;
   }

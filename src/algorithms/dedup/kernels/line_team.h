@@ -1,4 +1,5 @@
-// The lanes that work on one line: a single lane, or with LONG_LINES a whole workgroup.
+// A team is the lanes that cooperate on one line: a single lane, or a whole workgroup when the
+// kernel is compiled with LONG_LINES.
 #ifndef LOCKSTEP_ALGORITHMS_DEDUP_KERNELS_LINE_TEAM_H
 #define LOCKSTEP_ALGORITHMS_DEDUP_KERNELS_LINE_TEAM_H
 
@@ -20,11 +21,11 @@ FUNCTION u32 team_lane() { return 0u; }
 FUNCTION u32 team_sum(u32 value) { return value; }
 #endif
 
-// A team reads four words a lane in each round, which keeps the longest line within 16,384 rounds.
+// Each lane reads four words per iteration, so the longest line takes at most 16,384 iterations.
 const u32 kTeamRowBytes = kTeamLanes * kTextWordBytes;
 const u32 kTeamRoundBytes = 4u * kTeamRowBytes;
 
-// This team's line, unless there is none or a filter dropped it.
+// The index of this team's line, or kNoLine if it is past the end or was filtered out.
 FUNCTION u32 team_line(Launch launch, Chunk chunk, U32Ptr long_lines) {
   if (kTeamLanes > 1u) {
     const u32 count = load(long_lines, 0u);
@@ -35,7 +36,7 @@ FUNCTION u32 team_line(Launch launch, Chunk chunk, U32Ptr long_lines) {
   return line < count_of(chunk.lines) && load(chunk.sizes, line) != kDroppedLine ? line : kNoLine;
 }
 
-FUNCTION bool is_left_for_a_workgroup(u32 size) {
+FUNCTION bool is_deferred_to_long_pass(u32 size) {
   return kTeamLanes == 1u && size > kLongestShortLine;
 }
 

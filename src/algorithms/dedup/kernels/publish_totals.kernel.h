@@ -1,4 +1,4 @@
-// Ends a chunk: its kept lines now count as entries.
+// Finishes a chunk: adds its kept lines to the table's entry count, and reports their number.
 #include "algorithms/dedup/kernels/dedup_args.h"
 #include "kernel/kernel.h"
 

@@ -1,4 +1,4 @@
-// Puts every entry into a fresh table. They are all distinct, so none is compared.
+// Inserts every entry into an empty table. Entries are distinct, so no comparison is needed.
 #include "algorithms/dedup/kernels/dedup_args.h"
 #include "kernel/kernel.h"
 

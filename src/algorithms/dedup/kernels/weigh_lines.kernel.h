@@ -1,4 +1,5 @@
-// Gives a weight to each line that won its slot, and none to the rest.
+// Writes the input of the compaction scan: a weight for each first occurrence, and zero for the
+// rest.
 #include "algorithms/dedup/kernels/dedup_args.h"
 #include "kernel/kernel.h"
 

@@ -1,4 +1,5 @@
-// The kernels' line hash: a sum over 8-byte words, so any number of lanes can share one line.
+// The kernels' line hash: a sum of position-dependent hashes of 8-byte words. Addition commutes, so
+// any number of lanes can share one line.
 #ifndef LOCKSTEP_ALGORITHMS_DEDUP_KERNELS_WORD_HASH_H
 #define LOCKSTEP_ALGORITHMS_DEDUP_KERNELS_WORD_HASH_H
 
@@ -14,7 +15,7 @@ FUNCTION u32 hash_word(u64 word, u32 offset) {
   return u32(mixed >> 32);
 }
 
-// The size tells a line from the same one with zero bytes added.
+// Mixes in the size, to distinguish lines that differ only in trailing zero bytes.
 FUNCTION u32 finish_line_hash(u32 sum_of_words, u32 size) {
   return hash_word(u64(sum_of_words), size);
 }

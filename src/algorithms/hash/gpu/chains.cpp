@@ -12,7 +12,7 @@ using runtime::Recorder;
 using runtime::Region;
 
 u32 nodes_for(std::size_t room) {
-  return static_cast<u32>(runtime::round_up(room + 1, kernels::kPlacesPerWord));
+  return static_cast<u32>(runtime::round_up(room + 1, kernels::kSlotsPerWord));
 }
 
 void record_offsets(Recorder& recorder, Region counts, std::size_t size, Region offsets) {
@@ -30,7 +30,7 @@ GpuChains::GpuChains(Region region, TableShape shape, std::size_t room)
     : region_(region), shape_(shape), table_(table_memory(region, shape, nodes_for(room))) {}
 
 void GpuChains::record_clear(Recorder& recorder) const {
-  recorder.clear(region_.slice(0, kernels::nodes_offset(table_.places)));
+  recorder.clear(region_.slice(0, kernels::nodes_offset(table_.capacity)));
 }
 
 // A stable sort turns the batch into one run a key, in insertion order.
@@ -72,7 +72,7 @@ void GpuChains::record_find(Recorder& recorder, Items items, Region heads, Regio
 
 void GpuChains::record_listing(Recorder& recorder, std::size_t admitted, Items listed) const {
   const Region offsets = recorder.scratch(admitted * sizeof(u32));
-  record_offsets(recorder, region_.slice(kernels::totals_offset(table_.places), offsets.size),
+  record_offsets(recorder, region_.slice(kernels::totals_offset(table_.capacity), offsets.size),
                  admitted, offsets);
   recorder.launch(kernels::gather_values, recorder.grid_for(listed.count, kGroupSize),
                   {.table = table_,

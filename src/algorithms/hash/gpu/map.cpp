@@ -14,7 +14,7 @@ using runtime::Region;
 
 // At least a quarter of the slots are never used, which keeps searches short.
 u32 slots_for(std::size_t room) {
-  return static_cast<u32>(runtime::round_up(room * 4 / 3, kernels::kPlacesPerWord));
+  return static_cast<u32>(runtime::round_up(room * 4 / 3, kernels::kSlotsPerWord));
 }
 
 kernels::TableMemory memory_of(TableShape shape, const GpuContents& contents) {
@@ -67,7 +67,7 @@ class GpuMap final : public Map {
       recorder.launch(kernels::group_items, grid, args);
       recorder.launch(kernels::locate_groups, grid, args);
       if (rule.kind >= kernels::kTakesMin && shape().value_bytes == sizeof(u64)) {
-        recorder.launch(kernels::settle_low_words, grid, args);
+        recorder.launch(kernels::max_low_words, grid, args);
       }
       record_admit(recorder, contents.region(), runtime::count_at(new_keys, bound), spec().limit);
       recorder.launch(kernels::commit_groups, grid, args);

@@ -76,9 +76,9 @@ void GpuLedger::plan(Recorder& recorder, const GpuContents& after) {
   planned_ = after;
 }
 
-kernels::TableMemory table_memory(Region region, TableShape shape, std::size_t places) {
+kernels::TableMemory table_memory(Region region, TableShape shape, std::size_t capacity) {
   return {.words = region,
-          .places = static_cast<u32>(places),
+          .capacity = static_cast<u32>(capacity),
           .key_words = static_cast<u32>(shape.key_bytes / sizeof(u32)),
           .value_words = static_cast<u32>(shape.value_bytes / sizeof(u32)),
           .padding = 0};

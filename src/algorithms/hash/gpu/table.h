@@ -55,7 +55,7 @@ class GpuLedger {
   GpuContents planned_;
 };
 
-kernels::TableMemory table_memory(runtime::Region region, TableShape shape, std::size_t places);
+kernels::TableMemory table_memory(runtime::Region region, TableShape shape, std::size_t capacity);
 
 inline kernels::TableItems on_gpu(Items items) { return {items.keys, items.values, items.count}; }
 

@@ -1,4 +1,5 @@
-// Counts new entries in before they are written, or fails the batch if they would not fit.
+// Adds the number of new entries to the table's counters before they are written, or fails the
+// batch if they would exceed its limit.
 #include "algorithms/hash/kernels/hash_args.h"
 #include "kernel/kernel.h"
 

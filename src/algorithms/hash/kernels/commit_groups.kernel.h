@@ -1,4 +1,4 @@
-// Each leader writes its group's result to the table.
+// The last step of an update: each group's leader inserts its key, or updates the existing value.
 #include "algorithms/hash/kernels/item_groups.h"
 
 DIALECT_BEGIN
@@ -17,7 +17,7 @@ FUNCTION void kernel_main(Launch launch, UpdateSlotsArgs args) {
   if (slot == kNoSlot) {
     add_new_key(table, key_of_item(table, args.items, item), value);
   } else if (args.rule.kind != kKeepsFirst) {
-    // Not `value_in`, which is for memory that this dispatch leaves alone.
+    // Not `value_in`: its read-only loads are invalid for memory that this dispatch writes.
     const U32Ptr field = U32Ptr(value_address(table, slot));
     const u64 high = table.value_words == 2u ? u64(load(field, 1u)) << 32 : 0ul;
     write_field(field.address, table.value_words,

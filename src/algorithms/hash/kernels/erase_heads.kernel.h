@@ -1,4 +1,5 @@
-// Of the lanes with one key, the one that clears its total counts its values.
+// Erases keys from a multimap. Of several lanes with the same key, only the one whose atomic clears
+// the total subtracts it from the size.
 #include "algorithms/hash/kernels/chained_table.h"
 
 DIALECT_BEGIN
@@ -10,7 +11,7 @@ FUNCTION void kernel_main(Launch launch, EraseKeysArgs args) {
     const u32 head = find_head(args.table, key_of_item(args.table, args.items, item));
     if (head != kNoNode) erased = atomic_and(U32Ptr(totals_address(args.table)), head - 1u, 0u);
   }
-  add_over_wave(args.table.words, kSizeWord, 0u - erased);
+  wave_aggregated_add(args.table.words, kSizeWord, 0u - erased);
 }
 
 DIALECT_END

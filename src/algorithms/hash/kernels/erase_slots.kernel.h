@@ -1,4 +1,5 @@
-// Of the lanes with one key, the one that clears its live bit counts it.
+// Erases keys from a map or set. Of several lanes with the same key, only the one whose atomic
+// clears the live bit decrements the size.
 #include "algorithms/hash/kernels/probed_table.h"
 
 DIALECT_BEGIN
@@ -11,7 +12,7 @@ FUNCTION void kernel_main(Launch launch, EraseKeysArgs args) {
     erased = slot != kNoSlot && (atomic_and(args.table.words, live_word(slot), ~slot_bit(slot)) &
                                  slot_bit(slot)) != 0u;
   }
-  add_over_wave(args.table.words, kSizeWord, erased ? ~0u : 0u);
+  wave_aggregated_add(args.table.words, kSizeWord, erased ? ~0u : 0u);
 }
 
 DIALECT_END

@@ -1,9 +1,11 @@
-// One lane for each value retrieved, so a key with a million values is spread over the device.
+// Retrieves a multimap's values with one lane per output value, which balances the load when a key
+// has very many.
 #include "algorithms/hash/kernels/chained_table.h"
 
 DIALECT_BEGIN
 
-// The last key whose offset is not past `position`.
+// Binary search for the key that output `position` belongs to: the last whose offset is not
+// greater.
 FUNCTION u32 owner_of(GatherValuesArgs args, u32 position) {
   u32 owner = 0u;
   for (u32 past = args.key_count; past - owner > 1u;) {
@@ -21,6 +23,7 @@ FUNCTION u32 values_before(TableMemory table, u32 head, u32 link) {
   return link == head ? 0u : read_node(table, link).x;
 }
 
+// The index in the value pool of a key's `rank`-th value, found along the jump links.
 FUNCTION u32 index_of_value(TableMemory table, u32 head, u32 newest, u32 rank) {
   u32 link = newest;
   u32 before = values_before(table, head, link);

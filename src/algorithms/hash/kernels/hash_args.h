@@ -5,31 +5,32 @@
 
 DIALECT_BEGIN
 
-// A table is one allocation. Widths are arguments, since these kernels only wait for memory.
+// A table is one allocation. Key and value widths are run-time arguments rather than kernel
+// variants, since these kernels are bound by memory latency.
 struct TableMemory {
   U32Ptr words;
-  u32 places;  // Slots or nodes; a multiple of `kPlacesPerWord`.
+  u32 capacity;  // Slots or nodes; a multiple of `kSlotsPerWord`.
   u32 key_words;
   u32 value_words;
   u32 padding;
 };
 
-const u32 kPlacesPerWord = 32u;
+const u32 kSlotsPerWord = 32u;
 
-// It starts with two counters: the entries, and all that were ever admitted to this memory.
+// It starts with two counters: the live entries, and all entries inserted since the last rebuild.
 const u32 kSizeWord = 0u;
 const u32 kAdmittedWord = 1u;
 const u32 kCounterBytes = 32u;
 
-// A probed table goes on with two bits for each slot, and then the slots: a key and its value.
-FUNCTION u64 slots_offset(u32 places) {
-  return u64(kCounterBytes) + u64(divide_up(places, 128u)) * 32ul;
+// In an open-addressing table, two state bits per slot follow, then the slots: key and value.
+FUNCTION u64 slots_offset(u32 capacity) {
+  return u64(kCounterBytes) + u64(divide_up(capacity, 128u)) * 32ul;
 }
 
-// A chained table goes on with four arrays: buckets, totals, nodes and values.
-FUNCTION u64 totals_offset(u32 places) { return u64(kCounterBytes) + u64(places) * 4ul; }
-FUNCTION u64 nodes_offset(u32 places) { return totals_offset(places) + u64(places) * 4ul; }
-FUNCTION u64 values_offset(u32 places) { return nodes_offset(places) + u64(places) * 16ul; }
+// In a chained table, four arrays follow: buckets, totals, nodes and values.
+FUNCTION u64 totals_offset(u32 capacity) { return u64(kCounterBytes) + u64(capacity) * 4ul; }
+FUNCTION u64 nodes_offset(u32 capacity) { return totals_offset(capacity) + u64(capacity) * 4ul; }
+FUNCTION u64 values_offset(u32 capacity) { return nodes_offset(capacity) + u64(capacity) * 16ul; }
 
 struct TableItems {
   ConstU32Ptr keys;
@@ -43,16 +44,16 @@ struct AdmitEntriesArgs {
   u32 limit;
 };
 
-// Items with equal keys form a group, whose leader alone touches the table.
+// Items with equal keys form a group. One of them, the leader, accesses the table for all.
 struct UpdateSlotsArgs {
   TableMemory table;
   TableItems items;
   UpdateRule rule;
-  U32Ptr claims;
-  U32Ptr groups;    // Each item's claim, and later its leader.
-  U32Ptr slots;     // Each item's slot in the table, or why it has none.
-  U32Ptr totals;    // For reductions: two words a leader, the low one first.
-  U32Ptr new_keys;  // Their number.
+  U32Ptr claims;    // The scratch hash table that groups the items.
+  U32Ptr groups;    // Each item's slot in `claims`; later, for reductions, the index of its leader.
+  U32Ptr slots;     // Each item's slot in the table, kNoSlot for a new key, or kFollower.
+  U32Ptr totals;    // For reductions: a 64-bit accumulator per leader, low word first.
+  U32Ptr new_keys;  // A counter of the keys that are not yet in the table.
   u32 claim_mask;
 };
 
@@ -82,7 +83,7 @@ struct ListSlotsArgs {
 
 struct StagePairsArgs {
   TableMemory table;
-  TableItems items;  // With no values, each item's index stands for one.
+  TableItems items;  // If `values` is null, an item's value is its index.
   U32Ptr keys;
   U32Ptr values;
 };
@@ -96,7 +97,7 @@ struct FindHeadsArgs {
 
 struct LinkRunsArgs {
   TableMemory table;
-  TableItems items;   // Equal keys are neighbours.
+  TableItems items;   // Equal keys must be adjacent.
   OptionalPtr heads;  // Null when the table is empty.
 };
 
@@ -108,7 +109,7 @@ struct TotalOffsetsArgs {
 
 struct GatherValuesArgs {
   TableMemory table;
-  OptionalPtr heads;  // Null when there is an offset for each node of the table.
+  OptionalPtr heads;  // Null when listing the whole table, where offset i belongs to node i.
   ConstU32Ptr offsets;
   DeviceCount total;
   U32Ptr values;

@@ -1,4 +1,4 @@
-// What the steps of a map's update share.
+// Helpers for the kernels of a map's update: group_items, locate_groups and commit_groups.
 #ifndef LOCKSTEP_ALGORITHMS_HASH_KERNELS_ITEM_GROUPS_H
 #define LOCKSTEP_ALGORITHMS_HASH_KERNELS_ITEM_GROUPS_H
 
@@ -6,15 +6,16 @@
 
 DIALECT_BEGIN
 
-// In place of a slot, for an item that does not lead its group.
+// Stored in place of a slot for an item that is not its group's leader.
 const u32 kFollower = 0xFFFFFFFEu;
 
-// The lowest number leads, so items count down when the last value wins.
+// The item with the lowest number becomes the leader, so numbering is reversed when the last value
+// must win.
 FUNCTION u32 number_of_item(UpdateSlotsArgs args, u32 item) {
   return args.rule.kind == kKeepsLast ? args.items.count.bound - item : item + 1u;
 }
 
-FUNCTION u32 item_numbered(UpdateSlotsArgs args, u32 number) {
+FUNCTION u32 item_of_number(UpdateSlotsArgs args, u32 number) {
   return args.rule.kind == kKeepsLast ? args.items.count.bound - number : number - 1u;
 }
 

@@ -16,8 +16,9 @@ FUNCTION u32 mix_bits(u32 bits) {
 // Only 32-bit multiplies, which every vector unit has. A 32-bit key costs one mix.
 FUNCTION u32 hash_key(u64 key) { return mix_bits(u32(key) ^ mix_bits(u32(key >> 32))); }
 
-// By the top bits, so that a table can have any length and grows in one ordered sweep.
-FUNCTION u32 home_of(u32 hash, u32 places) { return u32((u64(hash) * u64(places)) >> 32); }
+// Maps a hash to its home slot by multiply and shift. Any capacity works, and slot order follows
+// hash order, so growing a table is one sequential pass.
+FUNCTION u32 home_of(u32 hash, u32 capacity) { return u32((u64(hash) * u64(capacity)) >> 32); }
 
 DIALECT_END
 

@@ -1,11 +1,12 @@
-// Appends the values to the pool. The first lane of each run links it, and no lane walks a chain.
+// Appends items, grouped by key, to a multimap's value pool. The first lane of each run of equal
+// keys links the run in, without traversing a chain.
 #include "algorithms/hash/kernels/chained_table.h"
 
 DIALECT_BEGIN
 
 FUNCTION u32 end_of_run(LinkRunsArgs args, u32 first, u64 key) {
   const u32 count = count_of(args.items.count);
-  // Doubling first, since most runs are short.
+  // Galloping search, since most runs are short.
   u32 inside = first;
   u32 outside = first + 1u;
   while (outside < count && key_of_item(args.table, args.items, outside) == key) {
@@ -23,7 +24,8 @@ FUNCTION u32 end_of_run(LinkRunsArgs args, u32 first, u64 key) {
   return outside;
 }
 
-// A compare-and-swap that fails has written nothing, so a node is linked exactly once.
+// Pushes a head onto its bucket's chain with a compare-and-swap loop. The node can be written after
+// it is linked, because no lane of this dispatch traverses a chain.
 FUNCTION void prepend_head(TableMemory table, u32 link, u64 key) {
   const U32Ptr buckets = U32Ptr(buckets_address(table));
   u32 expected = kNoNode;

@@ -1,9 +1,11 @@
-// Each item adds its value to its group's total, and each leader looks for its key in the table.
+// The second step of an update: each item is reduced into its group's accumulator, and each leader
+// looks its key up in the table.
 #include "algorithms/hash/kernels/item_groups.h"
 
 DIALECT_BEGIN
 
-// The carries come to the same whatever the order. Of a wide maximum, this takes the high word.
+// A 64-bit reduction with 32-bit atomics. A sum propagates its carries, whose total is the same in
+// any order. A 64-bit maximum reduces only the high word here; max_low_words does the rest.
 FUNCTION void add_to_total(UpdateSlotsArgs args, u32 leader, u64 value) {
   const u32 low = u32(value);
   const u32 high = u32(value >> 32);
@@ -21,7 +23,7 @@ FUNCTION void kernel_main(Launch launch, UpdateSlotsArgs args) {
   u32 slot = kFollower;
   if (item < count_of(args.items.count)) {
     const u32 number = load(ConstU32Ptr(args.claims.address), load(args.groups, item));
-    const u32 leader = item_numbered(args, number);
+    const u32 leader = item_of_number(args, number);
     if (args.rule.kind >= kTakesSum) {
       add_to_total(args, leader, flipped_value(args, item));
       store(args.groups, item, leader);
@@ -31,7 +33,7 @@ FUNCTION void kernel_main(Launch launch, UpdateSlotsArgs args) {
     }
     store(args.slots, item, slot);
   }
-  add_over_wave(args.new_keys, 0u, slot == kNoSlot ? 1u : 0u);
+  wave_aggregated_add(args.new_keys, 0u, slot == kNoSlot ? 1u : 0u);
 }
 
 DIALECT_END

@@ -1,11 +1,11 @@
-// Puts the live entries into a fresh table, which leaves the erased slots behind.
+// Rehashes the live entries into an empty table, which drops the tombstones.
 #include "algorithms/hash/kernels/probed_table.h"
 
 DIALECT_BEGIN
 
 FUNCTION void kernel_main(Launch launch, MoveSlotsArgs args) {
   const u32 slot = global_lane(launch);
-  if (slot < args.from.places && is_live(args.from, slot)) {
+  if (slot < args.from.capacity && is_live(args.from, slot)) {
     add_new_key(args.to, key_in(args.from, slot), value_in(args.from, slot));
   }
 }

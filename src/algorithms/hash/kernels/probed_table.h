@@ -1,5 +1,6 @@
-// The slots of a HashMap or HashSet. A slot's two bits say whether it was ever used, which a search
-// must go past, and whether it is live. So no key is reserved, and erased slots are taken again.
+// The layout of a HashMap or HashSet, which use linear probing. Each slot has two state bits:
+// `used` (a probe must continue past it) and `live`. A used slot that is not live is a tombstone,
+// which insertion reuses. No key value is reserved as a sentinel.
 #ifndef LOCKSTEP_ALGORITHMS_HASH_KERNELS_PROBED_TABLE_H
 #define LOCKSTEP_ALGORITHMS_HASH_KERNELS_PROBED_TABLE_H
 
@@ -9,9 +10,9 @@ DIALECT_BEGIN
 
 const u32 kNoSlot = 0xFFFFFFFFu;
 
-FUNCTION u32 used_word(u32 slot) { return kCounterBytes / 4u + 2u * (slot / kPlacesPerWord); }
+FUNCTION u32 used_word(u32 slot) { return kCounterBytes / 4u + 2u * (slot / kSlotsPerWord); }
 FUNCTION u32 live_word(u32 slot) { return used_word(slot) + 1u; }
-FUNCTION u32 slot_bit(u32 slot) { return 1u << (slot % kPlacesPerWord); }
+FUNCTION u32 slot_bit(u32 slot) { return 1u << (slot % kSlotsPerWord); }
 
 FUNCTION bool is_used(TableMemory table, u32 slot) {
   return (load(ConstU32Ptr(table.words.address), used_word(slot)) & slot_bit(slot)) != 0u;
@@ -22,11 +23,11 @@ FUNCTION bool is_live(TableMemory table, u32 slot) {
 }
 
 FUNCTION u32 slot_after(TableMemory table, u32 slot) {
-  return slot + 1u == table.places ? 0u : slot + 1u;
+  return slot + 1u == table.capacity ? 0u : slot + 1u;
 }
 
 FUNCTION u64 key_address(TableMemory table, u32 slot) {
-  return table.words.address + slots_offset(table.places) +
+  return table.words.address + slots_offset(table.capacity) +
          u64(slot) * u64(4u * (table.key_words + table.value_words));
 }
 
@@ -34,7 +35,7 @@ FUNCTION u64 value_address(TableMemory table, u32 slot) {
   return key_address(table, slot) + u64(4u * table.key_words);
 }
 
-// By words, since a slot of three is not aligned to two.
+// Loads 32 bits at a time, since a 12-byte slot is not 8-byte aligned.
 FUNCTION u64 read_field(u64 address, u32 words) {
   const ConstU32Ptr field = ConstU32Ptr(address);
   return (words > 0u ? u64(load(field, 0u)) : 0ul) |
@@ -54,10 +55,11 @@ FUNCTION u64 value_in(TableMemory table, u32 slot) {
   return read_field(value_address(table, slot), table.value_words);
 }
 
-// The first slot with this key, live or not. A key that returns takes the first dead slot on its
-// way, so no live copy lies beyond a dead one. Some slots are always unused.
+// Returns the first slot with this key, live or a tombstone, or kNoSlot. Reinsertion takes the
+// first free slot of the probe sequence, so a live copy never follows a tombstone of the same key.
+// The load factor guarantees an unused slot, which ends the loop.
 FUNCTION u32 first_slot_with(TableMemory table, u64 key) {
-  u32 slot = home_of(hash_key(key), table.places);
+  u32 slot = home_of(hash_key(key), table.capacity);
   for (bool searching = true; searching;) {
     if (!is_used(table, slot)) slot = kNoSlot;
     searching = slot != kNoSlot && key_in(table, slot) != key;
@@ -71,9 +73,9 @@ FUNCTION u32 live_slot_with(TableMemory table, u64 key) {
   return slot != kNoSlot && is_live(table, slot) ? slot : kNoSlot;
 }
 
-// For a key that is absent, and that no other lane is adding: so none is compared.
+// Inserts without comparing keys, so the key must be absent and no other lane may insert it.
 FUNCTION void add_new_key(TableMemory table, u64 key, u64 value) {
-  u32 slot = home_of(hash_key(key), table.places);
+  u32 slot = home_of(hash_key(key), table.capacity);
   while ((atomic_or(table.words, live_word(slot), slot_bit(slot)) & slot_bit(slot)) != 0u) {
     slot = slot_after(table, slot);
   }

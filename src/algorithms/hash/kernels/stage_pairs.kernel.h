@@ -1,4 +1,4 @@
-// Copies a batch to where it can be sorted.
+// Copies keys and values to scratch memory, where they can be sorted.
 #include "algorithms/hash/kernels/table_items.h"
 
 DIALECT_BEGIN

@@ -30,10 +30,10 @@ FUNCTION u64 value_of_item(TableMemory table, TableItems items, u32 item, u64 if
                                  : u64(load_or(items.values, item, u32(if_absent)));
 }
 
-// One atomic for the wave, all of which must call it.
-FUNCTION void add_over_wave(U32Ptr counters, u32 word, u32 amount) {
-  const u32 through = wave_inclusive_sum(amount);
-  if (wave_lane() == wave_size() - 1u && through != 0u) atomic_add(counters, word, through);
+// Adds all lanes' amounts with one atomic. Every lane of the wave must call it.
+FUNCTION void wave_aggregated_add(U32Ptr counters, u32 word, u32 amount) {
+  const u32 inclusive = wave_inclusive_sum(amount);
+  if (wave_lane() == wave_size() - 1u && inclusive != 0u) atomic_add(counters, word, inclusive);
 }
 
 DIALECT_END

@@ -1,4 +1,5 @@
-// Takes the last offset as the total, or all ones if the sum wrapped, which shows as a fall.
+// Writes the last offset as the total, or 2^32 - 1 if the scan overflowed, which shows as a
+// decreasing offset.
 #include "algorithms/hash/kernels/hash_args.h"
 #include "kernel/kernel.h"
 

@@ -17,7 +17,8 @@ struct UpdateRule {
   u32 signed_values;
 };
 
-// Every minimum and maximum is the unsigned maximum of `value ^ flip`, and so starts from zero.
+// Minima and maxima are both computed as the unsigned maximum of `value ^ flip`, whose identity is
+// zero.
 FUNCTION u64 flip_of(UpdateRule rule, u32 value_words) {
   if (rule.kind < kTakesMin) return 0ul;
   const u64 top_bit = 1ul << (32u * value_words - 1u);
@@ -25,11 +26,11 @@ FUNCTION u64 flip_of(UpdateRule rule, u32 value_words) {
          (rule.kind == kTakesMin ? top_bit | (top_bit - 1ul) : 0ul);
 }
 
-FUNCTION u64 updated_value(u32 kind, u64 flip, u64 held, u64 offered) {
-  if (kind == kKeepsFirst) return held;
-  if (kind == kKeepsLast) return offered;
-  if (kind == kTakesSum) return held + offered;
-  return max(held ^ flip, offered ^ flip) ^ flip;
+FUNCTION u64 updated_value(u32 kind, u64 flip, u64 current, u64 incoming) {
+  if (kind == kKeepsFirst) return current;
+  if (kind == kKeepsLast) return incoming;
+  if (kind == kTakesSum) return current + incoming;
+  return max(current ^ flip, incoming ^ flip) ^ flip;
 }
 
 DIALECT_END

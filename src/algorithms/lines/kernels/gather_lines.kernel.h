@@ -1,5 +1,5 @@
-// Packs chosen lines together, each with a terminator. A lane fills one piece of the result, so
-// stores coalesce and no lane's work grows with the length of a line.
+// Concatenates the selected lines, each with a terminator. Each lane writes 16 bytes of output and
+// finds its line by binary search, so stores coalesce and long lines are load-balanced.
 #include "algorithms/lines/kernels/lines_args.h"
 #include "kernel/kernel.h"
 

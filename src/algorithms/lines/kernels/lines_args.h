@@ -5,11 +5,11 @@
 
 DIALECT_BEGIN
 
-// Kernels over text give each lane one piece.
+// A piece is the 16 bytes of text that one lane handles, with one vector load.
 const u32 kPieceBytes = 16u;
 const u32 kTextTileBytes = kGroupSize * kPieceBytes;
 
-// The size of a line that a filter has dropped.
+// Stored in place of the size of a line that has been filtered out.
 const u32 kDroppedLine = 0xFFFFFFFFu;
 
 struct Text {
@@ -27,7 +27,7 @@ struct CountLineEndsArgs {
 struct MarkLineStartsArgs {
   Text text;
   ConstU32Ptr tile_first_lines;
-  U32Ptr starts;  // One more than there are lines, as if another line followed.
+  U32Ptr starts;  // Has one extra entry at the end, so that line i ends at starts[i + 1] - 1.
 };
 
 struct MeasureLinesArgs {
@@ -39,7 +39,7 @@ struct MeasureLinesArgs {
 struct GatherLinesArgs {
   ConstBytePtr text;
   ConstU32Ptr sources;  // Where each line starts in the text.
-  ConstU32Ptr ends;     // Where each line's terminator ends in the result.
+  ConstU32Ptr ends;     // Each line's end offset in the output, terminator included.
   ConstU32Ptr line_count;
   U32x4Ptr gathered;
   DeviceCount bytes;

@@ -1,4 +1,4 @@
-// A lane's 16 bytes of text, and masks over them with one bit a byte.
+// Loads a lane's 16 bytes of text, and builds bit masks over them with one bit per byte.
 #ifndef LOCKSTEP_ALGORITHMS_LINES_KERNELS_TEXT_PIECE_H
 #define LOCKSTEP_ALGORITHMS_LINES_KERNELS_TEXT_PIECE_H
 
@@ -15,6 +15,7 @@ struct Piece {
   u32 line_ends;  // The separators, and the text's last byte.
 };
 
+// A 4-bit mask of the bytes of `word` that equal `byte` (SWAR). The multiply gathers the top bits.
 FUNCTION u32 bytes_equal_in_word(u32 word, u32 byte) {
   const u32 difference = word ^ (byte * 0x01010101u);
   const u32 top_bits = ~(((difference & 0x7F7F7F7Fu) + 0x7F7F7F7Fu) | difference) & 0x80808080u;
@@ -43,7 +44,8 @@ FUNCTION Piece load_piece(Launch launch, Text text) {
   return piece;
 }
 
-// The line that holds the piece's first byte. Every lane of the workgroup must call it.
+// The index of the line that contains the piece's first byte. Every lane of the workgroup must call
+// it.
 FUNCTION u32 first_line_of(Launch launch, Piece piece, ConstU32Ptr tile_first_lines) {
   return load(tile_first_lines, launch.group) + group_sum(popcount(piece.line_ends)).before;
 }

@@ -7,8 +7,8 @@ DIALECT_BEGIN
 
 const u32 kTextWordBytes = 8u;
 
-// The eight bytes at `offset` in a string of `size` bytes at any address, with zeros past its end.
-// It reads only aligned words that hold some of the string.
+// An unaligned 8-byte load at `offset` of a string of `size` bytes, zero-padded past its end. It
+// reads only aligned words that overlap the string.
 FUNCTION u64 text_word(u64 address, u32 size, u32 offset) {
   if (offset >= size) return 0ul;
   const u32 bytes = min(size - offset, kTextWordBytes);

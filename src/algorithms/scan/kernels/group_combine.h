@@ -1,4 +1,4 @@
-// A workgroup's scan of one `Item` a lane, under a `ScanRule`.
+// A workgroup-wide scan of one `Item` per lane, with the operator of a `ScanRule`.
 #ifndef LOCKSTEP_ALGORITHMS_SCAN_KERNELS_GROUP_COMBINE_H
 #define LOCKSTEP_ALGORITHMS_SCAN_KERNELS_GROUP_COMBINE_H
 
@@ -14,20 +14,22 @@ FUNCTION Item combine(ScanRule rule, Item a, Item b) {
   return rule.takes_max != 0u ? max(a, b) : a + b;
 }
 
+// Returns the identity, zero, past the end.
 FUNCTION Item load_flipped(ConstBytePtr items, u32 index, u32 count, ScanRule rule) {
   return index < count ? load(ConstItemPtr(items.address), index) ^ Item(rule.flip) : Item(0);
 }
 
-// Combines the values of all lanes below this one. It holds a barrier; call it once.
-FUNCTION Item group_combine_before(ScanRule rule, Item value) {
+// Combines the values of all lower lanes. It contains a barrier and does not protect its shared
+// memory from reuse, so a kernel may call it only once.
+FUNCTION Item group_exclusive_scan(ScanRule rule, Item value) {
   const u32 lane = wave_lane();
-  Item through = value;
+  Item inclusive = value;
   for (u32 distance = 1u; distance < wave_size(); distance *= 2u) {
-    const Item earlier = wave_shuffle_item(through, lane - min(lane, distance));
-    if (lane >= distance) through = combine(rule, earlier, through);
+    const Item earlier = wave_shuffle_item(inclusive, lane - min(lane, distance));
+    if (lane >= distance) inclusive = combine(rule, earlier, inclusive);
   }
-  if (lane == wave_size() - 1u) sh_wave_totals[wave_index()] = through;
-  const Item previous = wave_shuffle_item(through, lane - min(lane, 1u));
+  if (lane == wave_size() - 1u) sh_wave_totals[wave_index()] = inclusive;
+  const Item previous = wave_shuffle_item(inclusive, lane - min(lane, 1u));
   group_barrier();
 
   Item before = lane == 0u ? Item(0) : previous;

@@ -1,4 +1,4 @@
-// Combines each tile into one value.
+// Reduces each tile to one value: the upsweep of a reduce-then-scan.
 #include "algorithms/scan/kernels/group_combine.h"
 
 DIALECT_BEGIN
@@ -13,10 +13,10 @@ FUNCTION void kernel_main(Launch launch, ReduceTilesArgs args) {
     const Item item = load_flipped(args.items, first + row * kGroupSize, count, args.rule);
     own = combine(args.rule, own, item);
   }
-  const Item through = combine(args.rule, group_combine_before(args.rule, own), own);
+  const Item inclusive = combine(args.rule, group_exclusive_scan(args.rule, own), own);
 
   if (group_lane() != kGroupSize - 1u) return;
-  store(ItemPtr(args.tile_totals.address), launch.group, through ^ Item(args.rule.flip));
+  store(ItemPtr(args.tile_totals.address), launch.group, inclusive ^ Item(args.rule.flip));
   if (launch.group == 0u) store_if_present(args.tile_count, 0u, launch.group_count);
 }
 

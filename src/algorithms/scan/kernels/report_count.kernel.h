@@ -1,4 +1,4 @@
-// Hands the size of an output to the caller, and fails the batch if it will not fit.
+// Writes an output's required size, and fails the batch if that exceeds its capacity.
 #include "algorithms/scan/kernels/scan_args.h"
 #include "kernel/kernel.h"
 

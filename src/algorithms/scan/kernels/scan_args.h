@@ -8,8 +8,8 @@ DIALECT_BEGIN
 const u32 kScanItemsPerLane = 8u;
 const u32 kScanTileItems = kGroupSize * kScanItemsPerLane;
 
-// Every operation is a sum or an unsigned maximum of `item ^ flip`, and so starts from zero:
-// flipping the top bit orders signed items, and flipping all bits turns a maximum into a minimum.
+// Every operator is a sum or an unsigned maximum of `item ^ flip`, so the identity is always zero.
+// Flipping the sign bit gives signed order, and flipping all bits turns a maximum into a minimum.
 struct ScanRule {
   u64 flip;
   u32 takes_max;

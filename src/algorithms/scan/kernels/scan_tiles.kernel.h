@@ -6,7 +6,7 @@ DIALECT_BEGIN
 
 SHARED_ARRAY(Item, sh_tile, kScanTileItems + kScanTileItems / 32u);
 
-// The gaps put each lane's run of items in a memory bank of its own.
+// One word of padding every 32 avoids bank conflicts when each lane reads consecutive items.
 FUNCTION u32 tile_slot(u32 index) { return index + index / 32u; }
 
 FUNCTION void kernel_main(Launch launch, ScanTilesArgs args) {
@@ -28,12 +28,12 @@ FUNCTION void kernel_main(Launch launch, ScanTilesArgs args) {
     run_total = combine(rule, run_total, sh_tile[tile_slot(run_start + i)]);
   }
   const Item prefix = load_or(args.tile_prefixes, launch.group, Item(rule.flip)) ^ Item(rule.flip);
-  Item running = combine(rule, prefix, group_combine_before(rule, run_total));
+  Item running = combine(rule, prefix, group_exclusive_scan(rule, run_total));
   UNROLL
   for (u32 i = 0u; i < kScanItemsPerLane; ++i) {
-    const Item through = combine(rule, running, sh_tile[tile_slot(run_start + i)]);
-    sh_tile[tile_slot(run_start + i)] = rule.inclusive != 0u ? through : running;
-    running = through;
+    const Item inclusive = combine(rule, running, sh_tile[tile_slot(run_start + i)]);
+    sh_tile[tile_slot(run_start + i)] = rule.inclusive != 0u ? inclusive : running;
+    running = inclusive;
   }
   group_barrier();
 

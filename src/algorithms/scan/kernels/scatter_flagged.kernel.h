@@ -1,4 +1,4 @@
-// Moves each flagged item to its rank among the flagged.
+// Stream compaction: writes each flagged item at its rank among the flagged items.
 #include "algorithms/scan/kernels/tile_flags.h"
 #include "kernel/item.h"
 

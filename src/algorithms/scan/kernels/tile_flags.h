@@ -1,4 +1,5 @@
-// Each wave takes one run of a tile, a row at a time, so that loads coalesce and ballots rank.
+// A tile is wave-striped: each wave owns a contiguous range and reads it in rows of one item per
+// lane. Loads coalesce, and a ballot ranks the items of a row in order.
 #ifndef LOCKSTEP_ALGORITHMS_SCAN_KERNELS_TILE_FLAGS_H
 #define LOCKSTEP_ALGORITHMS_SCAN_KERNELS_TILE_FLAGS_H
 
@@ -12,7 +13,7 @@ FUNCTION u32 index_in_row(Launch launch, u32 row) {
          wave_lane();
 }
 
-// One bit for each of this lane's rows.
+// Bit r is set if this lane's item in row r is flagged.
 FUNCTION u32 load_flag_bits(Launch launch, ConstBytePtr flags, u32 count) {
   u32 bits = 0u;
   UNROLL

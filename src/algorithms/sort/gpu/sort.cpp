@@ -160,7 +160,7 @@ class SortRecording {
                      {.lists = lists_,
                       .segments = segments_,
                       .keys = job_.count,
-                      .place = is_argsort() ? kernels::kInInput : kernels::kInOutput,
+                      .location = is_argsort() ? kernels::kInInput : kernels::kInOutput,
                       .bit_count = job_.shape.order.bit_count});
   }
 

@@ -1,4 +1,4 @@
-// Fails the batch unless the offsets start at zero, never fall, and stay within the keys.
+// Fails the batch unless the offsets start at zero, never decrease, and stay within the keys.
 #include "algorithms/sort/kernels/tasks.h"
 
 DIALECT_BEGIN

@@ -1,13 +1,14 @@
-// Counts the digits in one strip of a bucket, and notes which bits of the bucket vary.
+// The upsweep of a radix pass: histograms the digits of one strip of a bucket, and ORs together the
+// bits in which the bucket's keys differ.
 //
-// The row of each tile gets the counts of the strip's earlier tiles. The first tile has none, so
-// its row gets the strip's totals instead.
+// Each tile has a row of `digit_rows`, which gets the exclusive prefix over the strip's earlier
+// tiles. For the first tile that is zero, so its row holds the strip's totals instead.
 #include "algorithms/sort/kernels/differing_bits.h"
 #include "algorithms/sort/kernels/tasks.h"
 
 DIALECT_BEGIN
 
-// Lanes spread over copies of each counter, so that a common digit does not serialise a wave.
+// Each counter is replicated, to cut atomic contention when many lanes have the same digit.
 const u32 kCounterCopies = 4u;
 SHARED_ARRAY(u32, sh_digit_counts, kDigitValues* kCounterCopies);
 
@@ -34,7 +35,7 @@ FUNCTION void kernel_main(Launch launch, CountDigitsArgs args) {
   for (u32 copy = 0u; copy < kCounterCopies; ++copy) {
     sh_digit_counts[copy * kGroupSize + group_lane()] = 0u;
   }
-  // Only the first few lanes need the index.
+  // Only the lanes that load the bucket or update it need its index.
   u32 bucket_index = 0u;
   if (group_lane() < kTaskWords) bucket_index = load(args.strip_buckets, launch.group);
   const Bucket bucket = fetch_bucket(args.buckets, bucket_index);
@@ -42,15 +43,15 @@ FUNCTION void kernel_main(Launch launch, CountDigitsArgs args) {
   const u32 tiles = divide_up(bucket.count, kTileKeys);
   const u32 first_tile = (launch.group - bucket.first_strip) * tiles_per_strip(tiles);
   const u32 end_tile = min(first_tile + tiles_per_strip(tiles), tiles);
-  const u64 keys = keys_in(args.arrays, bucket.place);
-  const Item first_key = load_for_wave(keys, bucket.start);
+  const u64 keys = keys_in(args.arrays, bucket.location);
+  const Item first_key = load_and_broadcast(keys, bucket.start);
 
   Item own_differing = Item(0);
   for (u32 tile = first_tile; tile < end_tile; ++tile) {
     const TileShape shape = full_shape(min(bucket.count - tile * kTileKeys, kTileKeys));
     const Items ranks =
         ranks_of(load_keys(keys, bucket.start + tile * kTileKeys, shape, first_key), args.order);
-    own_differing |= bits_unlike(ranks, rank_of(first_key, args.order));
+    own_differing |= bits_differing_from(ranks, rank_of(first_key, args.order));
     group_barrier();
     count_tile(ranks, shape, bucket.digit);
     group_barrier();

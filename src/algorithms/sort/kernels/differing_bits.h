@@ -8,14 +8,14 @@ DIALECT_BEGIN
 
 SHARED_ARRAY(Item, sh_wave_bits, kMaxWavesPerGroup);
 
-FUNCTION Item bits_unlike(Items ranks, Item other) {
+FUNCTION Item bits_differing_from(Items ranks, Item other) {
   Item bits = Item(0);
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) bits |= ranks.of[row] ^ other;
   return bits;
 }
 
-// It holds a barrier, and another must come between two calls.
+// A workgroup-wide OR. It contains a barrier, and the caller must put another between two calls.
 FUNCTION Item group_or(Item own) {
   Item bits = own;
   for (u32 distance = 1u; distance < wave_size(); distance *= 2u) {

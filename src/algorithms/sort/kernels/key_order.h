@@ -1,4 +1,5 @@
-// The order of keys, as an unsigned rank: every sort and top-k puts lower ranks first.
+// Order-preserving maps from keys to unsigned integers, called ranks. Sort and top-k put lower
+// ranks first.
 #ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_KEY_ORDER_H
 #define LOCKSTEP_ALGORITHMS_SORT_KERNELS_KEY_ORDER_H
 
@@ -10,9 +11,9 @@ const u32 kUnsignedKeys = 0u;
 const u32 kSignedKeys = 1u;
 // For stable operations: -0 ties with +0, and every NaN takes the highest rank.
 const u32 kFloatKeys = 2u;
-// For sorting whole keys alone: each bit pattern has its own rank, so the rank gives the key back.
-// -0 precedes +0. After infinity come the NaNs, by rising bits with the sign clear and then by
-// falling bits with it set.
+// For sorting keys without values: a bijection, so that a key can be recovered from its rank. -0
+// precedes +0. NaNs follow infinity: positive ones by ascending bits, then negative ones by
+// descending bits.
 const u32 kDistinctFloatKeys = 3u;
 
 struct KeyOrder {
@@ -24,7 +25,7 @@ struct KeyOrder {
 
 const u32 kSign32 = 0x80000000u;
 const u32 kInfinity32 = 0x7F800000u;
-const u32 kNegativeNans32 = 0x007FFFFFu;  // How many there are.
+const u32 kNegativeNans32 = 0x007FFFFFu;  // The number of NaN bit patterns with the sign set.
 const u64 kSign64 = u64(1u) << 63u;
 const u64 kInfinity64 = u64(0x7FFu) << 52u;
 const u64 kNegativeNans64 = (u64(1u) << 52u) - u64(1u);
@@ -49,7 +50,7 @@ FUNCTION u64 rank_64(u64 key, KeyOrder order) {
   return (rank >> order.begin_bit) & (~u64(0u) >> (64u - order.bit_count));
 }
 
-// The inverses need an order over all the bits, whose kind is not kFloatKeys.
+// The inverse maps. `order` must cover all bits, and its kind must not be kFloatKeys.
 FUNCTION u32 key_of_rank_32(u32 rank, KeyOrder order) {
   u32 bits = order.descending != 0u ? ~rank : rank;
   if (order.kind == kDistinctFloatKeys) bits += kNegativeNans32;

@@ -1,5 +1,5 @@
 // Starts a sort: each long segment becomes a bucket, and the short ones are packed into leaves.
-#include "algorithms/sort/kernels/hand_out.h"
+#include "algorithms/sort/kernels/emit_tasks.h"
 
 DIALECT_BEGIN
 
@@ -11,10 +11,10 @@ FUNCTION void kernel_main(Launch launch, ListSegmentsArgs args) {
   Run run;
   run.start = min(segment_start(args.segments, segment), key_count);
   run.count = min(segment_start(args.segments, segment + 1u), key_count) - run.start;
-  run.place = args.place;
+  run.location = args.location;
   run.unsorted = ~0ul >> (64u - args.bit_count);
-  hand_out_bucket(launch, args.lists, run);
-  hand_out_leaves(launch, args.lists, run, true);
+  emit_bucket(launch, args.lists, run);
+  emit_leaves(launch, args.lists, run, true);
 }
 
 DIALECT_END

@@ -1,14 +1,15 @@
-// Turns one bucket's counts into offsets, and lists all that is left to do for it.
-#include "algorithms/sort/kernels/hand_out.h"
+// The scan of a radix pass, with one workgroup per bucket: turns digit counts into output offsets,
+// and queues the tiles to scatter, the next round's buckets, and the leaves.
+#include "algorithms/sort/kernels/emit_tasks.h"
 #include "kernel/group_sum.h"
 
 DIALECT_BEGIN
 
-// Loads in flight for each lane, since one workgroup scans a whole bucket.
+// Independent loads per lane, which hide latency while a single workgroup scans a whole bucket.
 const u32 kStripsAtOnce = 16u;
 
-// Replaces the totals of each strip but the first with those of the strips before it, and returns
-// the total of this lane's digit.
+// An in-place exclusive scan over the strips' totals of this lane's digit, which returns their sum.
+// The first strip's row is left for the caller.
 FUNCTION u32 scan_strips(U32Ptr digit_rows, Bucket bucket, u32 tiles) {
   const u32 strips = divide_up(tiles, tiles_per_strip(tiles));
   const u32 first_cell = bucket.first_row * kDigitValues + group_lane();
@@ -31,7 +32,7 @@ FUNCTION u32 scan_strips(U32Ptr digit_rows, Bucket bucket, u32 tiles) {
   return total;
 }
 
-// Gives each tile of the bucket a workgroup of a later dispatch.
+// Queues every tile of the bucket, and adds a workgroup for each to the indirect dispatch `grid`.
 FUNCTION void list_tiles(Launch launch, U32Ptr list, u32 grid, Bucket bucket, u32 tile_keys) {
   const u32 tiles = divide_up(bucket.count, tile_keys);
   const u32 per_wave = divide_up(tiles, waves_per_group());
@@ -45,7 +46,7 @@ FUNCTION void list_tiles(Launch launch, U32Ptr list, u32 grid, Bucket bucket, u3
     tile.start = bucket.start + index * tile_keys;
     tile.count = min(bucket.count - index * tile_keys, tile_keys);
     tile.bucket_start = bucket.start;
-    tile.place = bucket.place;
+    tile.location = bucket.location;
     tile.digit = bucket.digit;
     tile.bucket_row = bucket.first_row;
     tile.strip_row = bucket.first_row + index - index % tiles_per_strip(tiles);
@@ -58,10 +59,10 @@ FUNCTION void kernel_main(Launch launch, PlanBucketsArgs args) {
   const u32 tile_keys = args.lists.tile_keys;
   Bucket bucket = fetch_bucket(args.buckets, launch.group);
   const u64 unsorted = bucket.differing >> bucket.sorted_bits << bucket.sorted_bits;
-  // A digit that does not vary costs its count and no more.
+  // If all keys have the same digit, the scatter is skipped.
   const bool moves = (unsorted & bits_of(bucket.digit)) != 0ul;
 
-  // Unless it is partitioned, the bucket goes on whole, as the run of the last lane.
+  // After an LSD pass or a skipped one the bucket stays whole, as the last lane's run.
   Run run;
   run.start = bucket.start;
   run.count = group_lane() == kGroupSize - 1u ? bucket.count : 0u;
@@ -71,18 +72,18 @@ FUNCTION void kernel_main(Launch launch, PlanBucketsArgs args) {
     const u32 digit_start = bucket.start + group_sum(total).before;
     store(args.digit_rows, bucket.first_row * kDigitValues + group_lane(), digit_start);
     list_tiles(launch, args.scatter_tiles, args.scatter_grid, bucket, tile_keys);
-    bucket.place = next_place(bucket.place);
+    bucket.location = next_location(bucket.location);
     if (bucket.partitions) {
       run.start = digit_start;
       run.count = total;
     }
   }
-  run.place = bucket.place;
+  run.location = bucket.location;
 
   if (run.unsorted != 0ul) {
-    hand_out_bucket(launch, args.lists, run);
-    if (moves && bucket.partitions) hand_out_leaves(launch, args.lists, run, false);
-  } else if (bucket.place != kInOutput) {
+    emit_bucket(launch, args.lists, run);
+    if (moves && bucket.partitions) emit_leaves(launch, args.lists, run, false);
+  } else if (bucket.location != kInOutput) {
     list_tiles(launch, args.return_tiles, args.return_grid, bucket, tile_keys);
   }
 }

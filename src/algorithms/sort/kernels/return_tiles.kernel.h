@@ -1,10 +1,11 @@
-// Copies to the output a tile of a bucket that ran out of digits somewhere else.
+// Copies to the output the tiles of sorted buckets that ended in the spare array. For an argsort
+// bucket that never moved, it writes the identity permutation.
 #include "algorithms/sort/kernels/tasks.h"
 #include "algorithms/sort/kernels/tile_keys.h"
 
 DIALECT_BEGIN
 
-// As words, so that it serves every width.
+// Copies 32-bit words, so that one kernel serves every element width.
 FUNCTION void copy_tile(BytePtr from, BytePtr to, Tile tile, u32 element_bytes) {
   const u64 offset = u64(tile.start) * u64(element_bytes);
   const u32 words = tile.count * element_bytes / 4u;
@@ -17,7 +18,7 @@ FUNCTION void copy_tile(BytePtr from, BytePtr to, Tile tile, u32 element_bytes) 
 FUNCTION void kernel_main(Launch launch, ReturnTilesArgs args) {
   const SortArrays arrays = args.arrays;
   const Tile tile = fetch_tile(args.tiles, launch.group);
-  if (tile.place == kInInput) {
+  if (tile.location == kInInput) {
     for (u32 i = tile.start + group_lane(); i < tile.start + tile.count; i += kGroupSize) {
       store(U32Ptr(arrays.output_values.address), i, i - tile.bucket_start);
     }

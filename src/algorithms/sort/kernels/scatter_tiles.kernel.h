@@ -1,15 +1,15 @@
-// Moves a tile's keys and values to their digits' places. The tile is ordered in shared memory
-// first, so that neighbouring lanes write neighbouring addresses.
+// The downsweep of a radix pass: scatters a tile's keys and values by digit. The tile is sorted by
+// that digit in shared memory first, so that the stores coalesce.
 #include "algorithms/sort/kernels/tile_exchange.h"
 #include "algorithms/sort/kernels/tile_order.h"
 
 DIALECT_BEGIN
 
-// What to add to a position in the ordered tile, for each digit.
+// For each digit, the offset from a key's position in the sorted tile to its global destination.
 SHARED_ARRAY(u32, sh_digit_offsets, kDigitValues);
 
-// Where the tile's first key with this lane's digit goes: after the lower digits, the earlier
-// strips, and the strip's earlier tiles.
+// The destination of the tile's first key whose digit is `group_lane()`: the digit's start in the
+// bucket, plus its counts in earlier strips and in this strip's earlier tiles.
 FUNCTION u32 first_destination(ConstU32Ptr rows, Tile tile) {
   const u32 digit = group_lane();
   u32 destination = load(rows, tile.bucket_row * kDigitValues + digit);
@@ -29,7 +29,7 @@ FUNCTION Words destinations_of(Digits ordered, TileShape shape) {
   return destinations;
 }
 
-// Two to a register while the values are loaded, which is when registers are scarcest.
+// Two 16-bit positions per register, because register pressure peaks while the values are loaded.
 struct PackedPositions {
   u32 of_pair[kRows / 2u];
 };
@@ -53,8 +53,8 @@ FUNCTION Words unpack_positions(PackedPositions packed) {
 }
 
 FUNCTION Values values_of(SortArrays arrays, Tile tile, TileShape shape) {
-  if (tile.place != kInInput) {
-    return load_values(values_in(arrays, tile.place), arrays.value_bytes, tile.start, shape);
+  if (tile.location != kInInput) {
+    return load_values(values_in(arrays, tile.location), arrays.value_bytes, tile.start, shape);
   }
   Values indices = zero_values();
   UNROLL
@@ -68,7 +68,7 @@ FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
   const SortArrays arrays = args.arrays;
   const Tile tile = fetch_tile(args.tiles, launch.group);
   const TileShape shape = full_shape(tile.count);
-  Items keys = load_keys(keys_in(arrays, tile.place), tile.start, shape, Item(0));
+  Items keys = load_keys(keys_in(arrays, tile.location), tile.start, shape, Item(0));
   const u32 destination = first_destination(args.digit_rows, tile);
 
   const TileOrder order =
@@ -78,7 +78,7 @@ FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
   const PackedPositions positions = pack_positions(order.positions);
 
   const Words destinations = destinations_of(digits_of(keys, args.order, shape, tile.digit), shape);
-  const ItemPtr keys_to = ItemPtr(keys_in(arrays, next_place(tile.place)));
+  const ItemPtr keys_to = ItemPtr(keys_in(arrays, next_location(tile.location)));
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
     if (holds_key(shape, row)) store(keys_to, destinations.of[row], keys.of[row]);
@@ -88,8 +88,8 @@ FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
   Values values = values_of(arrays, tile, shape);
   exchange_values(values, arrays.value_bytes, shape, unpack_positions(positions),
                   own_indices(shape));
-  store_values(values_in(arrays, next_place(tile.place)), arrays.value_bytes, destinations, shape,
-               values);
+  store_values(values_in(arrays, next_location(tile.location)), arrays.value_bytes, destinations,
+               shape, values);
 }
 
 DIALECT_END

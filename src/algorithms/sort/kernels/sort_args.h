@@ -10,16 +10,17 @@ DIALECT_BEGIN
 const u32 kDigitBits = 8u;
 const u32 kDigitValues = kGroupSize;
 
-// A tile is the keys that a workgroup holds at once, and so also the largest leaf.
+// A tile is the keys that a workgroup holds in registers at once. It is also the largest leaf.
 const u32 kTileBytes = 16384u;
 
-// A strip is the tiles that one workgroup counts. A bucket gets about kStripsWanted: enough to
-// fill a GPU, and few enough for one workgroup to scan.
+// A strip is the consecutive tiles that one workgroup histograms. A large bucket has about
+// kStripsWanted: enough to fill a GPU, and few enough for one workgroup to scan.
 const u32 kStripsWanted = 512u;
 const u32 kMinStripTiles = 4u;
 const u32 kMaxStripTiles = 1024u;
 
-// Workgroups take leaves from a counter, each at most kMaxLeavesPerGroup to bound its loops.
+// Workgroups take leaves from an atomic counter. The cap bounds the loop iterations of an
+// invocation.
 const u32 kLeafGroupsWanted = 1024u;
 const u32 kMaxLeavesPerGroup = 8u;
 
@@ -31,13 +32,14 @@ FUNCTION u32 groups_for_leaves(u32 leaves) {
   return max(min(leaves, kLeafGroupsWanted), divide_up(leaves, kMaxLeavesPerGroup));
 }
 
-// Where a bucket lies. It keeps its indices as it moves between the spare and the output.
+// Which array holds a bucket. Passes ping-pong between the spare and the output array, and a bucket
+// has the same index range in both.
 const u32 kInOutput = 0u;
 const u32 kInSpare = 1u;
-const u32 kInInput = 2u;  // Only for argsort. The values there are the keys' own indices.
+const u32 kInInput = 2u;  // Argsort's read-only input. A key's value there is implicitly its index.
 
 struct SortArrays {
-  OptionalPtr input_keys;  // Null unless the sort is an argsort, which wants no keys in the end.
+  OptionalPtr input_keys;  // Null except for argsort, which does not output its keys.
   BytePtr output_keys;
   BytePtr spare_keys;
   BytePtr output_values;
@@ -46,15 +48,15 @@ struct SortArrays {
   u32 padding;
 };
 
-// Segment i starts at offsets[i], or else at i * row_length. Keys that are not in segments are one
-// row, which a count on the device may cut short.
+// Segment i starts at offsets[i], or at i * row_length if `offsets` is null. An unsegmented sort is
+// one row, which a count in device memory may shorten.
 struct SegmentLayout {
   OptionalPtr offsets;
   u32 row_length;
   u32 count;
 };
 
-// Where a kernel leaves the buckets of the next round, and leaves for the end.
+// The queues for the next round's buckets and for the leaves, with their control block records.
 struct WorkLists {
   U32Ptr buckets;
   U32Ptr strip_buckets;
@@ -78,7 +80,7 @@ struct ListSegmentsArgs {
   WorkLists lists;
   SegmentLayout segments;
   DeviceCount keys;
-  u32 place;
+  u32 location;
   u32 bit_count;
 };
 

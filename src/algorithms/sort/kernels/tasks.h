@@ -1,4 +1,4 @@
-// The entries of the sort's work lists, and the places where keys lie.
+// The entries of the sort's work queues, and the selection of the array that holds a range of keys.
 #ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TASKS_H
 #define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TASKS_H
 
@@ -7,22 +7,22 @@
 
 DIALECT_BEGIN
 
-// The bits `mask << shift` of a rank. The mask leaves out those that are known not to vary.
+// The bits `mask << shift` of a rank. The mask omits bits known to be equal in all keys.
 struct Digit {
   u32 shift;
   u32 mask;
 };
 
-// A run of keys that is too long for one workgroup, and the step that it takes in this round.
+// A range of keys too long for one workgroup, and the radix pass that it gets in this round.
 struct Bucket {
   u32 start;
   u32 count;
   u32 first_strip;
   u32 first_row;  // It has one row of digit counts for each tile.
-  u32 place;
+  u32 location;
   Digit digit;
-  bool partitions;  // The digit is the highest unsorted one, and each value becomes a bucket.
-  u64 differing;    // The bits in which its ranks differ, once they have been counted.
+  bool partitions;  // True for an MSD pass, which splits the bucket by digit; false for LSD.
+  u64 differing;    // The bits in which its ranks differ. count_digits fills it in.
   u32 sorted_bits;  // How many low bits are in order already.
 };
 
@@ -32,7 +32,7 @@ FUNCTION void store_bucket(U32Ptr list, u32 index, Bucket bucket) {
   const u32 digit =
       bucket.digit.mask | bucket.digit.shift << 8 | (bucket.partitions ? 1u << 16 : 0u);
   store_task(list, index, u32x4(bucket.start, bucket.count, bucket.first_strip, bucket.first_row),
-             u32x4(bucket.place | bucket.sorted_bits << 8, digit, 0u, 0u));
+             u32x4(bucket.location | bucket.sorted_bits << 8, digit, 0u, 0u));
 }
 
 FUNCTION Bucket fetch_bucket(U32Ptr list, u32 index) {
@@ -42,7 +42,7 @@ FUNCTION Bucket fetch_bucket(U32Ptr list, u32 index) {
   bucket.count = task.front.y;
   bucket.first_strip = task.front.z;
   bucket.first_row = task.front.w;
-  bucket.place = task.back.x & 0xFFu;
+  bucket.location = task.back.x & 0xFFu;
   bucket.sorted_bits = task.back.x >> 8;
   bucket.digit.mask = task.back.y & 0xFFu;
   bucket.digit.shift = (task.back.y >> 8) & 0xFFu;
@@ -51,12 +51,12 @@ FUNCTION Bucket fetch_bucket(U32Ptr list, u32 index) {
   return bucket;
 }
 
-// One tile of a bucket, to be moved out of its place.
+// One tile of a bucket, to be scattered or copied to another array.
 struct Tile {
   u32 start;
   u32 count;
   u32 bucket_start;
-  u32 place;
+  u32 location;
   Digit digit;
   u32 bucket_row;
   u32 strip_row;
@@ -65,7 +65,7 @@ struct Tile {
 
 FUNCTION void store_tile(U32Ptr list, u32 index, Tile tile) {
   store_task(
-      list, index, u32x4(tile.start, tile.count, tile.bucket_start, tile.place),
+      list, index, u32x4(tile.start, tile.count, tile.bucket_start, tile.location),
       u32x4(tile.digit.mask | tile.digit.shift << 8, tile.bucket_row, tile.strip_row, tile.row));
 }
 
@@ -75,7 +75,7 @@ FUNCTION Tile fetch_tile(U32Ptr list, u32 index) {
   tile.start = task.front.x;
   tile.count = task.front.y;
   tile.bucket_start = task.front.z;
-  tile.place = task.front.w;
+  tile.location = task.front.w;
   tile.digit.mask = task.back.x & 0xFFu;
   tile.digit.shift = task.back.x >> 8;
   tile.bucket_row = task.back.y;
@@ -84,17 +84,17 @@ FUNCTION Tile fetch_tile(U32Ptr list, u32 index) {
   return tile;
 }
 
-// Neighbouring buckets or segments that one workgroup finishes in shared memory.
+// Adjacent short buckets or segments that one workgroup sorts in shared memory.
 struct Leaf {
   u32 start;
   u32 count;
-  u32 place;
+  u32 location;
   u32 first_segment;
-  u32 segment_count;  // One for buckets, since their keys keep them apart.
+  u32 segment_count;  // 1 for a leaf of buckets, whose keys are already in order between buckets.
 };
 
 FUNCTION void store_leaf(U32Ptr list, u32 index, Leaf leaf) {
-  store_task(list, index, u32x4(leaf.start, leaf.count, leaf.place, leaf.first_segment),
+  store_task(list, index, u32x4(leaf.start, leaf.count, leaf.location, leaf.first_segment),
              u32x4(leaf.segment_count, 0u, 0u, 0u));
 }
 
@@ -102,32 +102,32 @@ FUNCTION Leaf leaf_of(Task task) {
   Leaf leaf;
   leaf.start = task.front.x;
   leaf.count = task.front.y;
-  leaf.place = task.front.z;
+  leaf.location = task.front.z;
   leaf.first_segment = task.front.w;
   leaf.segment_count = task.back.x;
   return leaf;
 }
 
-FUNCTION u32 next_place(u32 place) { return place == kInSpare ? kInOutput : kInSpare; }
+FUNCTION u32 next_location(u32 location) { return location == kInSpare ? kInOutput : kInSpare; }
 
-FUNCTION u64 keys_in(SortArrays arrays, u32 place) {
-  if (place == kInInput) return arrays.input_keys.address;
-  return place == kInSpare ? arrays.spare_keys.address : arrays.output_keys.address;
+FUNCTION u64 keys_in(SortArrays arrays, u32 location) {
+  if (location == kInInput) return arrays.input_keys.address;
+  return location == kInSpare ? arrays.spare_keys.address : arrays.output_keys.address;
 }
 
-FUNCTION u64 values_in(SortArrays arrays, u32 place) {
-  return place == kInSpare ? arrays.spare_values.address : arrays.output_values.address;
+FUNCTION u64 values_in(SortArrays arrays, u32 location) {
+  return location == kInSpare ? arrays.spare_values.address : arrays.output_values.address;
 }
 
 FUNCTION bool keeps_keys(SortArrays arrays) { return !is_present(arrays.input_keys); }
 
-// Past the last segment it gives that segment's end.
+// Any index past the last segment gives that segment's end.
 FUNCTION u32 segment_start(SegmentLayout segments, u32 segment) {
   const u32 clamped = min(segment, segments.count);
   return load_or(segments.offsets, clamped, clamped * segments.row_length);
 }
 
-// The two searches need a bit that is set.
+// Both bit searches are undefined for zero.
 FUNCTION u32 lowest_bit_wide(u64 bits) {
   return u32(bits) != 0u ? lowest_bit(u32(bits)) : 32u + lowest_bit(u32(bits >> 32));
 }

@@ -1,4 +1,4 @@
-// One digit of each key of a tile, four to a register.
+// The current digit of each of a lane's keys, packed four to a register.
 #ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_DIGITS_H
 #define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_DIGITS_H
 
@@ -19,7 +19,8 @@ FUNCTION u32 digit_in_row(Digits digits, u32 row) {
   return (digits.of_pack[row / kRowsPerPack] >> shift_in_pack(row)) & (kDigitValues - 1u);
 }
 
-// The digit of each `item ^ (flipped << digit.shift)`. Padding gets the highest, and so stays last.
+// Extracts the digit of each item and XORs it with `flipped`. Padding gets the highest digit, so a
+// stable pass keeps it last.
 FUNCTION Digits pack_digits(Items items, TileShape shape, Digit digit, u32 flipped) {
   Digits digits;
   UNROLL
@@ -39,7 +40,7 @@ FUNCTION Digits pack_digits(Items items, TileShape shape, Digit digit, u32 flipp
 
 FUNCTION Digits digits_of(Items keys, KeyOrder order, TileShape shape, Digit digit) {
   if (order.kind >= kFloatKeys) return pack_digits(ranks_of(keys, order), shape, digit, 0u);
-  // An integer's digit is its own bits with some flipped, so the rank is not needed.
+  // An integer's rank is the key XOR a constant, so its digit can be taken from the key directly.
   Digit in_key = digit;
   in_key.shift += order.begin_bit;
   return pack_digits(keys, shape, in_key, u32(rank_of(Item(0), order) >> digit.shift) & digit.mask);

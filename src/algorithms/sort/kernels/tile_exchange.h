@@ -22,7 +22,7 @@ FUNCTION Words own_indices(TileShape shape) {
   return indices;
 }
 
-// Sends each key to its position. A barrier must have come since the last exchange.
+// Permutes the keys to `positions`. The caller must put a barrier after the previous exchange.
 FUNCTION void exchange_keys(INOUT(Items) keys, TileShape shape, Words positions) {
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
@@ -35,7 +35,8 @@ FUNCTION void exchange_keys(INOUT(Items) keys, TileShape shape, Words positions)
   }
 }
 
-// Puts each word at `to`, and takes in its stead the one at `from`. It starts with a barrier.
+// Writes each word to shared memory at `to`, then reads its replacement from `from`. It starts with
+// a barrier.
 FUNCTION void exchange_words(INOUT(Words) words, TileShape shape, Words to, Words from) {
   group_barrier();
   UNROLL
@@ -49,7 +50,8 @@ FUNCTION void exchange_words(INOUT(Words) words, TileShape shape, Words to, Word
   }
 }
 
-// In halves, so that one kernel serves both widths. 32-bit values have no upper half.
+// Split into 32-bit halves, so that one kernel serves both value widths. `high` is unused for
+// 32-bit values.
 struct Values {
   Words low;
   Words high;

@@ -1,5 +1,6 @@
-// A tile of keys in a workgroup's registers. Each wave holds one stretch of it, a row at a time,
-// so that loads coalesce and the order of rows and lanes is the order in memory.
+// A tile of keys in a workgroup's registers, wave-striped: each wave owns a contiguous range, in
+// rows of one key per lane. Loads coalesce, and (wave, row, lane) order is memory order, which
+// stable ranking needs.
 #ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_KEYS_H
 #define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_KEYS_H
 
@@ -17,7 +18,7 @@ DIALECT_BEGIN
 
 const u32 kTileKeys = kTileBytes / u32(ITEM_BITS / 8);
 const u32 kRows = kTileKeys / kGroupSize;
-// Rows come in packs, so that their digits share a register and a short tile can skip some.
+// A pack is four rows, whose digits share a register. A short tile skips its unused packs.
 const u32 kRowsPerPack = 4u;
 const u32 kPacks = kRows / kRowsPerPack;
 
@@ -29,12 +30,12 @@ struct Words {
   u32 of[kRows];
 };
 
-// How `count` keys are spread over the lanes. The places past them are padding.
+// How `count` keys are distributed over the lanes. Positions from `count` on are padding.
 struct TileShape {
   u32 count;
   u32 packs;
-  u32 first_index;  // Of this lane's first row.
-  u32 rows_held;    // In which this lane has a key.
+  u32 first_index;  // The tile index of this lane's key in row 0.
+  u32 rows_held;    // The number of rows in which this lane has a real key.
 };
 
 FUNCTION TileShape shape_in_packs(u32 count, u32 packs) {
@@ -55,14 +56,15 @@ FUNCTION TileShape tight_shape(u32 count) {
 
 FUNCTION u32 index_at(TileShape shape, u32 row) { return shape.first_index + row * wave_size(); }
 
-// The same for every lane.
+// Uniform across the workgroup, so it may guard barriers and wave operations.
 FUNCTION bool is_in_use(TileShape shape, u32 row) { return row / kRowsPerPack < shape.packs; }
 
 FUNCTION bool holds_key(TileShape shape, u32 row) { return row < shape.rows_held; }
 
 FUNCTION u64 item_address(u64 array, u32 index) { return array + u64(index) * u64(ITEM_BITS / 8); }
 
-// Padding gets `filler`. With the lane in the pointer, each row is a constant offset.
+// Padding gets `filler`. The lane's offset is folded into the pointer, so that each row's load has
+// an immediate offset.
 FUNCTION Items load_keys(u64 array, u32 start, TileShape shape, Item filler) {
   const ConstItemPtr from = ConstItemPtr(item_address(array, start + shape.first_index));
   Items keys;
@@ -82,8 +84,8 @@ FUNCTION void store_keys(u64 array, u32 start, TileShape shape, Items keys) {
   }
 }
 
-// One load for the wave, all of which must call it.
-FUNCTION Item load_for_wave(u64 array, u32 index) {
+// Lane 0 loads a key and broadcasts it. Every lane of the wave must call it.
+FUNCTION Item load_and_broadcast(u64 array, u32 index) {
   Item key = Item(0);
   if (wave_lane() == 0u) key = load(ConstItemPtr(array), index);
   return wave_shuffle_item(key, 0u);
@@ -95,7 +97,7 @@ FUNCTION Items ranks_of(Items keys, KeyOrder order) {
     UNROLL
     for (u32 row = 0u; row < kRows; ++row) ranks.of[row] = rank_of(keys.of[row], order);
   } else {
-    // An integer's rank is its bits with some flipped, which takes a third of the instructions.
+    // An integer's rank is the key XOR a constant, which takes a third of the instructions.
     const Item flipped = rank_of(Item(0), order);
     const Item kept = ~Item(0) >> (u32(ITEM_BITS) - order.bit_count);
     UNROLL

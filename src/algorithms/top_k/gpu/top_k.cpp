@@ -23,7 +23,7 @@ constexpr u32 kMaxStripKeys = 32 * kernels::kSelectionStripUnit;
 // Ties are set aside once they are at most this share of the row. Until then, reading the row
 // again costs less than moving them with their indices.
 constexpr u32 kRowsPerCandidates = 4;
-constexpr std::size_t kTallyBytes = kernels::kTallyWords * sizeof(u32);
+constexpr std::size_t kHistogramBytes = kernels::kHistogramWords * sizeof(u32);
 
 struct Rows {
   u32 count;
@@ -69,16 +69,16 @@ void record_selection(Recorder& recorder, const GpuTopK& job, Rows rows, Region 
   const u32 capacity = rows.length.bound / kRowsPerCandidates;
   const std::size_t candidates = std::size_t{rows.count} * capacity;
   const std::size_t state_bytes = std::size_t{rows.count} * kernels::kTaskBytes;
-  const std::size_t round_bytes = strips == 1 ? 0 : rows.count * kTallyBytes;
+  const std::size_t round_bytes = strips == 1 ? 0 : rows.count * kHistogramBytes;
   const Region zeroed = recorder.zeroed_scratch(state_bytes + rounds * round_bytes);
   const Grid each_strip{rows.count * strips};
-  const Region strip_tallies = recorder.scratch(each_strip.max_groups * kTallyBytes);
+  const Region strip_histograms = recorder.scratch(each_strip.max_groups * kHistogramBytes);
 
   kernels::Selection selection{.keys = job.keys,
                                .candidate_keys = recorder.scratch(candidates * job.key_bytes),
                                .candidate_indices = recorder.scratch(candidates * sizeof(u32)),
                                .states = zeroed,
-                               .strip_tallies = strip_tallies,
+                               .strip_histograms = strip_histograms,
                                .row_length = rows.length,
                                .order = job.order,
                                .k = static_cast<u32>(job.k),
@@ -87,13 +87,13 @@ void record_selection(Recorder& recorder, const GpuTopK& job, Rows rows, Region 
                                .shift = job.order.bit_count};
   for (u32 round = 0; round < rounds; ++round) {
     selection.shift -= std::min(selection.shift, kernels::kBinBits);
-    const Region row_tallies =
+    const Region row_histograms =
         strips == 1 ? Region{} : zeroed.slice(state_bytes + round * round_bytes, round_bytes);
     recorder.launch(wide ? kernels::count_bins_64 : kernels::count_bins_32, each_strip,
-                    {.selection = selection, .row_tallies = row_tallies});
+                    {.selection = selection, .row_histograms = row_histograms});
     recorder.launch(kernels::choose_bin, Grid{rows.count},
                     {.selection = selection,
-                     .row_tallies = strips == 1 ? strip_tallies : row_tallies,
+                     .row_histograms = strips == 1 ? strip_histograms : row_histograms,
                      .result_count = result_count});
     recorder.launch(
         wide ? kernels::filter_keys_64 : kernels::filter_keys_32, each_strip,

@@ -1,15 +1,15 @@
-// Finds the bin that holds a row's k-th key, and tells each strip where its keys go.
+// Finds the bin that holds a row's k-th key, and computes each strip's output offsets.
 #include "algorithms/top_k/kernels/row_state.h"
 #include "kernel/group_sum.h"
 
 DIALECT_BEGIN
 
-// The last bin that fewer than `needed` keys come before.
-FUNCTION u32 find_bin(U32Ptr tally, u32 needed) {
+// The last bin whose exclusive prefix count is below `needed`.
+FUNCTION u32 find_bin(U32Ptr histogram, u32 needed) {
   u32 bins_reached = 0u;
   UNROLL
   for (u32 first = 0u; first < kBins; first += kGroupSize) {
-    if (load(tally, first + group_lane()) < needed) ++bins_reached;
+    if (load(histogram, first + group_lane()) < needed) ++bins_reached;
   }
   return group_sum(bins_reached).total - 1u;
 }
@@ -19,20 +19,23 @@ struct Split {
   u32 ties;
 };
 
+// An exclusive scan of the strips' winner and tie counts, stored in their histograms. Returns the
+// totals.
 FUNCTION Split scan_strips(Selection selection, u32 row, u32 strips, u32 bin) {
   Split total;
   total.winners = 0u;
   total.ties = 0u;
   for (u32 first = 0u; first < strips; first += kGroupSize) {
     const u32 strip = first + group_lane();
-    const U32Ptr tally = tally_at(selection.strip_tallies.address, row * selection.strips + strip);
-    const u32 own_winners = strip < strips ? load(tally, bin) : 0u;
-    const u32 own_ties = strip < strips ? load(tally, bin + 1u) - own_winners : 0u;
+    const U32Ptr histogram =
+        histogram_at(selection.strip_histograms.address, row * selection.strips + strip);
+    const u32 own_winners = strip < strips ? load(histogram, bin) : 0u;
+    const u32 own_ties = strip < strips ? load(histogram, bin + 1u) - own_winners : 0u;
     const GroupSum winners = group_sum(own_winners);
     const GroupSum ties = group_sum(own_ties);
     if (strip < strips) {
-      store(tally, kWinnersBeforeWord, total.winners + winners.before);
-      store(tally, kTiesBeforeWord, total.ties + ties.before);
+      store(histogram, kWinnersBeforeWord, total.winners + winners.before);
+      store(histogram, kTiesBeforeWord, total.ties + ties.before);
     }
     total.winners += winners.total;
     total.ties += ties.total;
@@ -42,7 +45,7 @@ FUNCTION Split scan_strips(Selection selection, u32 row, u32 strips, u32 bin) {
 
 FUNCTION RowState advance(ChooseBinArgs args, u32 row, RowState before, u32 needed) {
   const Selection selection = args.selection;
-  const u32 bin = find_bin(tally_at(args.row_tallies.address, row), needed);
+  const u32 bin = find_bin(histogram_at(args.row_histograms.address, row), needed);
   const Split split =
       scan_strips(selection, row, source_of(selection, row, before.candidates).strips, bin);
 

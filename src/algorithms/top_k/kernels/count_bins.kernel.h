@@ -1,4 +1,5 @@
-// Tallies one strip by the next bits of the ranks that earlier rounds left undecided.
+// Builds one strip's cumulative histogram over the next digit of the ranks that match the prefix
+// chosen in earlier rounds.
 #include "algorithms/sort/kernels/tile_keys.h"
 #include "algorithms/top_k/kernels/row_state.h"
 #include "kernel/group_sum.h"
@@ -9,10 +10,10 @@ const u32 kBinsPerLane = kBins / kGroupSize;
 
 SHARED_ARRAY(u32, sh_bins, kBins + kBins / 32u);
 
-// The gaps put each lane's run of bins in a memory bank of its own.
+// One word of padding every 32 avoids bank conflicts when each lane reads consecutive bins.
 FUNCTION u32 bin_slot(u32 bin) { return bin + bin / 32u; }
 
-// Returns how many of this lane's keys come before the first bin.
+// Adds a tile to the histogram. Returns how many of this lane's keys rank below the first bin.
 FUNCTION u32 count_tile(Items ranks, TileShape shape, u32 shift, Item first) {
   u32 ahead = 0u;
   UNROLL
@@ -26,7 +27,7 @@ FUNCTION u32 count_tile(Items ranks, TileShape shape, u32 shift, Item first) {
   return ahead;
 }
 
-// Replaces each count with that of all the keys before its bin, and returns that for the end.
+// An in-place exclusive scan of the bins, starting from `ahead`. Returns the total.
 FUNCTION u32 scan_bins(u32 ahead) {
   const u32 own_first = group_lane() * kBinsPerLane;
   u32 own_total = 0u;
@@ -45,9 +46,9 @@ FUNCTION u32 scan_bins(u32 ahead) {
 }
 
 FUNCTION void report(Launch launch, CountBinsArgs args, u32 bin, u32 before) {
-  store(tally_at(args.selection.strip_tallies.address, launch.group), bin, before);
-  if (is_present(args.row_tallies) && before != 0u) {
-    atomic_add(tally_at(args.row_tallies.address, launch.group / args.selection.strips), bin,
+  store(histogram_at(args.selection.strip_histograms.address, launch.group), bin, before);
+  if (is_present(args.row_histograms) && before != 0u) {
+    atomic_add(histogram_at(args.row_histograms.address, launch.group / args.selection.strips), bin,
                before);
   }
 }

@@ -1,19 +1,19 @@
-// Moves one strip's winners and ties, each in the order of their indices.
+// Stably compacts one strip's winners (keys before the chosen bin) and ties (keys in it).
 #include "algorithms/sort/kernels/tile_keys.h"
 #include "algorithms/top_k/kernels/row_state.h"
 #include "kernel/group_sum.h"
 
 DIALECT_BEGIN
 
-// Where one class of keys goes. Those from `end` on are dropped.
-struct Outlet {
+// The destination of the winners or of the ties. Keys that would land at or past `end` are dropped.
+struct OutputRange {
   u64 keys;
   u64 indices;
   u32 next;
   u32 end;
 };
 
-// Winners take the lower half of a word and ties the upper, for their rows and for their counts.
+// Row masks and counts are packed as `ties << 16 | winners`, so that one scan serves both.
 const u32 kTieShift = 16u;
 const u32 kWinnerMask = (1u << kTieShift) - 1u;
 
@@ -29,33 +29,34 @@ FUNCTION u32 classify_rows(Items ranks, TileShape shape, u32 shift, Item chosen)
   return rows;
 }
 
-// `indices` is null where a key's index is its position, counted from `first_index`.
-FUNCTION void emit(Outlet outlet, u32 before_wave, u32 rows, Items keys, TileShape shape,
+// Appends the keys in the row mask `rows` to `range`, with their original indices. If `indices` is
+// null, a key's index is `first_index` plus its position in the tile.
+FUNCTION void emit(OutputRange range, u32 before_wave, u32 rows, Items keys, TileShape shape,
                    OptionalPtr indices, u32 first_index) {
-  u32 next = outlet.next + before_wave;
-  if (wave_ballot(rows != 0u) == 0ul || next >= outlet.end) return;
+  u32 next = range.next + before_wave;
+  if (wave_ballot(rows != 0u) == 0ul || next >= range.end) return;
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
     const bool chosen = ((rows >> row) & 1u) != 0u;
     const u64 ballot = wave_ballot(chosen);
     const u32 slot = next + count_votes_before(ballot);
-    if (chosen && slot < outlet.end) {
+    if (chosen && slot < range.end) {
       const u32 index = first_index + index_at(shape, row);
-      store(ItemPtr(outlet.keys), slot, keys.of[row]);
-      store(U32Ptr(outlet.indices), slot, load_or(indices, index, index));
+      store(ItemPtr(range.keys), slot, keys.of[row]);
+      store(U32Ptr(range.indices), slot, load_or(indices, index, index));
     }
     next += count_votes(ballot);
   }
 }
 
-// `first` counts from `start`, where the row's part of the arrays begins.
-FUNCTION Outlet outlet_of(BytePtr keys, U32Ptr indices, u32 start, u32 first, u32 end) {
-  Outlet outlet;
-  outlet.keys = item_address(keys.address, start);
-  outlet.indices = indices.address + u64(start) * 4ul;
-  outlet.next = first;
-  outlet.end = end;
-  return outlet;
+// `start` is the row's offset in the arrays; `first` and `end` are relative to it.
+FUNCTION OutputRange output_range(BytePtr keys, U32Ptr indices, u32 start, u32 first, u32 end) {
+  OutputRange range;
+  range.keys = item_address(keys.address, start);
+  range.indices = indices.address + u64(start) * 4ul;
+  range.next = first;
+  range.end = end;
+  return range;
 }
 
 FUNCTION void kernel_main(Launch launch, FilterKeysArgs args) {
@@ -66,16 +67,17 @@ FUNCTION void kernel_main(Launch launch, FilterKeysArgs args) {
   const Source source = source_of(selection, row, state.candidates_before);
   if (state.action == kMoveNothing || state.action == kRowDone || strip >= source.strips) return;
 
-  const U32Ptr tally = tally_at(selection.strip_tallies.address, launch.group);
+  const U32Ptr histogram = histogram_at(selection.strip_histograms.address, launch.group);
   const u32 wanted = min(selection.k, count_of(selection.row_length));
-  const u32 ties_before = load(tally, kTiesBeforeWord);
-  Outlet winners = outlet_of(args.top_keys, args.top_indices, row * selection.k,
-                             state.taken_before + load(tally, kWinnersBeforeWord), wanted);
-  Outlet ties = winners;
+  const u32 ties_before = load(histogram, kTiesBeforeWord);
+  OutputRange winners =
+      output_range(args.top_keys, args.top_indices, row * selection.k,
+                   state.taken_before + load(histogram, kWinnersBeforeWord), wanted);
+  OutputRange ties = winners;
   ties.next = state.taken + ties_before;
   if (state.action == kSetTiesAside) {
-    ties = outlet_of(selection.candidate_keys, selection.candidate_indices,
-                     row * selection.candidate_capacity, ties_before, state.candidates);
+    ties = output_range(selection.candidate_keys, selection.candidate_indices,
+                        row * selection.candidate_capacity, ties_before, state.candidates);
   }
   const OptionalPtr indices =
       OptionalPtr(state.candidates_before == 0u

@@ -1,4 +1,4 @@
-// How far the selection of one row has come. It starts as all zeros.
+// The state of one row's radix selection, carried between rounds. It starts as all zeros.
 #ifndef LOCKSTEP_ALGORITHMS_TOP_K_KERNELS_ROW_STATE_H
 #define LOCKSTEP_ALGORITHMS_TOP_K_KERNELS_ROW_STATE_H
 
@@ -7,7 +7,8 @@
 
 DIALECT_BEGIN
 
-// What the latest round's filter does. Winners rank before the chosen bin, and ties are in it.
+// What filter_keys does in this round. Winners are keys that rank before the chosen bin, and ties
+// are keys in it.
 const u32 kMoveNothing = 0u;
 const u32 kSetTiesAside = 1u;  // Winners go to the output, and ties become the candidates.
 const u32 kFillWithTies = 2u;  // Winners go to the output, and the first ties fill it.
@@ -16,9 +17,9 @@ const u32 kRowDone = 3u;
 struct RowState {
   u64 threshold;   // The lowest rank of the chosen bin.
   u32 taken;       // Winners in the output once the filter has run.
-  u32 candidates;  // Likewise; zero while rounds read the row itself.
+  u32 candidates;  // Ties in the candidate buffer by then. Zero while rounds read the input row.
   u32 action;
-  u32 taken_before;
+  u32 taken_before;  // `taken` and `candidates` at the start of this round.
   u32 candidates_before;
 };
 
@@ -40,13 +41,13 @@ FUNCTION RowState fetch_state(U32Ptr states, u32 row) {
   return state;
 }
 
-// The keys that a round reads: a row, or its candidates.
+// The keys that a round reads: the input row, or its compacted candidates.
 struct Source {
   u64 array;
   u32 start;
   u32 count;
   u32 strip_length;
-  u32 strips;  // Those that hold any keys.
+  u32 strips;  // The number of strips that are not empty.
 };
 
 FUNCTION Source source_of(Selection selection, u32 row, u32 candidates) {
@@ -61,8 +62,8 @@ FUNCTION Source source_of(Selection selection, u32 row, u32 candidates) {
   return source;
 }
 
-FUNCTION U32Ptr tally_at(u64 tallies, u32 index) {
-  return U32Ptr(tallies + u64(index) * u64(kTallyWords * 4u));
+FUNCTION U32Ptr histogram_at(u64 histograms, u32 index) {
+  return U32Ptr(histograms + u64(index) * u64(kHistogramWords * 4u));
 }
 
 // The value of `rank >> shift` in this round's first bin.

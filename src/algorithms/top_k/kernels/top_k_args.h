@@ -9,14 +9,14 @@ DIALECT_BEGIN
 const u32 kBinBits = 11u;
 const u32 kBins = 1u << kBinBits;
 
-// A tally holds, for each bin and for the end, how many keys come before it. A strip's tally then
-// gets two more words: how many winners and how many ties the earlier strips hold.
+// Histograms are cumulative: word b counts the keys before bin b, and word kBins is the total. A
+// strip's has two more words: the numbers of winners and of ties in the row's earlier strips.
 const u32 kWinnersBeforeWord = kBins + 1u;
 const u32 kTiesBeforeWord = kBins + 2u;
-const u32 kTallyWords = kBins + 8u;
+const u32 kHistogramWords = kBins + 8u;
 
 // A strip is the part of a row that one workgroup reads. Its length is a multiple of this, so that
-// its tally is small beside it.
+// writing its histogram costs little beside reading its keys.
 const u32 kSelectionStripUnit = 16384u;
 
 // One round of a radix selection. Each row has a state, and one workgroup for each strip.
@@ -25,23 +25,24 @@ struct Selection {
   BytePtr candidate_keys;
   U32Ptr candidate_indices;
   U32Ptr states;
-  U32Ptr strip_tallies;
+  U32Ptr strip_histograms;
   DeviceCount row_length;
   KeyOrder order;
   u32 k;
   u32 strips;
   u32 candidate_capacity;  // For each row.
-  u32 shift;               // Of the rank's bits that pick a bin. Zero in the last round.
+  // The position of this round's digit in the rank. Zero in the last round.
+  u32 shift;
 };
 
 struct CountBinsArgs {
   Selection selection;
-  OptionalPtr row_tallies;  // Zeroed. Null if a row is one strip.
+  OptionalPtr row_histograms;  // Zeroed. Null if a row is one strip.
 };
 
 struct ChooseBinArgs {
   Selection selection;
-  ConstU32Ptr row_tallies;  // The strips' own if a row is one strip.
+  ConstU32Ptr row_histograms;  // The strips' own if a row is one strip.
   U32Ptr result_count;
 };
 

@@ -11,12 +11,15 @@ const u64 kStartState = 1ul;
 
 SHARED_ARRAY(u64, sh_masks, kGroupSize);
 
-// Every lane of the workgroup must call it, once, before `advance`.
+// Copies the mask table to shared memory. Every lane of the workgroup must call it, once, before
+// `advance`.
 FUNCTION void share_masks(Automaton automaton) {
   sh_masks[group_lane()] = load(automaton.masks, group_lane());
   group_barrier();
 }
 
+// Feeds a string to the automaton. It stops early once no state is active, or a trailing star has
+// been reached, since the outcome can no longer change.
 FUNCTION u64 advance(Automaton automaton, u64 from, u64 address, u32 size) {
   const u64 final_star = automaton.accepting & automaton.loops;
   u64 state = from;

@@ -5,25 +5,27 @@
 
 DIALECT_BEGIN
 
-// The bits of a path's verdict.
+// A path's verdict is a word of these flags. A query is an AND of conditions, each an OR of
+// automata.
 const u32 kRejected = 1u;
-const u32 kLeftToHost = 2u;
-const u32 kHit = 4u;        // One of the present condition's alternatives has matched.
-const u32 kTierShift = 3u;  // From here, a bit for each tier that the name reaches.
+const u32 kLeftToHost = 2u;  // The kernels cannot decide this path, so the CPU will.
+const u32 kHit = 4u;         // An automaton of the current condition has matched.
+const u32 kTierShift = 3u;   // The bits from here up say which ranking tiers the name matches.
 
-// What follows an automaton: another of the same condition, or the condition's ruling.
+// What to do after an automaton: continue with the condition's next one, or end the condition by
+// rejecting the paths that did not match it, or those that did.
 const u32 kGoOn = 0u;
 const u32 kRejectMisses = 1u;
 const u32 kRejectHits = 2u;
 
-// This bounds a lane's loops. A longer path is left to the host.
+// Bounds a lane's loop iterations. The CPU matches longer paths.
 const u32 kLongestJudgedPath = 4096u;
 
 // Shift-And (Baeza-Yates and Gonnet), with loops for stars. Bit i of a state says that the text so
 // far matches the pattern's first i positions.
 struct Automaton {
-  ConstU64Ptr masks;  // For each byte, the states that it can lead into.
-  u64 loops;          // The states that a star follows.
+  ConstU64Ptr masks;  // For each byte value, the pattern positions that accept it.
+  u64 loops;          // The states with a self-loop: those followed by a star.
   u64 accepting;
 };
 
@@ -42,7 +44,7 @@ struct JudgePathsArgs {
   ConstU32Ptr starts;
   ConstU32Ptr sizes;
   OptionalPtr folder_numbers;  // Needed only with `folder_states`.
-  OptionalPtr folder_states;   // Null to start afresh at each string.
+  OptionalPtr folder_states;   // The state after each folder's prefix, or null to use kStartState.
   U32Ptr verdicts;
   DeviceCount paths;
   u32 hit_bit;

@@ -5,7 +5,7 @@
 
 DIALECT_BEGIN
 
-// Lowers the ASCII capitals among eight bytes.
+// Converts the ASCII capitals among eight bytes to lower case (SWAR).
 FUNCTION u64 fold_case(u64 bytes) {
   const u64 ones = 0x0101010101010101ul;
   const u64 low_bits = bytes & (0x7Ful * ones);
@@ -36,7 +36,8 @@ struct MatchSubstringArgs {
   ConstU32Ptr starts;
   ConstU32Ptr sizes;
   ConstU32Ptr search_starts;
-  U32Ptr matched;         // For each line, how many of the substrings in a row it holds.
+  // For each line, how many of the substrings have matched so far, in order.
+  U32Ptr matched;
   ConstU64Ptr substring;  // Already folded if case is ignored, and padded with zeros.
   u32 substring_bytes;
   u32 substring_index;

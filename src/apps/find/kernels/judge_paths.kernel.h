@@ -1,4 +1,4 @@
-// Runs one automaton to the end of each undecided path, and enters the result in its verdict.
+// Runs one automaton over each path that is still undecided, and updates the path's verdict.
 #include "apps/find/kernels/automaton.h"
 
 DIALECT_BEGIN

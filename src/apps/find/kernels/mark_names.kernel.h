@@ -1,4 +1,5 @@
-// Moves each line's search start past its last slash, not counting a slash that ends the path.
+// For basename searches: sets each line's search start to just after its last slash, ignoring a
+// trailing one.
 #include "algorithms/lines/kernels/text_piece.h"
 #include "apps/find/kernels/find_args.h"
 

@@ -1,5 +1,5 @@
-// Tries one substring at every byte. A match belongs to the lane that holds its first byte, and
-// that lane reads on past its tile, so a match across tiles is found once.
+// Searches for one substring, filtering on its first byte. The lane that holds that byte verifies
+// the match, reading past its tile if needed, so a match that spans tiles is found exactly once.
 #include "algorithms/lines/kernels/text_piece.h"
 #include "algorithms/lines/kernels/text_word.h"
 #include "apps/find/kernels/find_args.h"
@@ -18,7 +18,9 @@ FUNCTION bool matches_at(MatchSubstringArgs args, u32 position) {
   for (u32 offset = 0u; offset < args.substring_bytes; offset += kTextWordBytes) {
     u64 word = text_word(address, args.substring_bytes, offset);
     if (args.ignore_case != 0u) word = fold_case(word);
-    if (word != load(args.substring, offset / kTextWordBytes)) return false;
+    // Clamped, because the index is wave-uniform and passes the end when the loop exits.
+    if (word != load(args.substring, min(offset, args.substring_bytes - 1u) / kTextWordBytes))
+      return false;
   }
   return true;
 }

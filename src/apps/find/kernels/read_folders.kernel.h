@@ -1,4 +1,5 @@
-// Finds the automaton's state at the end of each folder, once for all the paths in it.
+// Runs the automaton over each folder's path once, so that the paths in it can resume from that
+// state.
 #include "apps/find/kernels/automaton.h"
 
 DIALECT_BEGIN

@@ -1,4 +1,5 @@
-// Says which lines the automata can judge, and finds the name in each of those.
+// Initializes each line's verdict and locates its basename. Lines that are too long, or not ASCII
+// when the pattern needs that, are left to the CPU.
 #include "algorithms/lines/kernels/text_word.h"
 #include "apps/find/kernels/automaton_args.h"
 

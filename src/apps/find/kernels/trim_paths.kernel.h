@@ -1,4 +1,4 @@
-// Cuts the CR from each CRLF, and drops blank lines.
+// Strips the CR of each CRLF line ending, and drops empty lines.
 #include "apps/find/kernels/find_args.h"
 #include "kernel/kernel.h"
 

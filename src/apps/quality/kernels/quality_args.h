@@ -1,4 +1,4 @@
-// What each pass over a frame is given. The CPU path takes the same structs.
+// The arguments of each pass over a frame. The CPU path takes the same structs.
 #ifndef LOCKSTEP_APPS_QUALITY_KERNELS_QUALITY_ARGS_H
 #define LOCKSTEP_APPS_QUALITY_KERNELS_QUALITY_ARGS_H
 
@@ -22,17 +22,18 @@ struct PlanePair {
 
 // Rounds to a multiple of a power of two, as libvmaf's fixed point does. Zeros round nothing.
 struct Rounding {
-  f32 nudge;  // Sends exact halves up.
-  f32 magic;  // 1.5 * 2^23 steps.
+  f32 nudge;  // A small bias, so that ties round up rather than to even.
+  f32 magic;  // 1.5 * 2^23 times the step; adding and subtracting it rounds to the step.
 };
 
-// Past an edge a plane is mirrored. These say at which ends the edge sample itself comes again.
+// Borders are mirrored. These flags say at which ends the edge sample is duplicated.
 const u32 kRepeatNeither = 0u;
 const u32 kRepeatFirst = 1u;
 const u32 kRepeatLast = 2u;
 const u32 kRepeatBoth = 3u;
 
-// Far outside, where only discarded lanes look, it gives some valid index.
+// Reflects an index into [0, size). Indices beyond one reflection, which only masked-out lanes use,
+// are clamped.
 FUNCTION u32 mirror(i32 index, u32 size, u32 repeats) {
   const i32 last = i32(size) - 1;
   i32 inside = index;
@@ -58,8 +59,8 @@ const u32 kCiedeTotals = 2u;         // One wide value.
 const u32 kAdmTotals = 21u;
 const u32 kAdmFinerTotal = 18u;
 
-// A wide value is two totals: its whole part, and the rest in units of 2^-22. A third can hold
-// what is left then, in units of 2^-44.
+// A wide value is fixed point in two totals: the integer part, and the fraction in units of 2^-22.
+// An optional third holds the remainder, in units of 2^-44.
 const f32 kWideUnits = 4194304.0f;
 const f32 kSsimUnits = 2097152.0f;
 const f32 kVifUnits = 32768.0f;

@@ -15,7 +15,8 @@ FUNCTION void contribute(u32 total, i32 value) {
   if (wave_lane() == wave_size() - 1u) sh_wave_totals[wave_index() * TOTAL_COUNT + total] = through;
 }
 
-// Whichever workgroup makes the low word wrap carries, so their order cannot matter.
+// Adds the sums to the global totals. The workgroup whose add overflows the low word adds the
+// carry, so the result is the same in any order.
 FUNCTION void publish_contributions(U32Ptr totals) {
   group_barrier();
   const u32 total = group_lane();

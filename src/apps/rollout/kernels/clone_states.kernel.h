@@ -1,4 +1,5 @@
-// A workgroup copies a tile of games, each wave a word at a time.
+// Copies game states from `sources`. A workgroup fills one tile of games, with adjacent lanes on
+// the same word of adjacent games, so that stores coalesce.
 #include "apps/rollout/kernels/play_args.h"
 #include "kernel/kernel.h"
 

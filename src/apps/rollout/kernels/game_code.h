@@ -1,4 +1,4 @@
-// What `lockstep_add_game` makes of a game.
+// The kernels and CPU entry points that `lockstep_add_game` generates for a game.
 #pragma once
 
 #include "apps/rollout/kernels/play_args.h"
@@ -6,7 +6,8 @@
 
 namespace lockstep {
 
-// Stage 0 of a turn is its decision, and the passes follow.
+// A number of turns, and the range of stages to run in each. Stage 0 is the players' decision, and
+// stage i + 1 is pass i.
 struct TurnStages {
   u32 turns = 0;
   u32 first = 0;
@@ -20,7 +21,7 @@ struct GameCode {
   u32 pass_count;
   const Kernel* const* kernels;  // For steering, and then for each pass.
   void (*steer_on_cpu)(const kernels::PlayArgs& args, u32 game);
-  // Where there are no such vectors, all three are the same.
+  // One build per instruction set. Off x86-64, all three are the same.
   PlayOnCpu* play_baseline;
   PlayOnCpu* play_avx2;
   PlayOnCpu* play_avx512;

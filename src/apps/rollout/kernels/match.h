@@ -1,4 +1,5 @@
-// All that a game's rules see of one future. docs/games.md lists the functions that they define.
+// The interface through which a game's rules access one game state. docs/games.md lists the
+// functions that a game defines.
 #ifndef LOCKSTEP_APPS_ROLLOUT_KERNELS_MATCH_H
 #define LOCKSTEP_APPS_ROLLOUT_KERNELS_MATCH_H
 
@@ -7,7 +8,7 @@
 
 DIALECT_BEGIN
 
-// The CPU keeps each state in one piece.
+// The stride between a state's words. The CPU path defines it as 1, so its states are contiguous.
 #ifndef TILE_GAMES
 #define TILE_GAMES kGpuTileGames
 #endif
@@ -26,7 +27,7 @@ FUNCTION void set(Words words, u32 index, u32 value) {
   store(words.first, index * TILE_GAMES, value);
 }
 
-// For a word that other items of the pass add to as well, and that none reads.
+// An atomic add, for a word that several items of a pass update and none reads during that pass.
 FUNCTION void add(Words words, u32 index, u32 amount) {
   atomic_add(words.first, index * TILE_GAMES, amount);
 }
@@ -40,7 +41,7 @@ FUNCTION void set_wide(Words words, u32 index, u64 value) {
   set(words, index + 1u, u32(value >> 32));
 }
 
-// A loop that counts from zero over the result can use the CPU's vectors.
+// A view that starts at word `index`. A loop from zero over it can be auto-vectorized on the CPU.
 FUNCTION Words words_from(Words words, u32 index) {
   Words rest;
   rest.first = U32Ptr(words.first.address + u64(index) * u64(4u * TILE_GAMES));
@@ -51,7 +52,7 @@ FUNCTION ConstU32Ptr constants_from(ConstU32Ptr constants, u32 index) {
   return ConstU32Ptr(constants.address + u64(index) * 4ul);
 }
 
-// `ending` is not zero. Only a pass of one item, or an action, may call it.
+// `ending` must not be zero. To avoid a race, call it only from an action or a pass with one item.
 FUNCTION void end_game(Match match, u32 winner, u32 ending) {
   set(match.state, kWinnerWord, winner);
   set(match.state, kEndingWord, ending);

@@ -1,4 +1,5 @@
-// One pass of a game's turn, or with no GAME_PASS its steering. Include it after the game.
+// Runs pass GAME_PASS of a turn with one lane per game and item, or, if that is undefined, a job of
+// steering.h with one lane per game. Include it after the game.
 #include "apps/rollout/kernels/steering.h"
 #include "kernel/kernel.h"
 

@@ -13,15 +13,15 @@ const u32 kFirstGameWord = 3u;
 
 const u32 kNoWinner = 0xFFFFFFFFu;
 
-// On a GPU, states are interleaved word by word in tiles of this many, and neighbouring lanes take
-// the same item of neighbouring games. So a wave that reads one word reads whole sectors.
+// On a GPU, states are interleaved word by word in tiles of this many games (an array of structures
+// of arrays). Adjacent lanes take the same item of adjacent games, so their accesses coalesce.
 const u32 kGpuTileGames = 32u;
 
 FUNCTION u64 first_word_of(u32 game, u32 words, u32 tile_games) {
   return u64(game / tile_games) * u64(tile_games) * u64(words) + u64(game % tile_games);
 }
 
-// What a game's steering kernel does.
+// The jobs of steering.h, which share one kernel.
 const u32 kDecideJob = 0u;
 const u32 kReseedJob = 1u;
 const u32 kReportJob = 2u;
@@ -37,10 +37,10 @@ struct PlayArgs {
   U32Ptr scores;
   OptionalPtr details;  // All the endings, all the turns, and then the legal actions.
   u32 games;
-  u32 words;  // Of a state and its work.
+  u32 words;  // The size of a game's state, its scratch words included.
   u32 players;
   u32 plan_depth;
-  u32 items;  // Of a pass.
+  u32 items;  // The most items that a game has in this pass.
   u32 job;
 };
 

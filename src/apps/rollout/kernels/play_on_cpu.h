@@ -1,5 +1,5 @@
-// A game's own code as the CPU's path: one thread plays one future, whose state stays in its cache.
-// Include it after the game. The compiler vectorises the game's loops for each kind of CPU.
+// Compiles a game's rules for the CPU: one thread plays one game, whose state stays in its cache.
+// The compiler vectorizes the game's loops for each instruction set. Include it after the game.
 #pragma once
 
 #include <utility>
@@ -15,7 +15,7 @@
 
 namespace lockstep::kernels {
 
-// `Same` defers the names below, so that a game with no passes need not define them.
+// `Same` makes the calls below dependent names, so that a game with no passes need not define them.
 template <u32 kPass, class Same = Match>
 FUNCTION void play_whole_pass(Same match, TurnStages stages) {
   if (kPass + 1 < stages.first || kPass + 1 >= stages.end || is_over(match)) return;

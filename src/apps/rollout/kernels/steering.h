@@ -1,4 +1,5 @@
-// What is done for each future around the game's own passes. Include it after the game.
+// The steps that are common to all games: choosing actions, reseeding, and reporting outcomes.
+// Include it after the game.
 #ifndef LOCKSTEP_APPS_ROLLOUT_KERNELS_STEERING_H
 #define LOCKSTEP_APPS_ROLLOUT_KERNELS_STEERING_H
 
@@ -16,8 +17,8 @@ FUNCTION Match match_of(PlayArgs args, u32 game) {
   return match;
 }
 
-// Begins a turn. All players choose before any action is taken. A script always has its say, so
-// that overruling it does not shift the later draws.
+// Begins a turn. All players choose before any action is applied. The scripted policy runs even
+// when a plan overrides it, so that later random draws are the same either way.
 FUNCTION void decide(PlayArgs args, u32 game) {
   const Match match = match_of(args, game);
   const u32 cursor = game * (1u + args.players);

@@ -1,4 +1,4 @@
-// The damage of one attack. Strengths are in tenths here, and factors in 65,536ths.
+// The damage of one attack, in fixed point: strengths in tenths, and factors in units of 2^-16.
 #ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_BLOWS_H
 #define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_BLOWS_H
 
@@ -8,7 +8,7 @@ DIALECT_BEGIN
 
 const u32 kFactorOne = 65536u;
 const u32 kMostDamage = 100000u;
-// The ratio curve stops rising here.
+// The strength ratio is clamped to this.
 const u32 kWidestRatio = 16u;
 
 struct Combatant {
@@ -48,7 +48,7 @@ FUNCTION u32 damage_factor(Match match, u32 own, u32 other) {
   return own >= other ? factor : 0xFFFFFFFFu / factor;
 }
 
-// At least 1, whatever the target's armour.
+// The damage that strength `own` deals to `other`. It is at least 1, whatever the target's armour.
 FUNCTION u32 blow(Match match, u32 own, u32 other, u32 other_keywords, u32 random_bits) {
   const u32 spread = rule(match, kRuleSpread);
   const u32 percent = 100u - spread + scale_below(random_bits, 2u * spread + 1u);
@@ -58,7 +58,7 @@ FUNCTION u32 blow(Match match, u32 own, u32 other, u32 other_keywords, u32 rando
   return max(reduced(damage, has(other_keywords, kArmored) ? rule(match, kRuleArmor) : 0u), 1u);
 }
 
-// Never below a strength of 1.
+// Strength in tenths, after bonuses and the penalty for wounds. It is at least 10.
 FUNCTION u32 fighting_strength(Match match, Combatant fighter, u32 bonus, bool feels_wounds) {
   const u32 full = rule(match, kRuleUnitHealth);
   const u32 lost = feels_wounds && !has(fighter.keywords, kBerserk) ? full - fighter.health : 0u;
@@ -90,7 +90,7 @@ FUNCTION Blows resolve(Match match, Clash clash) {
   Blows blows;
   blows.to_defender = strike;
   blows.to_attacker = answer;
-  // Whoever strikes second does so with the share of its health that is left.
+  // After a first strike, the counterattack is scaled by the fraction of health that remains.
   if (has(attacking, kFirstStrike) && !has(defending, kFirstStrike)) {
     blows.to_attacker =
         answer * reduced(clash.defender.health, strike) / max(clash.defender.health, 1u);

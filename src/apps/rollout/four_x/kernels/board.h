@@ -1,4 +1,4 @@
-// Reading one game: its records, its map, and the search for the nearest unit or site.
+// Accessors for one game's records and map, and the search for the nearest unit or site.
 #ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_BOARD_H
 #define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_BOARD_H
 
@@ -37,17 +37,19 @@ FUNCTION Words unit_work(Match match, u32 index) {
   return words_from(match.state, rule(match, kUnitWorkAt) + index * kWorkUnitWords);
 }
 
-// For a word that no other item of the pass uses.
+// Not atomic: no other item of the pass may access the word.
 FUNCTION void increase(Words words, u32 index, u32 amount) {
   set(words, index, get(words, index) + amount);
 }
 
+// Returns a word and resets it to zero.
 FUNCTION u32 take(Words words, u32 index) {
   const u32 value = get(words, index);
   set(words, index, 0u);
   return value;
 }
 
+// Saturating subtraction.
 FUNCTION u32 reduced(u32 value, u32 amount) { return value - min(value, amount); }
 
 FUNCTION u32 unit_count(Match match) { return get(match.state, kUnitCountWord); }
@@ -80,34 +82,36 @@ FUNCTION u32 tile_index(Match match, u32 hex) {
   return u32(hex_r(hex)) * rule(match, kMapStride) + u32(hex_q(hex));
 }
 
-// Where its tile lies among the constants.
+// The index of a hex's tile in the constants.
 FUNCTION u32 tile_word(Match match, u32 hex) {
   return rule(match, kTilesAt) + tile_index(match, hex);
 }
 
 FUNCTION u32 tile_at(Match match, u32 hex) { return rule(match, tile_word(match, hex)); }
 
-// From the movement of a turn to its end.
+// The tile that a unit stands on. It is cached by the route pass, and valid until the turn ends.
 FUNCTION u32 tile_under(Match match, u32 index) { return get(unit_work(match, index), kWorkTile); }
 
 FUNCTION u32 province_of(u32 tile) { return tile >> kTileProvinceShift; }
 FUNCTION u32 defense_of(u32 tile) { return (tile >> kTileDefenseShift) & 255u; }
 
-// A find is a distance above an index, so the least is the nearest, and then the first.
-const u32 kFindShift = 10u;
+// A search result is packed as `distance << 10 | index`, so `min` picks the nearest, and the lower
+// index on a tie.
+const u32 kDistanceShift = 10u;
 const u32 kNothingFound = 0xFFFFFFFFu;
 
-FUNCTION u32 found_distance(u32 find) { return find >> kFindShift; }
-FUNCTION u32 found_index(u32 find) { return find & ((1u << kFindShift) - 1u); }
+FUNCTION u32 found_distance(u32 packed) { return packed >> kDistanceShift; }
+FUNCTION u32 found_index(u32 packed) { return packed & ((1u << kDistanceShift) - 1u); }
 
-// Among the spots that have one of the bits `one_of`, and all of `all_of`.
+// The nearest spot with any bit of `one_of` and every bit of `all_of`, or kNothingFound. The loop
+// is branch-free and padded, so that it vectorizes on the CPU.
 FUNCTION u32 nearest(Words spots, u32 count, u32 from, u32 one_of, u32 all_of) {
   const u32 padded = (count + kSearchWidth - 1u) & ~(kSearchWidth - 1u);
   u32 best = kNothingFound;
   for (u32 index = 0u; index < padded; ++index) {
     const u32 spot = get(spots, index);
     const u32 unwanted = u32((spot & one_of) == 0u) | u32((spot & all_of) != all_of);
-    best = min(best, (hex_distance(from, spot) << kFindShift) | index | (0u - unwanted));
+    best = min(best, (hex_distance(from, spot) << kDistanceShift) | index | (0u - unwanted));
   }
   return best;
 }

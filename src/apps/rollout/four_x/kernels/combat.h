@@ -1,4 +1,5 @@
-// Every soldier picks a target, all strike at once, and only then is the damage taken.
+// Simultaneous combat in three passes: units pick targets, damage is accumulated, and then it is
+// applied. So the order of the units does not matter.
 #ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_COMBAT_H
 #define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_COMBAT_H
 
@@ -6,7 +7,7 @@
 
 DIALECT_BEGIN
 
-// Below these, an aim is a unit's index.
+// A unit's target is one of these, or the index of an enemy unit.
 const u32 kAimsAtCity = 0xFFFFFFFEu;
 const u32 kAimsAtNothing = 0xFFFFFFFFu;
 
@@ -108,14 +109,15 @@ FUNCTION void take_wounds(Match match, u32 index) {
   if (health == 0u) note_death(match);
 }
 
-// Every unit has used one draw, whether it fought or not.
+// Applies the damage. Each player's random stream advances by one draw per unit, whether or not the
+// unit fought.
 FUNCTION void end_combat_phase(Match match) {
   for (u32 seat = 0u; seat < rule(match, kSeatCount); ++seat) {
     use_draws(player_at(match, seat), get(player_at(match, seat), kPlayerUnits));
   }
   if (take(work_of(match), kWorkFights) == 0u) return;
   for (u32 index = 0u; index < unit_count(match); ++index) take_wounds(match, index);
-  bury_the_dead(match);
+  remove_dead_units(match);
 }
 
 FUNCTION void recover(Match match, u32 index) {

@@ -1,4 +1,4 @@
-// The last phase: cities are founded and captured, players fall, and the game may end.
+// The last phase: cities are founded and captured, players are eliminated, and the game may end.
 #ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_CONQUEST_H
 #define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_CONQUEST_H
 
@@ -46,8 +46,8 @@ FUNCTION u32 score(Match match, u32 seat) {
   return total;
 }
 
-// The first sites are the capitals.
-FUNCTION void judge(Match match) {
+// Site i is the capital of seat i. A player who holds all capitals wins by domination.
+FUNCTION void check_victory(Match match) {
   u32 holders = 0u;
   for (u32 seat = 0u; seat < rule(match, kSeatCount); ++seat) {
     holders |= get(site_spots(match), seat) & kAnySeat;
@@ -66,13 +66,13 @@ FUNCTION void judge(Match match) {
   }
 }
 
-// The oldest unit comes first.
+// Units act in order of age, so the oldest wins a contested site.
 FUNCTION void run_conquest(Match match) {
   bool any_captured = false;
   for (u32 index = 0u; index < unit_count(match); ++index) {
     const u32 spot = get(unit_spots(match), index);
     const u32 site = province_of(tile_under(match, index));
-    // A free site has no health either.
+    // Only free sites and defeated cities have zero health.
     if (get(city_at(match, site), kCityHealth) != 0u) continue;
     const Words unit = unit_at(match, index);
     const u32 keywords = keywords_of(match, unit);
@@ -89,8 +89,8 @@ FUNCTION void run_conquest(Match match) {
     const Words owner = player_at(match, seat_of(get(unit_spots(match), index)));
     if (get(owner, kPlayerCities) == 0u) remove_unit(match, index);
   }
-  bury_the_dead(match);
-  judge(match);
+  remove_dead_units(match);
+  check_victory(match);
 }
 
 DIALECT_END

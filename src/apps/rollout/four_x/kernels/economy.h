@@ -1,4 +1,5 @@
-// The first phase: each city grows and produces, and then the players settle their accounts.
+// The first phase: each city grows and produces, and then each player collects income and pays
+// upkeep.
 #ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_ECONOMY_H
 #define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_ECONOMY_H
 
@@ -29,7 +30,8 @@ FUNCTION bool may_have(Match match, Words player, bool founder) {
                        get(match.state, kFreeSitesWord) != 0u));
 }
 
-// The next of the faction's army that suits the stance and that the player can have.
+// The next unit type in the faction's build list that suits the stance and that the player may
+// train, or kNoType.
 FUNCTION u32 unit_to_train(Match match, Words player, Words city) {
   const u32 stance = get(player, kPlayerStance);
   const bool founder = stance == kStanceExpand;
@@ -95,8 +97,9 @@ FUNCTION void run_city(Match match, u32 site) {
       min(get(city, kCityHealth) + rule(match, kRuleCityRepair), rule(match, kRuleCityHealth)));
 }
 
-// In the order of the sites, since the players' limits may not allow them all.
-FUNCTION void muster(Match match) {
+// Creates the units that cities finished this turn. It is serial, in site order, because a player's
+// unit limit may not admit them all.
+FUNCTION void spawn_ordered_units(Match match) {
   if (take(work_of(match), kWorkOrders) == 0u) return;
   for (u32 site = 0u; site < rule(match, kSiteCount); ++site) {
     const u32 order = take(work_of(match), kWorkOrdersAt + site);
@@ -112,8 +115,8 @@ FUNCTION void muster(Match match) {
   }
 }
 
-// Science buys technologies, and culture civics. Each stock lies before its level, and the rules'
-// cost before its step and its most levels.
+// Spends science on a technology, or culture on a civic. It relies on the layout: the level follows
+// `stock_word`, and the cost step and the maximum level follow `cost_rule`.
 FUNCTION void study(Match match, Words player, u32 stock_word, u32 cost_rule, u32 income) {
   const u32 level = get(player, stock_word + 1u);
   const u32 cost = rule(match, cost_rule) + level * rule(match, cost_rule + 1u);
@@ -132,7 +135,7 @@ FUNCTION void disband_youngest(Match match, u32 seat) {
 }
 
 FUNCTION void run_economy(Match match) {
-  muster(match);
+  spawn_ordered_units(match);
   for (u32 seat = 0u; seat < rule(match, kSeatCount); ++seat) {
     const Words player = player_at(match, seat);
     const Words income = player_work(match, seat);
@@ -145,7 +148,7 @@ FUNCTION void run_economy(Match match) {
     study(match, player, kPlayerScience, kRuleTechnologyCost, take(income, kWorkScience));
     study(match, player, kPlayerCulture, kRuleCivicCost, take(income, kWorkCulture));
   }
-  bury_the_dead(match);
+  remove_dead_units(match);
 }
 
 DIALECT_END

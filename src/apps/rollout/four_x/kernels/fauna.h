@@ -1,5 +1,5 @@
-// Lairs maul the units within their range. A unit takes one draw for each, hit or not, so it can
-// count its way to its own draws without waiting for the units before it.
+// Lairs attack the units in their range. A unit consumes one random draw per lair, hit or miss, so
+// its offset in the random stream is computable and units can run in parallel.
 #ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_FAUNA_H
 #define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_FAUNA_H
 
@@ -16,7 +16,7 @@ FUNCTION u32 lairs_near(Match match, u32 hex) {
   return lair_list_start(match, hex, 1u) - lair_list_start(match, hex, 0u);
 }
 
-// The unit's health afterwards. `random` is at its first draw.
+// Returns the unit's remaining health. `random` is the generator's state at the unit's first draw.
 FUNCTION u32 meet_lairs(Match match, u32 hex, Combatant unit, u64 random) {
   const u32 first = lair_list_start(match, hex, 0u);
   const u32 percent = has(unit.keywords, kStealth) ? rule(match, kRuleStealthPercent) : 100u;
@@ -68,7 +68,7 @@ FUNCTION void end_fauna_phase(Match match) {
   for (u32 seat = 0u; seat < rule(match, kSeatCount); ++seat) {
     use_draws(player_at(match, seat), take(player_work(match, seat), kWorkDraws));
   }
-  bury_the_dead(match);
+  remove_dead_units(match);
 }
 
 DIALECT_END

@@ -1,4 +1,5 @@
-// A hex is one word: axial coordinates, moved so that they and their neighbours' are positive.
+// A hex is axial coordinates packed as `r << 9 | q`, offset so that its neighbours' are not
+// negative.
 #ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_HEX_H
 #define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_HEX_H
 
@@ -19,14 +20,16 @@ FUNCTION u32 hex_distance(u32 from, u32 to) {
   return u32(max(max(east, north), 0) - min(min(east, north), 0));
 }
 
-// Directions go clockwise from east. Two bits for each hold its step, plus one.
+// Directions go clockwise from east. The constants are lookup tables with two bits per direction,
+// which hold the coordinate's step plus one.
 FUNCTION u32 hex_neighbour(u32 hex, u32 direction) {
   const u32 q_step = (0x906u >> (2u * direction)) & 3u;
   const u32 r_step = (0x069u >> (2u * direction)) & 3u;
   return hex + q_step + r_step * kHexRow - (1u + kHexRow);
 }
 
-// The direction that points most nearly at `to`; the first of two that do equally well.
+// The direction that points most nearly at `to`, and the lower one on a tie. Each score is packed
+// as `8 * projection + 5 - direction`, so that one `max` selects it.
 FUNCTION u32 hex_direction(u32 from, u32 to) {
   const i32 q = hex_q(to) - hex_q(from);
   const i32 r = hex_r(to) - hex_r(from);

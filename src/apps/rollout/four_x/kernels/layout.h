@@ -1,4 +1,5 @@
-// Where everything lies in the constants, which all games share, and in one game's words.
+// The memory layout of the constants, which all games share, and of one game's state. A name that
+// ends in `At` is an offset, or the index of the constant that holds one.
 #ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_LAYOUT_H
 #define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_LAYOUT_H
 
@@ -11,9 +12,9 @@ DIALECT_BEGIN
 const u32 kMaxSeats = 8u;
 const u32 kMaxKinds = 64u;  // Of units, of buildings, and so on.
 const u32 kMaxCitizens = 100u;
-// The exponential curve is tabled this far either way, in tenths of strength.
+// The exponential curve's lookup table covers strength differences up to this, in tenths.
 const u32 kWidestDifference = 1000u;
-// Lists that are searched are padded with zeros to a multiple of this, for the CPU's vectors.
+// Searched arrays are zero-padded to a multiple of this, so that the loops vectorize with no tail.
 const u32 kSearchWidth = 16u;
 
 // The constants: the rules' numbers, then these words, then the tables.
@@ -24,7 +25,7 @@ const u32 kTilesAt = kRuleCount + 3u;
 const u32 kLairStartsAt =
     kRuleCount + 4u;  // For each tile, where its lairs start in the list of them.
 const u32 kSitesAt = kRuleCount + 5u;
-const u32 kSiteSpotsAt = kRuleCount + 6u;  // These are places in a state.
+const u32 kSiteSpotsAt = kRuleCount + 6u;  // This and the next five hold offsets into a state.
 const u32 kCitiesAt = kRuleCount + 7u;
 const u32 kUnitSpotsAt = kRuleCount + 8u;
 const u32 kUnitsAt = kRuleCount + 9u;
@@ -42,7 +43,8 @@ const u32 kTypeKeywords = 6u;
 const u32 kTypeReach = 7u;
 const u32 kTypeWords = 8u;
 
-// Buildings come in one order, so row n has the sums of the first n, and the cost of the next.
+// Buildings are built in a fixed order, so row n holds the prefix sums of the first n, and the cost
+// of the next.
 const u32 kBuiltFood = 0u;
 const u32 kBuiltProduction = 1u;
 const u32 kBuiltGold = 2u;
@@ -90,7 +92,8 @@ const u32 kTileHasLairs = 1u << 7;
 const u32 kTileDefenseShift = 8u;
 const u32 kTileProvinceShift = 16u;
 
-// A spot is what a search reads of a unit or a site: its hex, and a bit for its owner.
+// A spot packs all that a search needs of a unit or site into one word: its hex, and a one-hot
+// owner.
 const u32 kSeatShift = 2u * kHexBits;
 const u32 kAnySeat = 255u << kSeatShift;
 const u32 kFreeSite = 1u << (kSeatShift + kMaxSeats);
@@ -123,7 +126,7 @@ const u32 kCityHealth = 4u;
 const u32 kCityTrained = 5u;
 const u32 kCityWords = 6u;
 
-// Units lie in order of age, with no gaps.
+// Units are stored densely, oldest first.
 const u32 kUnitType = 0u;
 const u32 kUnitHealth = 1u;
 const u32 kUnitPoison = 2u;  // Turns left.
@@ -132,11 +135,11 @@ const u32 kUnitCameFrom = 4u;
 const u32 kUnitRank = 5u;  // Among its owner's units.
 const u32 kUnitWords = 6u;
 
-// The work, which passes hand to each other. Counts and flags are zero between phases.
-const u32 kWorkOrders =
-    0u;  // Flags: a city has a unit ready, a unit has died, a unit has attacked.
-const u32 kWorkDeaths = 1u;
-const u32 kWorkFights = 2u;
+// Per-game scratch words that carry results between passes. Counters and flags are zero between
+// phases.
+const u32 kWorkOrders = 0u;  // Not zero if a city has finished a unit.
+const u32 kWorkDeaths = 1u;  // Not zero if a unit has died.
+const u32 kWorkFights = 2u;  // Not zero if a unit has attacked.
 const u32 kWorkPlayersAt = 3u;
 
 const u32 kWorkGold = 0u;
@@ -145,17 +148,17 @@ const u32 kWorkScience = 2u;
 const u32 kWorkCulture = 3u;
 const u32 kWorkDraws = 4u;
 const u32 kWorkPlayerWords = 5u;
-// A word for each site: the type that it has ready, plus one.
+// A word per site: the type of the unit that it has finished, plus one; or zero.
 const u32 kWorkOrdersAt = kWorkPlayersAt + kMaxSeats * kWorkPlayerWords;
 
-const u32 kWorkAim = 0u;  // Its next hex, or what it attacks.
+const u32 kWorkAim = 0u;  // The unit's destination hex while it moves, and its target in combat.
 const u32 kWorkFlankers = 1u;
 const u32 kWorkDamage = 2u;
 const u32 kWorkStings = 3u;
 const u32 kWorkDrained = 4u;
 const u32 kWorkSite = 5u;
 const u32 kWorkSiteDamage = 6u;
-const u32 kWorkTile = 7u;  // The one that it has moved to this turn.
+const u32 kWorkTile = 7u;  // The unit's tile after this turn's movement.
 const u32 kWorkUnitWords = 8u;
 
 const u32 kCitiesPass = 0u;
@@ -171,7 +174,8 @@ const u32 kRecoveryPass = 9u;
 const u32 kConquestPass = 10u;
 const u32 kPassCount = 11u;
 
-// Of the others, the first has an item for each site, and the rest have one item.
+// Whether a pass has one item per unit. The cities pass has one per site, and the rest have one
+// item.
 FUNCTION bool is_unit_pass(u32 pass) {
   return pass != kCitiesPass && pass != kEconomyPass && pass != kBurialPass &&
          pass != kCasualtiesPass && pass != kConquestPass;

@@ -1,4 +1,5 @@
-// Adding and removing units. One item does it for the whole game.
+// Adding and removing units. These change the whole game's unit array, so they run in passes with
+// one item.
 #ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_ROSTER_H
 #define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_ROSTER_H
 
@@ -6,8 +7,8 @@
 
 DIALECT_BEGIN
 
-// Counts a unit among its owner's, which gives it its rank.
-FUNCTION void enlist(Match match, Words unit, u32 seat) {
+// Adds a unit to its owner's counts and upkeep, and gives it its index among the owner's units.
+FUNCTION void register_with_owner(Match match, Words unit, u32 seat) {
   const Words player = player_at(match, seat);
   set(unit, kUnitRank, get(player, kPlayerUnits));
   increase(player, kPlayerUnits, 1u);
@@ -23,7 +24,7 @@ FUNCTION Words add_unit(Match match, u32 seat, u32 type, u32 hex) {
   set(unit, kUnitType, type);
   set(unit, kUnitHealth, rule(match, kRuleUnitHealth));
   set(unit, kUnitCameFrom, hex);
-  enlist(match, unit, seat);
+  register_with_owner(match, unit, seat);
   set(match.state, kUnitCountWord, index + 1u);
   return unit;
 }
@@ -35,8 +36,8 @@ FUNCTION void remove_unit(Match match, u32 index) {
   note_death(match);
 }
 
-// Closes the gaps, and leaves zeros behind.
-FUNCTION void bury_the_dead(Match match) {
+// Stably compacts the unit arrays, zeroes the freed entries, and recomputes each player's counts.
+FUNCTION void remove_dead_units(Match match) {
   if (take(work_of(match), kWorkDeaths) == 0u) return;
   for (u32 seat = 0u; seat < rule(match, kSeatCount); ++seat) {
     set(player_at(match, seat), kPlayerUnits, 0u);
@@ -61,7 +62,7 @@ FUNCTION void bury_the_dead(Match match) {
       if (lives) set(unit_work(match, kept), kWorkTile, tile_under(match, index));
     }
     if (lives) {
-      enlist(match, to, seat_of(get(spots, kept)));
+      register_with_owner(match, to, seat_of(get(spots, kept)));
       ++kept;
     }
   }

@@ -1,4 +1,4 @@
-// Everything that the rules file names, as numbers.
+// Indices and bit flags for everything that the rules file names.
 #ifndef LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_RULE_WORDS_H
 #define LOCKSTEP_APPS_ROLLOUT_FOUR_X_KERNELS_RULE_WORDS_H
 

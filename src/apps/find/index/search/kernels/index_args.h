@@ -5,7 +5,8 @@
 
 DIALECT_BEGIN
 
-// A path's traits are its size and these. Zero is no path, but padding after a block.
+// A path's traits word holds its size in the low 28 bits, and these flags. Zero marks the padding
+// after a block.
 const u32 kSizeBits = 28u;
 const u32 kSizeMask = (1u << kSizeBits) - 1u;
 const u32 kNotAscii = 1u << kSizeBits;
@@ -13,7 +14,7 @@ const u32 kIrregular = 2u << kSizeBits;  // Too long for the kernels, or without
 
 const u32 kNoRank = 0xFFFFFFFFu;
 
-// Lower is better.
+// A match's sort key for top-k. Lower is better: by tier, then by path length.
 FUNCTION u32 tier_and_size(u32 tier, u32 size) {
   return (tier << kSizeBits) | min(size, kSizeMask);
 }
@@ -27,7 +28,7 @@ struct StartPathVerdictsArgs {
 struct ReportVerdictsArgs {
   ConstU32Ptr verdicts;
   ConstU32Ptr traits;
-  U32Ptr accepted;  // A bit for each path, and likewise the next.
+  U32Ptr accepted;  // This and the next are bitmaps with one bit per path.
   U32Ptr left_to_host;
   OptionalPtr ranks;
 };

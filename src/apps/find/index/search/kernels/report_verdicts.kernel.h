@@ -1,4 +1,4 @@
-// Packs the verdicts into bits for the host, and gives each match its rank for top-k.
+// Packs the verdicts into bitmaps for the host, and writes each match's sort key for top-k.
 #include "apps/find/index/search/kernels/index_args.h"
 #include "kernel/kernel.h"
 

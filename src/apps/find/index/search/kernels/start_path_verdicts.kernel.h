@@ -1,4 +1,5 @@
-// Says which paths of an index the automata can judge. Paths come in whole workgroups.
+// Initializes the verdict of each path of an index. The arrays are padded to a multiple of the
+// workgroup size, so there is no bounds check.
 #include "apps/find/index/search/kernels/index_args.h"
 #include "kernel/kernel.h"
 

@@ -1,22 +1,24 @@
-// Finishes a tile that is in order by its leading bits. Where few keys share those, comparing
-// neighbours costs far less than a pass for each remaining digit.
-#ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_SETTLE_H
-#define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_SETTLE_H
+// Finishes a tile that is sorted by a prefix of its bits. If few keys are tied on that prefix,
+// ranking them by comparison with their neighbours costs far less than a radix pass for each
+// remaining digit.
+#ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_TIES_H
+#define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_TIES_H
 
 #include "algorithms/sort/kernels/tile_exchange.h"
 #include "kernel/group_sum.h"
 
 DIALECT_BEGIN
 
-const u32 kLongestSettledRun = 8u;
+const u32 kMaxTiedKeys = 8u;
 
-struct Settled {
+struct SortedTies {
   Words positions;
-  bool succeeded;  // Alike in all lanes. False if too many keys share their leading bits.
+  bool succeeded;  // Uniform across the workgroup. False if over kMaxTiedKeys keys share a prefix.
 };
 
-// Moves `position` past the two ranks at `distance` that are on its wrong side, and returns whether
-// either shares its leading bits. Its own rank is read again, which saves a register for each row.
+// Compares a key with its neighbours at `distance` on both sides, and moves `position` by one for
+// each inversion. Returns whether either has the same prefix. The key is reloaded from shared
+// memory, which saves a register per row.
 FUNCTION bool compare_neighbours(INOUT(u32) position, u32 index, u32 distance, u32 count,
                                  Item leading) {
   const Item own = sh_exchange[index];
@@ -31,9 +33,9 @@ FUNCTION bool compare_neighbours(INOUT(u32) position, u32 index, u32 distance, u
   return shares_before || shares_after;
 }
 
-// The tile is in order by the bits from `shift` up. Every lane must call it. It starts with a
-// barrier, and no lane reads the exchange after its last one.
-FUNCTION Settled settle_tile(Items ranks, TileShape shape, u32 shift) {
+// The tile must be sorted by the bits from `shift` up. Every lane must call it. It starts and ends
+// with a barrier, so `sh_exchange` is free on return.
+FUNCTION SortedTies sort_ties(Items ranks, TileShape shape, u32 shift) {
   group_barrier();
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
@@ -42,22 +44,22 @@ FUNCTION Settled settle_tile(Items ranks, TileShape shape, u32 shift) {
   group_barrier();
 
   const Item leading = ~Item(0) << shift;
-  Settled settled;
-  settled.positions = own_indices(shape);
+  SortedTies ties;
+  ties.positions = own_indices(shape);
   bool run_goes_on = true;
-  for (u32 distance = 1u; distance <= kLongestSettledRun && run_goes_on; ++distance) {
+  for (u32 distance = 1u; distance <= kMaxTiedKeys && run_goes_on; ++distance) {
     run_goes_on = false;
     UNROLL
     for (u32 row = 0u; row < kRows; ++row) {
       if (holds_key(shape, row)) {
-        const bool shares = compare_neighbours(settled.positions.of[row], index_at(shape, row),
+        const bool shares = compare_neighbours(ties.positions.of[row], index_at(shape, row),
                                                distance, shape.count, leading);
         run_goes_on = run_goes_on || shares;
       }
     }
   }
-  settled.succeeded = group_sum(run_goes_on ? 1u : 0u).total == 0u;
-  return settled;
+  ties.succeeded = group_sum(run_goes_on ? 1u : 0u).total == 0u;
+  return ties;
 }
 
 DIALECT_END

@@ -1,27 +1,29 @@
-// Turns runs of keys into later work: buckets for the next round, and leaves.
-#ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_HAND_OUT_H
-#define LOCKSTEP_ALGORITHMS_SORT_KERNELS_HAND_OUT_H
+// Queues unsorted ranges of keys for later kernels: long ones as buckets for the next round, and
+// short ones as leaves.
+#ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_EMIT_TASKS_H
+#define LOCKSTEP_ALGORITHMS_SORT_KERNELS_EMIT_TASKS_H
 
 #include "algorithms/sort/kernels/tasks.h"
 
 DIALECT_BEGIN
 
-// One for each lane, each starting where the previous lane's ends. Any may be empty.
+// A range of keys, which may be empty. Each lane has one, starting where the previous lane's ends.
 struct Run {
   u32 start;
   u32 count;
-  u32 place;
-  u64 unsorted;  // The bits that may still be out of order; at least one.
+  u32 location;
+  u64 unsorted;  // A mask of the bits that are not yet sorted; never zero.
 };
 
-// Partitioning pays if the keys, spread evenly, would reach leaves before the digits run out.
+// An MSD partition beats an LSD pass if uniformly distributed keys would shrink to leaves before
+// the digits run out.
 FUNCTION bool should_partition(WorkLists lists, u32 count, u32 digits) {
   if (lists.may_partition == 0u || digits == 1u) return false;
   return digits > 4u || count >> (kDigitBits * (digits - 1u)) <= lists.tile_keys;
 }
 
-// Every lane must call it. A run that fits in a tile is ignored.
-FUNCTION void hand_out_bucket(Launch launch, WorkLists lists, Run run) {
+// Queues this lane's run as a bucket if it is longer than a tile. Every lane must call it.
+FUNCTION void emit_bucket(Launch launch, WorkLists lists, Run run) {
   const bool large = run.count > lists.tile_keys;
   const u32 tiles = large ? divide_up(run.count, lists.tile_keys) : 0u;
   const u32 strips = divide_up(tiles, tiles_per_strip(tiles));
@@ -32,7 +34,8 @@ FUNCTION void hand_out_bucket(Launch launch, WorkLists lists, Run run) {
   bucket.first_row = reserve_entries(launch, lists.row_counter, tiles).first;
   if (!large) return;
 
-  // Either step shortens the span of unsorted bits by a whole digit, which bounds the rounds.
+  // Both an MSD and an LSD pass remove a whole digit from the unsorted bits, which bounds the
+  // rounds.
   const u32 lowest = lowest_bit_wide(run.unsorted);
   const u32 highest = highest_bit_wide(run.unsorted);
   bucket.partitions = should_partition(lists, run.count, (highest - lowest) / kDigitBits + 1u);
@@ -41,7 +44,7 @@ FUNCTION void hand_out_bucket(Launch launch, WorkLists lists, Run run) {
   bucket.differing = 0ul;
   bucket.start = run.start;
   bucket.count = run.count;
-  bucket.place = run.place;
+  bucket.location = run.location;
   store_bucket(lists.buckets, index, bucket);
   for (u32 strip = 0u; strip < strips; ++strip) {
     store(lists.strip_buckets, bucket.first_strip + strip, index);
@@ -51,7 +54,7 @@ FUNCTION void hand_out_bucket(Launch launch, WorkLists lists, Run run) {
 SHARED_ARRAY(u32, sh_run_starts, kGroupSize + 1u);
 SHARED_ARRAY(u32, sh_leaf_ends, kGroupSize);
 
-// The first run that would not fit in a leaf that starts with this lane's.
+// Binary search for the first run that does not fit in a leaf that starts with this lane's.
 FUNCTION u32 end_of_leaf(u32 start, u32 tile_keys) {
   u32 end = group_lane();
   UNROLL
@@ -62,9 +65,9 @@ FUNCTION u32 end_of_leaf(u32 start, u32 tile_keys) {
   return end;
 }
 
-// Packs the runs that fit into as few leaves as possible. If `are_segments`, this lane's run is
-// the segment `global_lane`. Every lane must call it, once.
-FUNCTION void hand_out_leaves(Launch launch, WorkLists lists, Run run, bool are_segments) {
+// Greedily packs adjacent runs into leaves of at most a tile, and queues them. If `are_segments`,
+// this lane's run is segment `global_lane`. Every lane must call it, and only once.
+FUNCTION void emit_leaves(Launch launch, WorkLists lists, Run run, bool are_segments) {
   const u32 lane = group_lane();
   sh_run_starts[lane] = run.start;
   if (lane == kGroupSize - 1u) sh_run_starts[kGroupSize] = run.start + run.count;
@@ -72,13 +75,13 @@ FUNCTION void hand_out_leaves(Launch launch, WorkLists lists, Run run, bool are_
   const u32 end = end_of_leaf(run.start, lists.tile_keys);
   sh_leaf_ends[lane] = max(end, lane + 1u);
   group_barrier();
-  u32 opener = 0u;
-  while (opener < lane) opener = sh_leaf_ends[opener];
+  u32 leaf_head = 0u;
+  while (leaf_head < lane) leaf_head = sh_leaf_ends[leaf_head];
 
   Leaf leaf;
   leaf.start = run.start;
-  leaf.count = opener == lane ? sh_run_starts[end] - run.start : 0u;
-  leaf.place = run.place;
+  leaf.count = leaf_head == lane ? sh_run_starts[end] - run.start : 0u;
+  leaf.location = run.location;
   leaf.first_segment = global_lane(launch);
   leaf.segment_count = are_segments && leaf.count != run.count ? end - lane : 1u;
 

@@ -1,4 +1,5 @@
-// Finishes a 64-bit maximum with 32-bit atomics: among the values whose high word won.
+// The second half of a 64-bit maximum with 32-bit atomics: reduces the low words of the values that
+// have the maximal high word.
 #include "algorithms/hash/kernels/item_groups.h"
 
 DIALECT_BEGIN
