@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -193,15 +195,26 @@ def any_array(a: Any, name: str, device: DeviceLike = None) -> Array | DeviceArr
     elif hasattr(a, "__dlpack_device__") and not hasattr(a, "__arrow_c_array__"):
         kind, number = a.__dlpack_device__()
         if kind == _DLPACK_CUDA:
-            return _wrap_cuda(a, name, f"cuda:{number}", device)
+            return _wrap_cuda(a, name, number, device)
         if not hasattr(a, "__array__"):
             return np.from_dlpack(a)
     return np.asarray(a)
 
 
-def _wrap_cuda(a: SupportsDLPack, name: str, home: str, wanted: DeviceLike) -> DeviceArray:
+def _exporting(a: SupportsDLPack, number: int) -> AbstractContextManager[object]:
+    """PyTorch exports a tensor only while its device is the current one."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(a, torch.Tensor):
+        return nullcontext()
+    on_its_device: AbstractContextManager[object] = torch.cuda.device(number)
+    return on_its_device
+
+
+def _wrap_cuda(a: SupportsDLPack, name: str, number: int, wanted: DeviceLike) -> DeviceArray:
+    home = f"cuda:{number}"
     device = wanted if isinstance(wanted, Device) and wanted.name == home else resolve(home)
-    capsule = a.__dlpack__(stream=_DEFAULT_STREAM)
+    with _exporting(a, number):
+        capsule = a.__dlpack__(stream=_DEFAULT_STREAM)
     try:
         memory, dtype, shape = native.wrap(device._native, capsule)
     except TypeError:

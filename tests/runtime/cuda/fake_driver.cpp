@@ -79,7 +79,7 @@ CUresult answer(T* out, std::type_identity_t<T> value) {
 void fill_device_calls(runtime::cuda::Api& api) {
   api.cuInit = [](unsigned flags) { return flags == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; };
   api.cuGetErrorString = [](CUresult, const char** text) { return answer(text, "fake failure"); };
-  api.cuDeviceGetCount = [](int* count) { return answer(count, 1); };
+  api.cuDeviceGetCount = [](int* count) { return answer(count, state.device_count); };
   api.cuDriverGetVersion = [](int* version) { return answer(version, 13020); };
   api.cuDeviceGet = [](CUdevice* device, int ordinal) { return answer(device, ordinal); };
   api.cuDeviceGetName = [](char* name, int size, CUdevice) {

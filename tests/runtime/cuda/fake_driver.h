@@ -14,6 +14,7 @@ struct FakeCudaState {
   int context_depth = 0;
   std::size_t queued_work = 0;
   CUstream busy_stream = nullptr;  // Of the queued work.
+  int device_count = 1;
   int compute_major = 9;
   std::string failing_call;
 };
