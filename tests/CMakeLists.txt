@@ -122,6 +122,7 @@ endforeach()
 
 lockstep_add_test_program(runtime_tests
   algorithms/dedup/memory_test.cpp
+  runtime/choice/cuda_visibility_test.cpp
   runtime/choice/fallback_test.cpp
   algorithms/hash/costs_test.cpp
   runtime/memory_test.cpp
@@ -134,11 +135,23 @@ lockstep_add_test_program(runtime_tests
   algorithms/sort/costs_test.cpp
   algorithms/sort/memory_test.cpp)
 target_link_libraries(runtime_tests PRIVATE lockstep_selftest)
+add_library(two_card_driver MODULE runtime/choice/two_card_driver.cpp)
+add_dependencies(runtime_tests two_card_driver)
+target_compile_definitions(runtime_tests PRIVATE
+  LOCKSTEP_TWO_CARD_DRIVER="$<TARGET_FILE:two_card_driver>")
 if(LOCKSTEP_HAS_CUDA)
   lockstep_add_unit(runtime_tests tests runtime/cuda/host_test.cpp runtime/cuda/fake_driver.cpp)
   target_compile_definitions(runtime_tests PRIVATE
     LOCKSTEP_CUDA_STUB="${CUDAToolkit_LIBRARY_DIR}/stubs/libcuda.so")
   set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
+
+  add_library(fake_libcuda MODULE runtime/cuda/fake_driver.cpp runtime/cuda/fake_libcuda.cpp)
+  target_link_libraries(fake_libcuda PRIVATE simulator GTest::gtest)
+  set_target_properties(fake_libcuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake-cuda)
+  set_target_properties(simulator fake_libcuda PROPERTIES
+                        POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  set(fake_libcuda $<TARGET_FILE:fake_libcuda>)
 endif()
 gtest_discover_tests(runtime_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60)
 
@@ -150,7 +163,9 @@ lockstep_add_test_program(quality_tests
   apps/quality/input/y4m_test.cpp)
 gtest_discover_tests(quality_tests TEST_PREFIX cpu. DISCOVERY_TIMEOUT 60)
 
-lockstep_add_test_program(interop_tests runtime/vulkan/interop_test.cpp)
+lockstep_add_test_program(interop_tests
+  runtime/vulkan/interop_test.cpp
+  runtime/vulkan/shared_gpu_test.cpp)
 target_link_libraries(interop_tests PRIVATE example_renderer)
 gtest_discover_tests(interop_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60
   PROPERTIES ENVIRONMENT LOCKSTEP_TEST_DEVICE=lavapipe:8
@@ -183,10 +198,14 @@ function(lockstep_has_pytest result python)
 endfunction()
 find_program(LOCKSTEP_PYTHON python3 HINTS /usr/bin VALIDATOR lockstep_has_pytest REQUIRED)
 
+add_executable(compile_kernels static/compile_kernels.cpp)
+target_link_libraries(compile_kernels PRIVATE lockstep lockstep_internals)
+
 list(APPEND product_kernels ${LOCKSTEP_KERNEL_DIR}/test/float_chain)
 list(JOIN product_kernels "\", \"" kernel_list)
 set(manifest ${CMAKE_CURRENT_BINARY_DIR}/kernel_manifest.json)
 file(GENERATE OUTPUT ${manifest} CONTENT "{\"nvcc\": \"${nvcc}\", \"kernels\": [\"${kernel_list}\"],
+  \"compile_kernels\": \"$<TARGET_FILE:compile_kernels>\",
   \"plain_loads\": $<BOOL:${LOCKSTEP_PLAIN_LOADS}>}\n")
 
 # Each file is one CTest test. Its own count of passes and skips goes to a report for ./check.
@@ -200,6 +219,7 @@ foreach(file IN LISTS python_tests)
     endif()
     set(python ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
         HYPOTHESIS_STORAGE_DIRECTORY=${CMAKE_CURRENT_BINARY_DIR}/hypothesis
+        LOCKSTEP_FAKE_LIBCUDA=${fake_libcuda}
         MESA_SHADER_CACHE_DIR=${shader_cache}-python ${Python_EXECUTABLE})
   endif()
   add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}

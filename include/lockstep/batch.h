@@ -32,7 +32,8 @@ class Count {
   const Buffer<std::uint32_t>* on_device_ = nullptr;
 };
 
-/// A chain of operations that runs with one submit and one wait. It keeps their buffers alive.
+/// A chain of operations that runs with one wait, and one submit unless it is long enough to risk a
+/// watchdog. It keeps their buffers alive.
 /// One thread at a time may use a batch.
 class Batch {
  public:

@@ -91,7 +91,7 @@ class Futures {
   Buffer<std::uint32_t> words_;
 };
 
-/// Plays every future on by its scripts for `turns` turns, or to its end, in one submit.
+/// Plays every future on by its scripts for `turns` turns, or to its end, in one batch.
 Outcomes advance_n_futures(Futures& futures, std::uint32_t turns);
 void advance_n_futures(Batch& batch, Futures& futures, std::uint32_t turns,
                        Buffer<std::uint32_t>& winners, Buffer<std::uint32_t>& scores);

@@ -130,9 +130,12 @@ class Backend {
   // Builds the kernel on first use. Calls to this and to `execute` never overlap on a GPU.
   virtual void compile(const KernelCode& kernel) = 0;
 
-  // One submit and one wait; each command sees all that earlier ones wrote. Returns each
-  // timestamp in seconds from some origin, or nothing if the device keeps no time.
+  // Runs the commands with one wait; each sees all that earlier ones wrote. Returns each timestamp
+  // in seconds from some origin, or nothing if the device keeps no time.
   virtual std::vector<double> execute(std::span<const Command> commands) = 0;
+
+  // How many submits `execute` makes for these commands.
+  virtual std::size_t submits_for(std::span<const Command> /*commands*/) const { return 1; }
 
   // How many threads a host command may use.
   virtual unsigned host_threads() const { return 1; }
@@ -147,6 +150,8 @@ class Backend {
 struct Candidate {
   DeviceInfo info;
   std::function<std::unique_ptr<Backend>()> open;
+  // Whether the environment keeps `auto` off this device. It may load a driver, so it is lazy.
+  std::function<bool()> is_hidden = [] { return false; };
 };
 
 // Lists a driver's devices, best first. It throws if there is none.

@@ -55,7 +55,7 @@ std::vector<double> Context::execute(std::span<const Command> commands) {
 
   const std::lock_guard lock(queue_mutex_);
   counters_->dispatches += compile_launches(commands);
-  ++counters_->submits;
+  counters_->submits += backend_->submits_for(commands);
   return backend_->execute(commands);
 }
 

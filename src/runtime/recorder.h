@@ -1,4 +1,4 @@
-// The inside of a `Batch`: algorithms record commands here, and `run` submits them all at once.
+// The inside of a `Batch`: algorithms record commands here, and `run` runs them with one wait.
 #pragma once
 
 #include <functional>

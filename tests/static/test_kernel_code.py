@@ -81,6 +81,26 @@ def cuda_resources(ptx, architecture):
     return sum(map(int, local)), sum(map(int, re.findall(r"(\d+) bytes smem", report)))
 
 
+def radv_spills(spirv_files):
+    """Compiles for a pretended AMD card, and gives each kernel's counts that are not zero."""
+    manifests = list(Path("/usr/share/vulkan/icd.d").glob("radeon_icd*.json"))
+    if not manifests:
+        (pytest.fail if "CI" in os.environ else pytest.skip)("no RADV; install mesa-vulkan-drivers")
+    driver = os.pathsep.join(map(str, manifests))
+    settings = [f"VK_DRIVER_FILES={driver}", f"VK_ICD_FILENAMES={driver}"]
+    settings += ["RADV_FORCE_FAMILY=navi21", "RADV_DEBUG=shaderstats,nocache"]
+    output = run("env", *settings, BUILD["compile_kernels"], *spirv_files)
+    device, *reports = re.split(r"^kernel ", output, flags=re.MULTILINE)
+    assert "driver radv" in device
+    spills = {}
+    for spirv, report in zip(spirv_files, reports, strict=True):
+        counts = re.findall(r"^(Spilled [SV]GPRs|Scratch size): (\d+)", report, re.MULTILINE)
+        assert len(counts) == 3, report
+        if found := {name: int(count) for name, count in counts if count != "0"}:
+            spills[Path(spirv).stem] = found
+    return spills
+
+
 @every_kernel
 def test_spirv_is_valid_and_exact(base):
     run("spirv-val", "--target-env", "vulkan1.2", "--scalar-block-layout", f"{base}.spv")
@@ -95,6 +115,10 @@ def test_no_read_outlives_its_loop(base, tmp_path):
 @every_kernel
 def test_translates_to_metal(base):
     assert "kernel void" in metal_source(f"{base}.spv")
+
+
+def test_radv_compiles_every_kernel_without_spills():
+    assert radv_spills([f"{base}.spv" for base in BUILD["kernels"]]) == {}
 
 
 @needs_cuda
@@ -188,6 +212,14 @@ def test_local_memory_is_caught(tmp_path):
         for (u32 i = 0u; i < 300u; ++i) table[i] = load(args.from, i);
         store(args.to, 0u, table[args.parameter]);"""
     assert cuda_resources(compile_probe(tmp_path, "cuda", body), "sm_90")[0] > 0
+
+
+def test_a_spill_on_radv_is_caught(tmp_path):
+    """300 values are live across the barrier, and a lane has at most 256 registers."""
+    body = "".join(f"u32 v{i} = atomic_add(args.to, group_lane(), {i}u);" for i in range(300))
+    body += "group_barrier();"
+    body += "".join(f"atomic_max(args.to, group_lane(), v{i});" for i in range(300))
+    assert "Spilled VGPRs" in radv_spills([compile_probe(tmp_path, "glsl", body)])["probe"]
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,8 @@ std::vector<DeviceInfo> list_devices(const std::vector<Driver>& drivers) {
     try {
       for (const Candidate& candidate : driver.list()) {
         DeviceInfo& info = devices.emplace_back(candidate.info);
+        if (candidate.is_hidden())
+          info.description += ", hidden from 'auto' by CUDA_VISIBLE_DEVICES";
         try {
           open_checked(candidate, std::make_shared<Counters>());
         } catch (const Error& error) {
@@ -118,7 +120,7 @@ std::shared_ptr<Context> DeviceChooser::automatic_gpu() {
         continue;  // A machine without this kind of GPU is no cause for a warning.
       }
       for (const Candidate& candidate : candidates) {
-        if (candidate.info.software) continue;
+        if (candidate.info.software || candidate.is_hidden()) continue;
         try {
           return gpu_ = open_checked(candidate, counters_);
         } catch (const Error& error) {

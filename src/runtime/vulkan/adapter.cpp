@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "kernel/dialect.h"
@@ -10,6 +11,7 @@
 namespace lockstep::runtime::vulkan {
 namespace {
 
+constexpr uint32_t kNvidiaVendorId = 0x10DE;
 constexpr const char* kPortabilitySubset = "VK_KHR_portability_subset";
 constexpr VkSubgroupFeatureFlags kWaveOperations =
     VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
@@ -46,9 +48,14 @@ std::string inspect_driver(Adapter& adapter) {
   auto driver =
       typed<VkPhysicalDeviceDriverProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
   auto all = typed<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
+  auto identity =
+      typed<VkPhysicalDeviceIDProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
   all.pNext = &driver;
+  driver.pNext = &identity;
   adapter.instance->vkGetPhysicalDeviceProperties2(adapter.handle, &all);
   adapter.info.description += fmt::format(", driver {} {}", driver.driverName, driver.driverInfo);
+  if (all.properties.vendorID == kNvidiaVendorId)
+    adapter.nvidia_uuid = std::to_array(identity.deviceUUID);
   return {};
 }
 
@@ -108,15 +115,22 @@ std::vector<VkQueueFamilyProperties> queue_families(const Adapter& adapter) {
   });
 }
 
+// Lower is better. Work on the graphics family holds up the desktop, which matters more than
+// timestamps: without those, only the stages' times are missing.
+std::tuple<bool, bool, bool> queue_preference(const VkQueueFamilyProperties& family) {
+  return {(family.queueFlags & VK_QUEUE_COMPUTE_BIT) == 0,
+          (family.queueFlags & VK_QUEUE_GRAPHICS_BIT) != 0, family.timestampValidBits == 0};
+}
+
 std::string inspect_queues(Adapter& adapter) {
   const auto families = queue_families(adapter);
-  for (uint32_t family = 0; family < families.size(); ++family) {
-    if ((families[family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) continue;
-    adapter.queue_family = family;
-    adapter.timestamp_bits = families[family].timestampValidBits;
-    return {};
+  const auto best = std::ranges::min_element(families, {}, queue_preference);
+  if (best == families.end() || (best->queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) {
+    return "it has no compute queue";
   }
-  return "it has no compute queue";
+  adapter.queue_family = static_cast<uint32_t>(best - families.begin());
+  adapter.timestamp_bits = best->timestampValidBits;
+  return {};
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "lockstep/device.h"
 #include "lockstep/interop.h"
+#include "runtime/choice/cuda_visibility.h"
 #include "runtime/vulkan/api.h"
 
 namespace lockstep::runtime::vulkan {
@@ -14,6 +16,7 @@ struct Adapter {
   VkPhysicalDevice handle = VK_NULL_HANDLE;
   DeviceInfo info;  // Without a name, which depends on the other adapters.
   VkPhysicalDeviceType type = VK_PHYSICAL_DEVICE_TYPE_OTHER;
+  std::optional<GpuUuid> nvidia_uuid;  // Empty for other vendors' devices.
   VkPhysicalDeviceMemoryProperties memory{};
   VkDeviceSize max_allocation_bytes = 0;
   uint32_t queue_family = 0;

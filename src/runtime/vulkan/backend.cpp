@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "runtime/choice/cuda_visibility.h"
 #include "runtime/errors.h"
 #include "runtime/vulkan/encoder.h"
 #include "runtime/vulkan/memory.h"
+#include "runtime/vulkan/submits.h"
 
 namespace lockstep::runtime {
 namespace vulkan {
@@ -24,12 +26,6 @@ class VulkanBackend final : public Backend {
     auto pool = typed<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
     pool.queueFamilyIndex = adapter.queue_family;
     command_pool_.create(api_.vkCreateCommandPool, pool, "create a command pool");
-
-    auto one = typed<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
-    one.commandPool = command_pool_;
-    one.commandBufferCount = 1;
-    check(api_.vkAllocateCommandBuffers(device_.handle, &one, &command_buffer_),
-          "create a command buffer");
 
     auto queries = typed<VkQueryPoolCreateInfo>(VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO);
     queries.queryType = VK_QUERY_TYPE_TIMESTAMP;
@@ -58,23 +54,12 @@ class VulkanBackend final : public Backend {
         commands, [](const Command& c) { return std::holds_alternative<TimestampCommand>(c); }));
     if (device_.adapter.timestamp_bits == 0 || timestamps > kMaxTimestamps) timestamps = 0;
 
-    check(api_.vkResetCommandPool(device_.handle, command_pool_, 0), "reset a command pool");
-    auto begin = typed<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
-    begin.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
-    check(api_.vkBeginCommandBuffer(command_buffer_, &begin), "record commands");
-    if (timestamps != 0) api_.vkCmdResetQueryPool(command_buffer_, queries_, 0, timestamps);
-    if (device_.is_adopted()) encoder_.encode_full_barrier(command_buffer_);
-    encoder_.encode(command_buffer_, commands,
-                    timestamps != 0 ? VkQueryPool{queries_} : VK_NULL_HANDLE);
-    if (device_.is_adopted()) encoder_.encode_full_barrier(command_buffer_);
-    check(api_.vkEndCommandBuffer(command_buffer_), "record commands");
-
-    auto submit = typed<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
-    submit.commandBufferCount = 1;
-    submit.pCommandBuffers = &command_buffer_;
-    check(api_.vkQueueSubmit(device_.queue, 1, &submit, VK_NULL_HANDLE), "submit work");
-    check(api_.vkQueueWaitIdle(device_.queue), "finish work");
+    submit_and_wait(encode_submits(commands, timestamps));
     return read_timestamps(timestamps);
+  }
+
+  std::size_t submits_for(std::span<const Command> commands) const override {
+    return split_into_submits(commands).size();
   }
 
   void record(CallersQueue queue, std::span<const Command> commands) override {
@@ -84,11 +69,60 @@ class VulkanBackend final : public Backend {
     const auto target = static_cast<VkCommandBuffer>(queue.handle);
     if (target == nullptr) throw_error(ErrorKind::InvalidArgument, "the VkCommandBuffer is null");
     encoder_.encode_full_barrier(target);
-    encoder_.encode(target, commands, VK_NULL_HANDLE);
+    encoder_.encode(target, commands);
     encoder_.encode_full_barrier(target);
   }
 
  private:
+  VkCommandBuffer allocate_command_buffer() const {
+    auto one = typed<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
+    one.commandPool = command_pool_;
+    one.commandBufferCount = 1;
+    VkCommandBuffer buffer = VK_NULL_HANDLE;
+    check(api_.vkAllocateCommandBuffers(device_.handle, &one, &buffer), "create a command buffer");
+    return buffer;
+  }
+
+  // A command buffer for each submit. All are recorded before any runs, so a failure here leaves
+  // the batch untouched.
+  std::span<const VkCommandBuffer> encode_submits(std::span<const Command> commands,
+                                                  uint32_t timestamps) {
+    const auto parts = split_into_submits(commands);
+    while (command_buffers_.size() < parts.size())
+      command_buffers_.push_back(allocate_command_buffer());
+    check(api_.vkResetCommandPool(device_.handle, command_pool_, 0), "reset a command pool");
+
+    auto begin = typed<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
+    begin.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
+    VkQueryPool queries = timestamps != 0 ? VkQueryPool{queries_} : VK_NULL_HANDLE;
+    uint32_t next_query = 0;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      VkCommandBuffer target = command_buffers_[i];
+      check(api_.vkBeginCommandBuffer(target, &begin), "record commands");
+      if (i == 0 && timestamps != 0) api_.vkCmdResetQueryPool(target, queries, 0, timestamps);
+      if (i == 0 && device_.is_adopted()) encoder_.encode_full_barrier(target);
+      next_query = encoder_.encode(target, parts[i], queries, next_query);
+      if (i + 1 == parts.size() && device_.is_adopted()) encoder_.encode_full_barrier(target);
+      check(api_.vkEndCommandBuffer(target), "record commands");
+    }
+    return std::span(command_buffers_).first(parts.size());
+  }
+
+  // One call for each buffer, since a driver may merge all that one call submits into one job.
+  void submit_and_wait(std::span<const VkCommandBuffer> buffers) const {
+    auto submit = typed<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
+    submit.commandBufferCount = 1;
+    VkResult submitted = VK_SUCCESS;
+    for (std::size_t i = 0; i < buffers.size() && submitted == VK_SUCCESS; ++i) {
+      submit.pCommandBuffers = &buffers[i];
+      submitted = api_.vkQueueSubmit(device_.queue, 1, &submit, VK_NULL_HANDLE);
+    }
+    // After a failure too: the earlier submits still use memory that the caller will free.
+    const VkResult finished = api_.vkQueueWaitIdle(device_.queue);
+    check(submitted, "submit work");
+    check(finished, "finish work");
+  }
+
   std::vector<double> read_timestamps(uint32_t count) const {
     if (count == 0) return {};
     std::vector<uint64_t> ticks(count);
@@ -109,7 +143,7 @@ class VulkanBackend final : public Backend {
   Encoder encoder_;
   Owned<VkCommandPool> command_pool_;
   Owned<VkQueryPool> queries_;
-  VkCommandBuffer command_buffer_ = VK_NULL_HANDLE;
+  std::vector<VkCommandBuffer> command_buffers_;
 };
 
 // Lower is better.
@@ -136,6 +170,9 @@ Candidate candidate_for(const Adapter& adapter, std::string name) {
   candidate.info.name = std::move(name);
   if (adapter.info.problem.empty()) {
     candidate.open = [adapter] { return std::make_unique<VulkanBackend>(adapter); };
+  }
+  if (adapter.nvidia_uuid) {
+    candidate.is_hidden = [uuid = *adapter.nvidia_uuid] { return is_hidden_from_cuda(uuid); };
   }
   return candidate;
 }

@@ -66,10 +66,9 @@ void Encoder::compile(const KernelCode& kernel) {
   pipelines_.emplace(&kernel, pipeline);
 }
 
-void Encoder::encode(VkCommandBuffer target, std::span<const Command> commands,
-                     VkQueryPool queries) const {
+uint32_t Encoder::encode(VkCommandBuffer target, std::span<const Command> commands,
+                         VkQueryPool queries, uint32_t next_query) const {
   const Instance& api = device_.api;
-  uint32_t next_query = 0;
   const Overloaded encode_one{
       [&](const CopyCommand& copy) {
         const BufferPlace from = place_of(copy.from);
@@ -92,6 +91,7 @@ void Encoder::encode(VkCommandBuffer target, std::span<const Command> commands,
     std::visit(encode_one, command);
     if (!std::holds_alternative<TimestampCommand>(command)) encode_barrier(target);
   }
+  return next_query;
 }
 
 void Encoder::encode_full_barrier(VkCommandBuffer target) const {

@@ -18,8 +18,11 @@ class Encoder {
 
   void compile(const KernelCode& kernel);
 
-  // Their kernels must be compiled. Timestamps go to `queries` in order, unless it is null.
-  void encode(VkCommandBuffer target, std::span<const Command> commands, VkQueryPool queries) const;
+  // Their kernels must be compiled. A barrier follows each command, and also orders it before later
+  // submits to the queue. Unless `queries` is null, timestamps go there from index `next_query` on.
+  // Returns the index after the last.
+  uint32_t encode(VkCommandBuffer target, std::span<const Command> commands,
+                  VkQueryPool queries = VK_NULL_HANDLE, uint32_t next_query = 0) const;
 
   // Orders Lockstep's commands with the caller's, whatever stages those use.
   void encode_full_barrier(VkCommandBuffer target) const;
