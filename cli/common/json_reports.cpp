@@ -1,5 +1,6 @@
 #include "common/json_reports.h"
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 namespace lockstep::cli {
@@ -24,6 +25,11 @@ std::string stats_as_json(const Device& device, double total_seconds) {
   const Stats stats = device.stats();
   OrderedJson stages = OrderedJson::object();
   for (const StageTime& stage : stats.stages) stages[stage.name] = stage.seconds;
+  std::map<std::string, std::string> variants;
+  for (const VariantName& variant : stats.variants) {
+    std::string& names = variants[variant.operation];
+    names += (names.empty() ? "" : ",") + variant.name;
+  }
   return OrderedJson{{"device", stats.device},
                      {"threads", device.threads()},
                      {"dispatches", stats.dispatches},
@@ -31,6 +37,7 @@ std::string stats_as_json(const Device& device, double total_seconds) {
                      {"allocations", stats.allocations},
                      {"bytes_uploaded", stats.bytes_uploaded},
                      {"bytes_downloaded", stats.bytes_downloaded},
+                     {"variants", variants},
                      {"stage_seconds", stages},
                      {"total_seconds", total_seconds}}
       .dump();

@@ -39,6 +39,12 @@ struct StageTime {
   double seconds = 0;
 };
 
+/// One of an operation's designs for GPUs. All give the same results.
+struct VariantName {
+  std::string operation;
+  std::string name;
+};
+
 /// Totals since the device was opened.
 struct Stats {
   std::string device;  ///< Where the latest work ran.
@@ -48,6 +54,7 @@ struct Stats {
   std::uint64_t bytes_uploaded = 0;
   std::uint64_t bytes_downloaded = 0;
   std::vector<StageTime> stages;
+  std::vector<VariantName> variants = {};  ///< Those that have run.
 };
 
 /// Where work runs. Copies share one device, and any thread may use them.

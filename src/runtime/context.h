@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/backend.h"
+#include "runtime/choice/variants.h"
 #include "runtime/counters.h"
 #include "runtime/scratch_pool.h"
 
@@ -39,6 +40,7 @@ class Context : public std::enable_shared_from_this<Context> {
   bool is_cpu() const { return is_cpu_; }
   unsigned host_threads() const { return backend_->host_threads(); }
   Counters& counters() const { return *counters_; }
+  VariantChoice& variants() { return variants_; }
   // Lets a fresh context keep its known-answer check out of the user's figures.
   void count_into(std::shared_ptr<Counters> counters) { counters_ = std::move(counters); }
 
@@ -61,6 +63,7 @@ class Context : public std::enable_shared_from_this<Context> {
   DeviceInfo info_;
   bool is_cpu_;
   std::shared_ptr<Counters> counters_;
+  VariantChoice variants_;
   std::unique_ptr<Backend> backend_;
   // After the back end, so that their memory is released first.
   std::unique_ptr<Memory> placeholder_;

@@ -16,6 +16,11 @@ void Counters::add_time(std::string_view stage, double seconds) {
 }
 
 Stats Counters::snapshot() const {
+  std::vector<VariantName> variants;
+  for (const VariantInfo& info : kVariants) {
+    if (!ran_[static_cast<std::size_t>(info.variant)]) continue;
+    variants.push_back({std::string(name_of(info.operation)), std::string(info.name)});
+  }
   const std::lock_guard lock(mutex_);
   return {.device = {},
           .dispatches = dispatches,
@@ -23,7 +28,8 @@ Stats Counters::snapshot() const {
           .allocations = allocations,
           .bytes_uploaded = bytes_uploaded,
           .bytes_downloaded = bytes_downloaded,
-          .stages = stages_};
+          .stages = stages_,
+          .variants = variants};
 }
 
 }  // namespace lockstep::runtime

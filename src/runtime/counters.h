@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "lockstep/device.h"
+#include "runtime/choice/variants.h"
 
 namespace lockstep::runtime {
 
@@ -22,10 +24,12 @@ class Counters {
   std::atomic<bool> latest_on_gpu = false;
 
   void add_time(std::string_view stage, double seconds);
+  void add_variant(Variant variant) { ran_[static_cast<std::size_t>(variant)] = true; }
   // Everything but the device's name.
   Stats snapshot() const;
 
  private:
+  std::array<std::atomic<bool>, kVariants.size()> ran_{};
   mutable std::mutex mutex_;
   std::vector<StageTime> stages_;
 };

@@ -55,6 +55,14 @@ class Recorder {
   Context& context() const { return *context_; }
   bool on_cpu() const { return context_->is_cpu(); }
 
+  // The variant that should be recorded for this many items. It is counted as having run, so ask
+  // only where all of the operation's variants apply.
+  Variant variant(Operation operation, std::size_t items) {
+    const Variant chosen = context_->variants().choose(operation, items);
+    context_->counters().add_variant(chosen);
+    return chosen;
+  }
+
   // Names the commands that follow, for timings and errors. `name` must be a literal.
   void stage(const char* name);
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "lockstep/lockstep.h"
+#include "runtime/access.h"
 #include "simulator/simulator.h"
 
 namespace lockstep::testing {
@@ -30,6 +31,21 @@ bool on_simulator();
 bool on_lavapipe();
 
 Device open_simulator(simulator::Settings settings);
+
+// Forces variants on a GPU, as $LOCKSTEP_VARIANTS does, while it lives.
+class ForcedVariants {
+ public:
+  ForcedVariants(const Device& device, std::vector<runtime::Variant> variants)
+      : context_(runtime::Access::chooser(device).resident()),
+        before_(context_->variants().force(std::move(variants))) {}
+  ForcedVariants(const ForcedVariants&) = delete;
+  ForcedVariants& operator=(const ForcedVariants&) = delete;
+  ~ForcedVariants() { context_->variants().force(std::move(before_)); }
+
+ private:
+  std::shared_ptr<runtime::Context> context_;
+  std::vector<runtime::Variant> before_;
+};
 
 // Skips the test; in CI, where nothing may be missing, fails it.
 #define SKIP_OR_FAIL_IN_CI(reason)                        \

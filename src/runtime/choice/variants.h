@@ -1,0 +1,90 @@
+// A hot operation may have up to three designs for GPUs, all with the same results. This is their
+// table, and the choice among them on one device.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+namespace lockstep::runtime {
+
+enum class Operation { Sort, TopK, TopKRows, Scan, Select };
+
+inline constexpr std::array<std::string_view, 5> kOperationNames = {"sort", "top_k", "top_k_rows",
+                                                                    "scan", "select"};
+
+enum class Variant {
+  SortAtomic,
+  SortBallot,
+  TopKThreshold,
+  TopKRadix,
+  TopKRowsSelect,
+  TopKRowsSort,
+  ScanOnePass,
+  ScanTwoPass,
+  SelectOnePass,
+  SelectTwoPass,
+};
+
+struct VariantInfo {
+  Variant variant;
+  Operation operation;
+  std::string_view name;
+};
+
+// In the order of `Variant`. An operation's first is its default.
+inline constexpr std::array kVariants = std::to_array<VariantInfo>({
+    {Variant::SortAtomic, Operation::Sort, "atomic"},
+    {Variant::SortBallot, Operation::Sort, "ballot"},
+    {Variant::TopKThreshold, Operation::TopK, "threshold"},
+    {Variant::TopKRadix, Operation::TopK, "radix"},
+    {Variant::TopKRowsSelect, Operation::TopKRows, "select"},
+    {Variant::TopKRowsSort, Operation::TopKRows, "sort"},
+    {Variant::ScanOnePass, Operation::Scan, "one_pass"},
+    {Variant::ScanTwoPass, Operation::Scan, "two_pass"},
+    {Variant::SelectOnePass, Operation::Select, "one_pass"},
+    {Variant::SelectTwoPass, Operation::Select, "two_pass"},
+});
+
+constexpr std::string_view name_of(Operation operation) {
+  return kOperationNames[static_cast<std::size_t>(operation)];
+}
+
+constexpr const VariantInfo& info_of(Variant variant) {
+  return kVariants[static_cast<std::size_t>(variant)];
+}
+
+// The default comes first.
+std::vector<Variant> variants_of(Operation operation);
+
+// Reads a list such as "sort=ballot,scan=two_pass". An unknown name throws, with the known ones.
+std::vector<Variant> parse_variants(std::string_view list);
+
+// The fastest variant of its operation on an input of `items`.
+struct Winner {
+  Variant variant;
+  std::size_t items;
+};
+
+// Any thread may use it.
+class VariantChoice {
+ public:
+  // Starts with the variants that $LOCKSTEP_VARIANTS forces.
+  VariantChoice();
+
+  // Returns those that were forced before.
+  std::vector<Variant> force(std::vector<Variant> variants);
+  void set_winners(std::vector<Winner> winners);
+
+  // The forced variant, or else the winner at the nearest size, or else the default.
+  Variant choose(Operation operation, std::size_t items) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<Variant> forced_;
+  std::vector<Winner> winners_;
+};
+
+}  // namespace lockstep::runtime
