@@ -85,6 +85,10 @@ inline u32 shared_atomic_or(simulator::SharedCell<u32> cell, u32 v) {
   return cell.update_atomically([v](u32 old) { return old | v; });
 }
 
+// Workgroups run one at a time, so plain accesses will do.
+inline u32 atomic_load(U32Ptr p, u32 i, Site site = {}) { return load(p, i, site); }
+inline void atomic_store(U32Ptr p, u32 i, u32 v, Site site = {}) { store(p, i, v, site); }
+
 inline u32 wave_size() { return simulator::running_lane.wave_size; }
 inline u32 group_lane() { return simulator::running_lane.index; }
 inline u32 wave_lane() { return group_lane() % wave_size(); }
@@ -94,6 +98,10 @@ inline bool driver_cuts_loops() { return false; }
 
 inline void group_barrier(Site site = {}) {
   simulator::meet(simulator::Meeting::GroupBarrier, 0, 0, site);
+}
+inline void device_barrier(Site site = {}) {
+  if (simulator::at_device_barrier != nullptr) simulator::at_device_barrier();
+  group_barrier(site);
 }
 inline void wave_barrier(Site site = {}) {
   simulator::meet(simulator::Meeting::WaveBarrier, 0, 0, site);

@@ -33,6 +33,9 @@ struct RunningLane {
 
 inline RunningLane running_lane;
 
+// Lets a test play another workgroup, whose writes become visible only at a `device_barrier`.
+inline void (*at_device_barrier)() = nullptr;
+
 using KernelEntry = void (*)(kernels::LaunchHeader header, const void* args);
 // `marked_args` comes from `marked_arguments`.
 bool register_kernel(const char* name, KernelEntry entry, const void* marked_args, u64 args_bytes);

@@ -64,6 +64,16 @@ FUNCTION u32 atomic_compare_swap(U32Ptr p, u32 i, u32 expected, u32 desired) {
   return atomicCAS(global_cell(p, i), expected, desired);
 }
 
+// In PTX, since libcu++'s atomics would take nvcc longer to read than most kernels do.
+FUNCTION u32 atomic_load(U32Ptr p, u32 i) {
+  u32 v;
+  asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(v) : "l"(p.get() + i) : "memory");
+  return v;
+}
+FUNCTION void atomic_store(U32Ptr p, u32 i, u32 v) {
+  asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" : : "l"(p.get() + i), "r"(v) : "memory");
+}
+
 constexpr u32 kWholeWarp = 0xFFFFFFFFu;
 
 FUNCTION u32 wave_size() { return 32u; }
@@ -74,6 +84,12 @@ FUNCTION u32 unfolded_group_index() { return blockIdx.x; }
 FUNCTION bool driver_cuts_loops() { return false; }
 
 FUNCTION void group_barrier() { __syncthreads(); }
+// A fence orders only its own thread's atomics with other blocks', so each side needs one.
+FUNCTION void device_barrier() {
+  asm volatile("fence.acq_rel.gpu;" : : : "memory");
+  __syncthreads();
+  asm volatile("fence.acq_rel.gpu;" : : : "memory");
+}
 FUNCTION void wave_barrier() { __syncwarp(); }
 FUNCTION u64 wave_ballot(bool vote) { return __ballot_sync(kWholeWarp, vote); }
 FUNCTION u32 wave_shuffle(u32 value, u32 from_lane) {

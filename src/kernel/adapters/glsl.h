@@ -8,6 +8,7 @@
 #extension GL_EXT_scalar_block_layout : require
 #extension GL_EXT_shader_8bit_storage : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require
 #extension GL_KHR_shader_subgroup_shuffle : require
@@ -114,6 +115,16 @@ u32 atomic_compare_swap(U32Ptr p, u32 i, u32 expected, u32 desired) {
   return atomicCompSwap(cell.value, expected, desired);
 }
 
+u32 atomic_load(U32Ptr p, u32 i) {
+  U32Cell cell = U32Cell(p.address + load_index(i) * 4);
+  return atomicLoad(cell.value, gl_ScopeDevice, gl_StorageSemanticsNone, gl_SemanticsRelaxed);
+}
+
+void atomic_store(U32Ptr p, u32 i, u32 v) {
+  U32Cell cell = U32Cell(p.address + u64(i) * 4);
+  atomicStore(cell.value, v, gl_ScopeDevice, gl_StorageSemanticsNone, gl_SemanticsRelaxed);
+}
+
 #define shared_atomic_add atomicAdd
 #define shared_atomic_min atomicMin
 #define shared_atomic_max atomicMax
@@ -149,6 +160,10 @@ u32 unfolded_group_index() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_W
 bool driver_cuts_loops() { return kSoftwareDriver; }
 
 void group_barrier() { barrier(); }
+void device_barrier() {
+  controlBarrier(gl_ScopeWorkgroup, gl_ScopeDevice,
+                 gl_StorageSemanticsBuffer | gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
+}
 void wave_barrier() { subgroupBarrier(); }
 u64 wave_ballot(bool vote) { return packUint2x32(subgroupBallot(vote).xy); }
 u32 wave_shuffle(u32 value, u32 from_lane) { return subgroupShuffle(value, from_lane); }
