@@ -137,6 +137,9 @@ class Backend {
   // How many submits `execute` makes for these commands.
   virtual std::size_t submits_for(std::span<const Command> /*commands*/) const { return 1; }
 
+  // Whether a kernel's `device_barrier` orders its atomics for other workgroups.
+  virtual bool has_device_barrier() const { return true; }
+
   // How many threads a host command may use.
   virtual unsigned host_threads() const { return 1; }
 

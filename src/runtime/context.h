@@ -39,6 +39,7 @@ class Context : public std::enable_shared_from_this<Context> {
   const DeviceInfo& info() const { return info_; }
   bool is_cpu() const { return is_cpu_; }
   unsigned host_threads() const { return backend_->host_threads(); }
+  bool has_device_barrier() const { return backend_->has_device_barrier(); }
   Counters& counters() const { return *counters_; }
   VariantChoice& variants() { return variants_; }
   // Lets a fresh context keep its known-answer check out of the user's figures.

@@ -6,5 +6,7 @@ lockstep_add_kernels(lockstep scan
   KERNEL count_flags kernels/count_flags.kernel.h CountFlagsArgs
   KERNEL reduce_tiles kernels/reduce_tiles.kernel.h ReduceTilesArgs WIDTHS
   KERNEL report_count kernels/report_count.kernel.h ReportCountArgs
+  KERNEL scan_one_pass kernels/scan_one_pass.kernel.h ScanOnePassArgs WIDTHS RESIDENT_GROUPS=4
   KERNEL scan_tiles kernels/scan_tiles.kernel.h ScanTilesArgs WIDTHS
-  KERNEL scatter_flagged kernels/scatter_flagged.kernel.h ScatterFlaggedArgs WIDTHS)
+  KERNEL scatter_flagged kernels/scatter_flagged.kernel.h ScatterFlaggedArgs WIDTHS
+  KERNEL select_one_pass kernels/select_one_pass.kernel.h SelectOnePassArgs WIDTHS RESIDENT_GROUPS=4)

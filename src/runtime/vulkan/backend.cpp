@@ -62,6 +62,9 @@ class VulkanBackend final : public Backend {
     return split_into_submits(commands).size();
   }
 
+  // A portability driver runs on Metal, whose barriers order memory only within a workgroup.
+  bool has_device_barrier() const override { return !device_.adapter.is_portability_subset; }
+
   void record(CallersQueue queue, std::span<const Command> commands) override {
     if (queue.kind != CallersQueue::Kind::VulkanCommandBuffer || !device_.is_adopted()) {
       return Backend::record(queue, commands);

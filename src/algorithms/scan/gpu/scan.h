@@ -1,4 +1,4 @@
-// Reduce-then-scan: no workgroup waits for another, at the price of reading the input twice.
+// Scan and select, in one pass or by reduce-then-scan. docs/gpu-top-k.md describes both.
 #pragma once
 
 #include "algorithms/scan/kernels/scan_args.h"
@@ -25,6 +25,7 @@ void record_reduce(runtime::Recorder& recorder, GpuItems items, kernels::ScanRul
 void record_report_count(runtime::Recorder& recorder, runtime::Region total,
                          runtime::Region reported, std::size_t capacity);
 
+// `flags` starts on a multiple of 16 bytes.
 void record_select(runtime::Recorder& recorder, GpuItems items, runtime::Region flags,
                    runtime::Region selected, runtime::Region selected_count);
 

@@ -20,7 +20,7 @@ FUNCTION Item load_flipped(ConstBytePtr items, u32 index, u32 count, ScanRule ru
 }
 
 // Combines the values of all lower lanes. It contains a barrier and does not protect its shared
-// memory from reuse, so a kernel may call it only once.
+// memory from reuse, so a kernel must put another between two calls.
 FUNCTION Item group_exclusive_scan(ScanRule rule, Item value) {
   const u32 lane = wave_lane();
   Item inclusive = value;
@@ -37,6 +37,31 @@ FUNCTION Item group_exclusive_scan(ScanRule rule, Item value) {
     before = combine(rule, before, sh_wave_totals[wave]);
   }
   return before;
+}
+
+// The total of the last `group_exclusive_scan`.
+FUNCTION Item scanned_total(ScanRule rule) {
+  Item total = Item(0);
+  for (u32 wave = 0u; wave < waves_per_group(); ++wave) {
+    total = combine(rule, total, sh_wave_totals[wave]);
+  }
+  return total;
+}
+
+FUNCTION Item wave_combine(ScanRule rule, Item value) {
+  Item total = value;
+  for (u32 distance = 1u; distance < wave_size(); distance *= 2u) {
+    total = combine(rule, total, wave_shuffle_item(total, wave_lane() ^ distance));
+  }
+  return total;
+}
+
+// Combines the values of all lanes. Like `group_exclusive_scan`, it needs a barrier between calls.
+FUNCTION Item group_combine(ScanRule rule, Item value) {
+  const Item wave_total = wave_combine(rule, value);
+  if (wave_lane() == 0u) sh_wave_totals[wave_index()] = wave_total;
+  group_barrier();
+  return scanned_total(rule);
 }
 
 DIALECT_END

@@ -4,6 +4,8 @@
 
 #include "algorithms/sort/gpu/sort.h"
 #include "algorithms/sort/kernels/sort_args.h"
+#include "algorithms/top_k/gpu/threshold.h"
+#include "algorithms/top_k/kernels/threshold_args.h"
 #include "algorithms/top_k/kernels/top_k_args.h"
 #include "generated/top_k_kernels.h"
 
@@ -11,10 +13,11 @@ namespace lockstep::ranking {
 namespace {
 
 using kernels::divide_up;
-using runtime::DeviceCount;
 using runtime::Grid;
+using runtime::Operation;
 using runtime::Recorder;
 using runtime::Region;
+using runtime::Variant;
 using sorting::Payload;
 
 // Enough workgroups to fill a GPU, with strips short enough to bound their loops.
@@ -24,11 +27,6 @@ constexpr u32 kMaxStripKeys = 32 * kernels::kSelectionStripUnit;
 // again costs less than moving them with their indices.
 constexpr u32 kRowsPerCandidates = 4;
 constexpr std::size_t kHistogramBytes = kernels::kHistogramWords * sizeof(u32);
-
-struct Rows {
-  u32 count;
-  DeviceCount length;
-};
 
 Rows rows_of(const GpuTopK& job) {
   if (job.row_length == 0) return {1, job.count};
@@ -120,6 +118,15 @@ void record_by_selecting(Recorder& recorder, const GpuTopK& job, Rows rows) {
 void record_top_k(Recorder& recorder, const GpuTopK& job) {
   const Rows rows = rows_of(job);
   const std::size_t length = rows.length.bound;
+  if (rows.count != 0 && job.k != 0 && job.k <= kernels::kMaxThresholdK) {
+    if (rows.count > 1 && length <= kernels::kMaxShortRow) {
+      if (recorder.variant(Operation::TopKRows, job.count.bound) == Variant::TopKRowsSelect) {
+        return record_in_short_rows(recorder, job, rows);
+      }
+    } else if (recorder.variant(Operation::TopK, job.count.bound) == Variant::TopKThreshold) {
+      return record_in_long_rows(recorder, job, rows);
+    }
+  }
   if (rows.count == 0 || length * job.key_bytes <= kernels::kTileBytes || job.k > length / 2) {
     record_by_sorting(recorder, job, rows);
   } else {

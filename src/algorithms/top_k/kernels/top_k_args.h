@@ -1,4 +1,4 @@
-// docs/gpu-sort.md describes how the kernels fit together.
+// The radix selection's arguments. docs/gpu-top-k.md describes how the kernels fit together.
 #ifndef LOCKSTEP_ALGORITHMS_TOP_K_KERNELS_TOP_K_ARGS_H
 #define LOCKSTEP_ALGORITHMS_TOP_K_KERNELS_TOP_K_ARGS_H
 
