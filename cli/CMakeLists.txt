@@ -51,6 +51,7 @@ lockstep_add_unit(lockstep_cli commands COLD
   sort/array_file.cpp
   sort/command.cpp
   sort/npy_header.cpp
+  tune/command.cpp
   uniq/command.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")

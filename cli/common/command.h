@@ -51,6 +51,7 @@ Command quality_command();
 Command rollout_command();
 Command selftest_command();
 Command sort_command();
+Command tune_command();
 Command uniq_command();
 
 }  // namespace lockstep::cli

@@ -192,13 +192,13 @@ void chain(const Device& device, Answer& answer) {
 
 std::vector<Check> array_checks() {
   return {{"copy", copies, 0xa954fc191559e831},
-          {"scan and reduce", scans, 0x36bc654f908ce1d4},
-          {"select", selections, 0xa1143d85a5cf330b},
-          {"sort", sorts, 0x56f305ff7e267433},
-          {"sort: pairs and argsort", stable_sorts, 0xc62de5a0a551023c},
-          {"sort: segments and bits", partial_sorts, 0xaf4edcc654abab50},
-          {"top-k", top_ks, 0x2c1b07ace96392f6},
-          {"arrays in one batch", chain, 0xc1cd461b2a602100}};
+          {"scan and reduce", scans, 0x36bc654f908ce1d4, true},
+          {"select", selections, 0xa1143d85a5cf330b, true},
+          {"sort", sorts, 0x56f305ff7e267433, true},
+          {"sort: pairs and argsort", stable_sorts, 0xc62de5a0a551023c, true},
+          {"sort: segments and bits", partial_sorts, 0xaf4edcc654abab50, true},
+          {"top-k", top_ks, 0x2c1b07ace96392f6, true},
+          {"arrays in one batch", chain, 0xc1cd461b2a602100, true}};
 }
 
 }  // namespace lockstep::cli::selftest

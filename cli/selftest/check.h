@@ -15,6 +15,7 @@ struct Check {
   // Of the answer that every device and build must give. It changes only with the check's inputs,
   // or when a wrong result is corrected; a failing report shows the new one.
   std::uint64_t known_digest;
+  bool has_variants = false;  // Then a GPU runs it with each of them.
 };
 
 std::vector<Check> array_checks();

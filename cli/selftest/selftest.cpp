@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <exception>
+#include <utility>
+
+#include "lockstep/tune.h"
 
 namespace lockstep::cli::selftest {
 namespace {
@@ -38,6 +41,22 @@ Attempt attempt(const Check& check, const Device& device, const std::optional<An
   return {std::move(answer), failure};
 }
 
+Attempt attempt_every_variant(const Check& check, const Device& device,
+                              const std::optional<Answer>& on_cpu) {
+  if (!check.has_variants || device.name() == "cpu") return attempt(check, device, on_cpu);
+  Attempt result;
+  for (const std::vector<VariantName>& variants : detail::variant_sets()) {
+    detail::with_variants(device, variants, [&] { result = attempt(check, device, on_cpu); });
+    if (result.failure.empty()) continue;
+    const char* separator = ", with LOCKSTEP_VARIANTS=";
+    for (const VariantName& variant : variants) {
+      result.failure += std::exchange(separator, ",") + variant.operation + "=" + variant.name;
+    }
+    break;
+  }
+  return result;
+}
+
 // Padded to the width of the subject's title, unless it ends the line.
 std::string cell(std::string_view text, const Subject& subject, std::span<const Subject> all) {
   if (&subject == &all.back()) return fmt::format("{}\n", text);
@@ -66,7 +85,7 @@ std::vector<std::string> run_checks(std::span<const Check> checks,
     write(fmt::format("{:<{}}", check.name, kNameWidth));
     std::optional<Answer> on_cpu;
     for (const Subject& subject : subjects) {
-      Attempt result = attempt(check, subject.device, on_cpu);
+      Attempt result = attempt_every_variant(check, subject.device, on_cpu);
       if (&subject == &subjects.front()) on_cpu = std::move(result.answer);
       write(cell(result.failure.empty() ? "ok" : "FAILED", subject, subjects));
       if (result.failure.empty()) continue;

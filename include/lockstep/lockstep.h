@@ -19,3 +19,4 @@
 #include "lockstep/scan.h"
 #include "lockstep/sort.h"
 #include "lockstep/top_k.h"
+#include "lockstep/tune.h"

@@ -15,6 +15,7 @@ from lockstep._rollout_env import RolloutEnv, TimeStep
 from lockstep._rollouts import Scenario, Tally, rollout
 from lockstep._sorting import TopK, argsort, sort, top_k
 from lockstep._tables import Entries, HashMap, Pairs, group_by, join
+from lockstep._tuning import tune
 from lockstep._unique import unique
 
 __version__: str = _loaded.version
@@ -50,5 +51,6 @@ __all__ = [
     "rollout",
     "sort",
     "top_k",
+    "tune",
     "unique",
 ]

@@ -66,6 +66,10 @@ class Device:
     def stats(self) -> DeviceStats:
         return DeviceStats(*self._native.stats())
 
+    def variants(self) -> list[tuple[str, str]]:
+        """The operation and the name of each variant that has run here; see `tune`."""
+        return self._native.variants()
+
     def __repr__(self) -> str:
         return f"lockstep.Device({self.name!r}, threads={self.threads})"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lockstep/device.h"
+#include "lockstep/tune.h"
 #include "module.h"
 #include "warnings.h"
 
@@ -25,6 +26,19 @@ nb::tuple as_tuple(const Stats& stats) {
                         stats.bytes_downloaded, stages);
 }
 
+std::string tune_device(const Device& device, double seconds, const Stop& stop) {
+  const auto check = [&](std::string_view /*what*/, double /*done*/) { stop.throw_if_requested(); };
+  return without_gil([&] { return tune(device, {seconds, check}).json(); });
+}
+
+nb::list variants_that_ran(const Device& device) {
+  nb::list variants;
+  for (const VariantName& variant : without_gil([&] { return device.stats().variants; })) {
+    variants.append(nb::make_tuple(variant.operation, variant.name));
+  }
+  return variants;
+}
+
 // For a forked child. If the fork caught a call part-way, the device's lock may be held.
 bool may_hold_gpu(const Device& device) {
   if (device.name() == "cpu") return false;
@@ -39,6 +53,7 @@ void bind_devices(nb::module_& module) {
   nb::class_<Device>(module, "Device")
       .def_prop_ro("name", &Device::name)
       .def_prop_ro("threads", &Device::threads)
+      .def("variants", variants_that_ran)
       .def("stats", [](const Device& device) {
         return as_tuple(without_gil([&] { return device.stats(); }));
       });
@@ -47,6 +62,7 @@ void bind_devices(nb::module_& module) {
       "open_device", [](const std::string& name, unsigned threads, const Warnings& warnings) {
         return without_gil([&] { return Device::open(name, {threads, warnings.handler()}); });
       });
+  module.def("tune", tune_device);
   module.def("list_devices", list_devices);
 }
 

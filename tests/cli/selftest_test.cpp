@@ -42,6 +42,7 @@ TEST_F(Selftest, PassesASoundDevice) {
 
 TEST_F(Selftest, NamesTheFirstDifference) {
   Check check = check_named("select");
+  check.has_variants = false;
   check.compute = [](const Device& device, Answer& answer) {
     std::vector<std::uint32_t> keys = {0x50, 0x30, 0x40, 0x10, 0x20};
     sort(device, std::span(keys));

@@ -37,14 +37,11 @@ class ForcedVariants {
  public:
   ForcedVariants(const Device& device, std::vector<runtime::Variant> variants)
       : context_(runtime::Access::chooser(device).resident()),
-        before_(context_->variants().force(std::move(variants))) {}
-  ForcedVariants(const ForcedVariants&) = delete;
-  ForcedVariants& operator=(const ForcedVariants&) = delete;
-  ~ForcedVariants() { context_->variants().force(std::move(before_)); }
+        scope_(context_->variants(), std::move(variants)) {}
 
  private:
   std::shared_ptr<runtime::Context> context_;
-  std::vector<runtime::Variant> before_;
+  runtime::ScopedVariants scope_;
 };
 
 // Skips the test; in CI, where nothing may be missing, fails it.

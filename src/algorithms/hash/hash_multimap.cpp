@@ -82,7 +82,8 @@ std::shared_ptr<const Matcher> record_index(Call& call, Items items, std::size_t
 runtime::Workload join_workload(TableArray left, TableArray right) {
   const auto keys = static_cast<double>(left.size + right.size);
   return {.one_core_seconds = keys * 15e-9,
-          .bytes_over_bus = keys * static_cast<double>(left.element_bytes + sizeof(u32))};
+          .bytes_up = keys * static_cast<double>(left.element_bytes),
+          .bytes_down = keys * sizeof(u32)};
 }
 
 using Gather = std::function<void(Region left_indices, Region right_indices)>;

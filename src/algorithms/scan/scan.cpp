@@ -29,10 +29,15 @@ kernels::ScanRule rule_for(ScanSpec spec) {
 
 const char* stage_name(ScanSpec spec) { return spec.kind == ScanKind::Reduce ? "reduce" : "scan"; }
 
-// A core streams memory faster than the bus carries it, so `auto` keeps these on the CPU.
-runtime::Workload streaming(std::size_t bytes) {
+runtime::Workload streaming(runtime::Operation operation, std::size_t item_bytes,
+                            std::size_t result_bytes) {
+  // An operation is timed with as many bytes of results as of items, so a reduction counts half.
+  const std::size_t bytes = item_bytes + result_bytes;
   return {.one_core_seconds = static_cast<double>(bytes) / 8e9,
-          .bytes_over_bus = static_cast<double>(bytes)};
+          .bytes_up = static_cast<double>(item_bytes),
+          .bytes_down = static_cast<double>(result_bytes),
+          .operation = operation,
+          .items = bytes / (2 * sizeof(u32))};
 }
 
 u64 address_of(std::span<const std::byte> bytes) { return reinterpret_cast<u64>(bytes.data()); }
@@ -78,7 +83,7 @@ void scan(const Device& device, ScanSpec spec, std::span<const std::byte> items,
   }
 
   runtime::run_host_call(
-      device, stage_name(spec), streaming(items.size() + results.size()),
+      device, stage_name(spec), streaming(runtime::Operation::Scan, items.size(), results.size()),
       [&](runtime::Context&) {
         run_on_cpu(spec, {items.data(), count, spec.element_bytes}, results.data());
       },
@@ -135,7 +140,7 @@ std::size_t select(const Device& device, std::size_t element_bytes,
 
   std::size_t needed = 0;
   runtime::run_host_call(
-      device, "select", streaming(2 * items.size()),
+      device, "select", streaming(runtime::Operation::Select, items.size(), items.size()),
       [&](runtime::Context&) {
         needed = scanning::cpu_select({items.data(), count, element_bytes}, flags.data(),
                                       selected.data(), capacity);

@@ -91,9 +91,13 @@ sorting::GpuSegments upload(Recorder& recorder, CpuSegments segments) {
 
 runtime::Workload workload(SortShape shape, std::size_t count) {
   // About a nanosecond for each byte of a record.
-  const auto bytes = static_cast<double>(count * (shape.key_bytes + shape.value_bytes));
-  return {.one_core_seconds = bytes * 1e-9,
-          .bytes_over_bus = shape.payload == Payload::Indices ? bytes : 2 * bytes};
+  const std::size_t bytes = count * (shape.key_bytes + shape.value_bytes);
+  const std::size_t keys_alone = shape.payload == Payload::Indices ? count * shape.key_bytes : 0;
+  return {.one_core_seconds = static_cast<double>(bytes) * 1e-9,
+          .bytes_up = static_cast<double>(keys_alone != 0 ? keys_alone : bytes),
+          .bytes_down = static_cast<double>(bytes - keys_alone),
+          .operation = runtime::Operation::Sort,
+          .items = bytes / sizeof(u32)};
 }
 
 // With indices, `keys` is only read.

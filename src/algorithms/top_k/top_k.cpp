@@ -39,10 +39,16 @@ std::size_t checked_row_length(std::size_t count, const TopKOptions& options) {
 }
 
 // The CPU streams through the keys, and then sorts the winners.
-runtime::Workload workload(std::size_t key_bytes, std::size_t result_bytes) {
-  return {.one_core_seconds =
-              static_cast<double>(key_bytes) / 8e9 + static_cast<double>(result_bytes) * 2e-9,
-          .bytes_over_bus = static_cast<double>(key_bytes + result_bytes)};
+runtime::Workload workload(Matrix matrix, std::size_t key_bytes, std::size_t result_bytes) {
+  constexpr std::size_t kSortOverStream = 16;
+  constexpr std::size_t kShortRow = 4096;
+  const bool has_rows = matrix.rows > 1 && matrix.row_length <= kShortRow;
+  const std::size_t bytes = key_bytes + kSortOverStream * result_bytes;
+  return {.one_core_seconds = static_cast<double>(bytes) / 8e9,
+          .bytes_up = static_cast<double>(key_bytes),
+          .bytes_down = static_cast<double>(result_bytes),
+          .operation = has_rows ? runtime::Operation::TopKRows : runtime::Operation::TopK,
+          .items = (has_rows ? key_bytes : bytes) / sizeof(u32)};
 }
 
 void run_step_on_cpu(const ranking::GpuTopK& job, runtime::Context& context) {
@@ -69,7 +75,7 @@ void top_k(const Device& device, KeyType type, std::span<const std::byte> keys, 
   const kernels::KeyOrder order = sorting::stable_order_of(type, !options.smallest);
 
   runtime::run_host_call(
-      device, kName, workload(keys.size(), top_keys.size() + top_indices.size_bytes()),
+      device, kName, workload(matrix, keys.size(), top_keys.size() + top_indices.size_bytes()),
       [&](runtime::Context& context) {
         ranking::cpu_top_k({type.bytes, order, keys.data(), matrix.rows, matrix.row_length,
                             matrix.k, top_keys.data(), top_indices.data()},

@@ -159,7 +159,7 @@ void Meter::take(Frame reference, std::optional<Frame> distorted) {
   runtime::run_host_call(
       device_, "quality",
       {.one_core_seconds = frames * one_core_seconds(sheet_.features(), format_),
-       .bytes_over_bus = frames * 2 * static_cast<double>(bytes_read_)},
+       .bytes_up = frames * 2 * static_cast<double>(bytes_read_)},
       [&](runtime::Context&) {
         run_on_cpu(reference.data(), distorted ? distorted->data() : nullptr);
       },

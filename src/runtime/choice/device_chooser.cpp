@@ -1,9 +1,11 @@
 #include "runtime/choice/device_chooser.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
 
 #include "runtime/choice/known_answer.h"
+#include "runtime/choice/tuning_cache.h"
 #include "runtime/cpu/backend.h"
 #include "runtime/cuda/backend.h"
 #include "runtime/errors.h"
@@ -13,10 +15,8 @@
 namespace lockstep::runtime {
 namespace {
 
-// Cautious guesses for a discrete GPU, staging copies included: `auto` should rarely lose.
-constexpr double kOpenSeconds = 0.3;
-constexpr double kSubmitSeconds = 200e-6;
-constexpr double kBusBytesPerSecond = 4e9;
+// No GPU answers sooner, so smaller calls need no thought.
+constexpr double kLeastGpuSeconds = 20e-6;
 
 std::shared_ptr<Context> open_checked(const Candidate& candidate,
                                       const std::shared_ptr<Counters>& counters) {
@@ -85,10 +85,36 @@ DeviceChooser::DeviceChooser(std::string_view name, const DeviceOptions& options
       on_warning_(options.on_warning),
       threads_(std::make_shared<ThreadPool>(options.threads)),
       cpu_(std::make_shared<Context>(cpu_info(), open_cpu_backend(threads_), counters_)) {
-  if (mode_ == Mode::NamedGpu) gpu_ = open_named(name);
+  if (mode_ == Mode::NamedGpu) open_named(name);
 }
 
-std::shared_ptr<Context> DeviceChooser::open_named(std::string_view name) {
+const std::vector<Tuning>& DeviceChooser::tunings() {
+  if (!tunings_) tunings_ = stored_tunings();
+  return *tunings_;
+}
+
+void DeviceChooser::take_gpu(const Candidate& candidate, double search_start) {
+  gpu_ = open_checked(candidate, counters_);
+  open_seconds_ = seconds_now() - search_start;
+  for (const Tuning& stored : tunings()) {
+    if (is_for(stored, candidate.info)) tuning_ = stored;
+  }
+  if (tuning_) gpu_->variants().set_winners(winners_of(*tuning_));
+}
+
+double DeviceChooser::open_seconds() const {
+  const std::lock_guard lock(mutex_);
+  return open_seconds_;
+}
+
+void DeviceChooser::use_tuning(const Tuning& tuning) {
+  const std::lock_guard lock(mutex_);
+  tuning_ = tuning;
+  gpu_->variants().set_winners(winners_of(tuning));
+}
+
+void DeviceChooser::open_named(std::string_view name) {
+  const double start = seconds_now();
   for (const Driver& driver : drivers_) {
     if (driver.name != name.substr(0, name.find(':'))) continue;
     const std::size_t number = device_number(name);
@@ -97,7 +123,7 @@ std::shared_ptr<Context> DeviceChooser::open_named(std::string_view name) {
       if (number >= candidates.size()) {
         throw_error(ErrorKind::Device, "the last device is {}", candidates.back().info.name);
       }
-      return open_checked(candidates[number], counters_);
+      return take_gpu(candidates[number], start);
     } catch (const Error& error) {
       throw_error(error.kind(), "cannot use {}: {}", name, error.what());
     }
@@ -111,7 +137,7 @@ std::shared_ptr<Context> DeviceChooser::automatic_gpu() {
     const std::lock_guard lock(mutex_);
     if (given_up_) return nullptr;
     if (gpu_) return gpu_;
-    searched_ = true;
+    const double start = seconds_now();
     for (const Driver& driver : drivers_) {
       std::vector<Candidate> candidates;
       try {
@@ -122,7 +148,8 @@ std::shared_ptr<Context> DeviceChooser::automatic_gpu() {
       for (const Candidate& candidate : candidates) {
         if (candidate.info.software || candidate.is_hidden()) continue;
         try {
-          return gpu_ = open_checked(candidate, counters_);
+          take_gpu(candidate, start);
+          return gpu_;
         } catch (const Error& error) {
           problem = fmt::format("cannot use {}: {}", candidate.info.name, error.what());
         }
@@ -134,11 +161,35 @@ std::shared_ptr<Context> DeviceChooser::automatic_gpu() {
   return nullptr;
 }
 
-std::shared_ptr<Context> DeviceChooser::gpu_for(Workload work) {
+// Which GPU is there is known only once its driver is loaded, so the best one that was tuned
+// stands for it. Calls too small to repay the opening add up, until together they would have.
+bool DeviceChooser::is_worth_opening_for(const Workload& work) {
+  std::optional<double> gain;
+  double opening = 0;
+  for (const Tuning& stored : tunings()) {
+    const double its_gain = measured_gain(work, threads_->size(), stored);
+    if (stored.software || (gain && its_gain <= *gain)) continue;
+    gain = its_gain;
+    opening = stored.open_seconds;
+  }
+  if (!gain) return guessed_gain(work, threads_->size()) > kGuessedOpenSeconds;
+  forgone_seconds_ += std::max(*gain, 0.0);
+  return *gain > 0 && forgone_seconds_ > opening;
+}
+
+std::shared_ptr<Context> DeviceChooser::gpu_for(const Workload& work) {
   if (mode_ != Mode::Auto) return gpu_;
-  const double gpu_seconds =
-      (searched_ ? 0 : kOpenSeconds) + kSubmitSeconds + work.bytes_over_bus / kBusBytesPerSecond;
-  return gpu_seconds * threads_->size() < work.one_core_seconds ? automatic_gpu() : nullptr;
+  if (work.one_core_seconds < kLeastGpuSeconds || given_up_) return nullptr;
+  std::unique_lock lock(mutex_);
+  if (!gpu_) {
+    if (!is_worth_opening_for(work)) return nullptr;
+    lock.unlock();
+    if (!automatic_gpu()) return nullptr;
+    lock.lock();
+  }
+  const unsigned threads = threads_->size();
+  const double gain = tuning_ ? measured_gain(work, threads, *tuning_) : guessed_gain(work, threads);
+  return gain > 0 ? gpu_ : nullptr;
 }
 
 std::shared_ptr<Context> DeviceChooser::resident() {
@@ -155,12 +206,14 @@ void DeviceChooser::fall_back_or_rethrow(const Error& error) {
 }
 
 void DeviceChooser::warn_once(const std::string& message) {
-  if (warned_.exchange(true)) return;
-  const std::string warning = message + "; using the CPU instead";
+  if (!warned_.exchange(true)) warn(message + "; using the CPU instead");
+}
+
+void DeviceChooser::warn(const std::string& message) const {
   if (on_warning_) {
-    on_warning_(warning);
+    on_warning_(message);
   } else {
-    fmt::print(stderr, "lockstep: warning: {}\n", warning);
+    fmt::print(stderr, "lockstep: warning: {}\n", message);
   }
 }
 

@@ -6,7 +6,7 @@ namespace lockstep::runtime {
 
 // Returns false if the call is the CPU's to do, from the start.
 template <class OnGpu>
-bool try_on_gpu(DeviceChooser& chooser, Workload work, OnGpu& on_gpu) {
+bool try_on_gpu(DeviceChooser& chooser, const Workload& work, OnGpu& on_gpu) {
   std::shared_ptr<Context> gpu = chooser.gpu_for(work);
   if (!gpu) return false;
   try {
@@ -23,7 +23,7 @@ bool try_on_gpu(DeviceChooser& chooser, Workload work, OnGpu& on_gpu) {
 // downloads, and runs them; `on_cpu(Context&)` is called among the device's threads. A GPU leaves
 // host memory alone unless it succeeds, so `auto` can start again on the CPU.
 template <class OnCpu, class OnGpu>
-void run_host_call(const Device& device, const char* stage, Workload work, OnCpu&& on_cpu,
+void run_host_call(const Device& device, const char* stage, const Workload& work, OnCpu&& on_cpu,
                    OnGpu&& on_gpu) {
   DeviceChooser& chooser = Access::chooser(device);
   if (try_on_gpu(chooser, work, on_gpu)) return;
@@ -34,7 +34,7 @@ void run_host_call(const Device& device, const char* stage, Workload work, OnCpu
 
 // Likewise, for a `call(Recorder&)` that records its steps on either kind of device.
 template <class Call>
-void run_recorded_call(const Device& device, Workload work, Call&& call) {
+void run_recorded_call(const Device& device, const Workload& work, Call&& call) {
   DeviceChooser& chooser = Access::chooser(device);
   if (try_on_gpu(chooser, work, call)) return;
   Recorder recorder(chooser.cpu());

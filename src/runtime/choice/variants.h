@@ -59,7 +59,10 @@ constexpr const VariantInfo& info_of(Variant variant) {
 // The default comes first.
 std::vector<Variant> variants_of(Operation operation);
 
-// Reads a list such as "sort=ballot,scan=two_pass". An unknown name throws, with the known ones.
+// An unknown name throws, with the known ones.
+Variant variant_named(std::string_view operation, std::string_view name);
+
+// Reads a list such as "sort=ballot,scan=two_pass".
 std::vector<Variant> parse_variants(std::string_view list);
 
 // The fastest variant of its operation on an input of `items`.
@@ -68,23 +71,39 @@ struct Winner {
   std::size_t items;
 };
 
+// How far apart two sizes are: at least one.
+double ratio_between(std::size_t first, std::size_t second);
+
 // Any thread may use it.
 class VariantChoice {
  public:
   // Starts with the variants that $LOCKSTEP_VARIANTS forces.
   VariantChoice();
 
-  // Returns those that were forced before.
-  std::vector<Variant> force(std::vector<Variant> variants);
   void set_winners(std::vector<Winner> winners);
 
   // The forced variant, or else the winner at the nearest size, or else the default.
   Variant choose(Operation operation, std::size_t items) const;
 
  private:
+  friend class ScopedVariants;
+
   mutable std::mutex mutex_;
   std::vector<Variant> forced_;
   std::vector<Winner> winners_;
+};
+
+// Forces variants while it lives, over any that were forced before.
+class ScopedVariants {
+ public:
+  ScopedVariants(VariantChoice& choice, std::vector<Variant> variants);
+  ScopedVariants(const ScopedVariants&) = delete;
+  ScopedVariants& operator=(const ScopedVariants&) = delete;
+  ~ScopedVariants();
+
+ private:
+  VariantChoice& choice_;
+  std::vector<Variant> variants_;
 };
 
 }  // namespace lockstep::runtime

@@ -46,7 +46,7 @@ std::vector<Result> resolve_all(const Device& device, const Scenario& scenario,
   std::vector<Result> results(count);
   const auto size = static_cast<double>(count);
   runtime::run_host_call(
-      device, kernel.name, {.one_core_seconds = size * 20e-9, .bytes_over_bus = size * 64},
+      device, kernel.name, {.one_core_seconds = size * 20e-9, .bytes_up = size * 64},
       [&](runtime::Context&) {
         const OverArrayArgs args{kernels::ConstU32Ptr(reinterpret_cast<u64>(constants.data())),
                                  kernels::ConstU32x4Ptr(reinterpret_cast<u64>(items.data())),

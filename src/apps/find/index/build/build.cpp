@@ -1,11 +1,12 @@
 // The entry points that write index files.
 
-#include <cstdlib>
+#include <filesystem>
 
 #include "apps/find/index/build/collector.h"
 #include "apps/find/index/build/index_writer.h"
 #include "apps/find/index/build/replacement.h"
 #include "runtime/access.h"
+#include "runtime/cache_folder.h"
 #include "runtime/cpu/parallel.h"
 #include "runtime/errors.h"
 
@@ -14,20 +15,6 @@ namespace indexing {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Empty if the environment names none. The XDG specification ignores a relative path.
-fs::path cache_folder() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  if (cache != nullptr && *cache == '/') return cache;
-  const char* home = std::getenv("HOME");
-  return home != nullptr && *home != '\0' ? fs::path(home) / ".cache" : fs::path();
-}
-
-// A failure shows when the index is opened.
-void make_private_folders(const fs::path& folder) {
-  fs::path made;
-  for (const fs::path& part : folder) mkdir((made /= part).c_str(), 0700);
-}
 
 // An empty list, or an index given as a list, would pass for a file that may be replaced.
 void refuse_own_list(const std::string& file, const IndexSources& sources) {
@@ -123,12 +110,12 @@ std::optional<IndexSummary> try_refresh(const Device& device, const std::string&
 }  // namespace indexing
 
 std::string default_index_file() {
-  const std::filesystem::path cache = indexing::cache_folder();
+  const std::filesystem::path cache = runtime::cache_folder();
   if (cache.empty()) {
     throw Error(ErrorKind::InvalidArgument,
                 "neither XDG_CACHE_HOME nor HOME is set; set one, or name an index");
   }
-  return cache / "lockstep" / "paths.index";
+  return cache / "paths.index";
 }
 
 IndexSummary build_index(const Device& device, const std::string& file, const IndexSources& sources,
@@ -136,8 +123,8 @@ IndexSummary build_index(const Device& device, const std::string& file, const In
   if (sources.roots.empty() && sources.lists.empty()) {
     throw Error(ErrorKind::InvalidArgument, "there is nothing to index; name a folder or a list");
   }
-  if (!indexing::cache_folder().empty() && file == default_index_file()) {
-    indexing::make_private_folders(std::filesystem::path(file).parent_path());
+  if (!runtime::cache_folder().empty() && file == default_index_file()) {
+    runtime::make_cache_folder();
   }
   return *indexing::write_file(device, file, sources, listeners, {}, std::nullopt);
 }

@@ -1,0 +1,87 @@
+#include "apps/tune/trial.h"
+
+#include <algorithm>
+#include <random>
+
+#include "apps/tune/stopwatch.h"
+#include "lockstep/copy.h"
+#include "lockstep/scan.h"
+#include "lockstep/top_k.h"
+
+namespace lockstep::tuning {
+namespace {
+
+using runtime::Operation;
+
+constexpr std::size_t kTopK = 100;
+constexpr std::size_t kRowLength = 512;
+constexpr std::size_t kTopKOfARow = 8;
+
+std::vector<std::uint8_t> low_bits(std::span<const std::uint32_t> items) {
+  std::vector<std::uint8_t> bits(items.size());
+  std::ranges::transform(items, bits.begin(), [](std::uint32_t item) { return item % 2; });
+  return bits;
+}
+
+std::size_t result_count(Operation operation, std::size_t items) {
+  if (operation == Operation::TopK) return kTopK;
+  return operation == Operation::TopKRows ? items / kRowLength * kTopKOfARow : items;
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> random_items(std::size_t count) {
+  std::mt19937 random(static_cast<std::uint32_t>(count));
+  std::vector<std::uint32_t> items(count);
+  for (std::uint32_t& item : items) item = static_cast<std::uint32_t>(random());
+  return items;
+}
+
+Trial::Trial(const Device& device, Operation operation, std::span<const std::uint32_t> items)
+    : operation_(operation),
+      batch_(device),
+      items_(device, items),
+      flags_(device, low_bits(items.first(operation == Operation::Select ? items.size() : 0))),
+      output_(device, result_count(operation, items.size())),
+      indices_or_count_(device, output_.size() < items.size() ? output_.size() : 1) {}
+
+void Trial::record() {
+  switch (operation_) {
+    case Operation::Sort:
+      return sort(batch_, output_);
+    case Operation::TopK:
+      return top_k(batch_, items_, kTopK, output_, indices_or_count_);
+    case Operation::TopKRows:
+      return top_k(batch_, items_, kTopKOfARow, output_, indices_or_count_,
+                   {.row_length = kRowLength});
+    case Operation::Scan:
+      return inclusive_scan(batch_, items_, output_);
+    case Operation::Select:
+      return select(batch_, items_, flags_, output_, indices_or_count_);
+  }
+}
+
+double Trial::run() {
+  if (operation_ == Operation::Sort) {
+    copy(batch_, items_, output_);
+    batch_.run();
+  }
+  return seconds_of([&] {
+    record();
+    batch_.run();
+  });
+}
+
+std::vector<std::uint32_t> Trial::results() {
+  std::vector<std::uint32_t> words(output_.size() + indices_or_count_.size());
+  const std::span first = std::span(words).first(output_.size());
+  const std::span second = std::span(words).subspan(output_.size());
+  output_.write(first);
+  indices_or_count_.write(second);
+  run();
+  output_.read(first);
+  indices_or_count_.read(second);
+  return words;
+}
+
+}  // namespace lockstep::tuning
