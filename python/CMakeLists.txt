@@ -13,6 +13,7 @@ lockstep_add_unit(lockstep_python bindings
   native/quality.cpp
   native/rollouts.cpp
   native/sorting.cpp
+  native/streams.cpp
   native/tables.cpp)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lockstep)
 set_target_properties(lockstep_python PROPERTIES

@@ -129,6 +129,7 @@ lockstep_add_test_program(runtime_tests
   apps/quality/fallback_test.cpp
   apps/rollout/costs_test.cpp
   apps/rollout/released_names_test.cpp
+  apps/tune/tune_test.cpp
   runtime/cpu/thread_pool_test.cpp
   cli/selftest_test.cpp
   simulator/simulator_test.cpp

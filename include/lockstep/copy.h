@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
+#include <vector>
 
 #include "lockstep/batch.h"
 
@@ -19,6 +20,25 @@ enum class Widening { None, Unsigned, Signed };
 
 void copy(Batch& batch, std::size_t element_bytes, Widening widening, const RawBuffer& from,
           RawBuffer& to, Count count);
+
+/// Elements of a buffer, whatever its own type. `first` and the strides count elements.
+struct StridedView {
+  struct Axis {
+    std::size_t size;
+    std::ptrdiff_t stride;
+  };
+
+  std::size_t element_bytes;
+  std::size_t first;
+  std::vector<Axis> axes;  ///< The outermost first.
+};
+
+/// A key is a float that sorts as the 16-bit one does. An index goes from 32 bits to 64.
+enum class Recoding { None, Float16ToKey, KeyToFloat16, Bfloat16ToKey, KeyToBfloat16, WidenIndex };
+
+/// Writes the view's elements to the start of `to`, in row-major order.
+void copy_strided(Batch& batch, const RawBuffer& from, const StridedView& view, Recoding recoding,
+                  RawBuffer& to);
 
 }  // namespace detail
 

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 
 #include "lockstep/batch.h"
@@ -55,4 +57,21 @@ void enqueue_cuda(const Device& device, void* stream, Buffer<std::byte>& scratch
 /// the first four bytes of their scratch, which are zero after a success.
 void check_recorded(const Buffer<std::byte>& scratch);
 
+namespace detail {
+
+/// A point in the work of CUDA streams.
+class CudaEvent {
+ public:
+  virtual ~CudaEvent() = default;
+  virtual bool has_passed() const = 0;
+  virtual void wait() const = 0;
+  /// Makes the stream's later work wait for it. The host does not.
+  virtual void hold(void* stream) const = 0;
+};
+
+/// After all that is queued on `stream`; with none, on every stream of the device.
+std::shared_ptr<const CudaEvent> record_cuda_event(const Device& device,
+                                                   std::optional<void*> stream);
+
+}  // namespace detail
 }  // namespace lockstep

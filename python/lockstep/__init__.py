@@ -4,7 +4,8 @@ Every function takes ``device=``: "auto", "cpu", "vulkan[:N]", "cuda[:N]" or a `
 `lockstep.distributed` spreads video quality and rollouts over a Dask cluster.
 """
 
-from lockstep._arrays import DeviceArray, asarray
+from lockstep._arrays import DeviceArray
+from lockstep._inputs import asarray
 from lockstep._device import Device, DeviceInfo, DeviceStats, devices
 from lockstep._errors import DeviceError, LimitError, LockstepWarning
 from lockstep._frames import FrameFormat

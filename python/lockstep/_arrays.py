@@ -3,27 +3,23 @@
 from __future__ import annotations
 
 import math
-import sys
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from lockstep._device import Device, DeviceLike, Resident, resolve
+from lockstep._device import Device, Resident
+from lockstep._dtypes import BFLOAT16, DType, dlpack_code, name_of
 from lockstep._loader import native
+from lockstep._streams import DEFAULT_STREAM, handle_of
 
 Array: TypeAlias = NDArray[Any]
+_Owned = TypeVar("_Owned")
 
-INTEGERS = tuple(map(np.dtype, ("int32", "int64", "uint32", "uint64")))
-KEYS = (*INTEGERS, np.dtype("float32"), np.dtype("float64"))
-SAMPLES = (np.dtype("uint8"), np.dtype("uint16"))
-_STORABLE = (*KEYS, *SAMPLES, np.dtype("bool"))
-
-# DLPack's numbers for kinds of device, and for CUDA's legacy default stream, which ours waits for.
+# DLPack's numbers for kinds of device, and for a consumer that orders its streams itself.
 _DLPACK_CPU = 1
-_DLPACK_CUDA = 2
-_DEFAULT_STREAM = 1
+DLPACK_CUDA = 2
+_NO_STREAM = -1
 
 
 class SupportsDLPack(Protocol):
@@ -77,22 +73,28 @@ class DeviceArray(Resident):
         return self._shape[0]
 
     def __repr__(self) -> str:
-        where = self._memory.device
-        return f"lockstep.DeviceArray(shape={self.shape}, dtype={self.dtype}, device={where!r})"
+        where, dtype = self._memory.device, name_of(self._dtype)
+        return f"lockstep.DeviceArray(shape={self.shape}, dtype={dtype}, device={where!r})"
 
     def __reduce__(self) -> tuple[object, tuple[Array, Device]]:
-        return _restore, (np.asarray(self), self.device)
+        return _restore, (self._fetch(), self.device)
 
     def reshape(self, shape: int | tuple[int, ...]) -> DeviceArray:
         """The same memory in another shape."""
         shape = np.broadcast_to(False, self._shape).reshape(shape).shape
         return DeviceArray(self._memory, shape, self._dtype, self.device, self._writeable)
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+    def _usable(self, owned: _Owned) -> _Owned:
+        """For work that is not queued on a stream, so it waits for any that is."""
+        super()._usable(self._memory).wait()
+        return owned
+
+    def _fetch(self, copy: bool | None = None) -> Array:
         memory = self._usable(self._memory)
         host: Array
         if memory.device == "cpu" and not copy and self.size != 0:
-            host = np.from_dlpack(memory.share([memory.size], False, _DLPACK_CPU, 0))
+            length, as_bytes = self.size * self._dtype.itemsize, dlpack_code(np.dtype(np.uint8))
+            host = np.from_dlpack(memory.share([length], as_bytes, 8, _DLPACK_CPU, 0))
             host = host.view(self._dtype).reshape(self._shape)
             if not self._writeable:
                 host.flags.writeable = False
@@ -101,7 +103,15 @@ class DeviceArray(Resident):
         else:
             host = np.empty(self._shape, self._dtype)
             memory.download(as_stored(host))
-        if dtype is None or np.dtype(dtype) == self._dtype:
+        return host
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        host = self._fetch(copy)
+        if host.dtype == BFLOAT16:
+            if copy is False:
+                raise ValueError("bfloat16 cannot reach NumPy without a copy")
+            host = np.asarray(host.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+        if dtype is None or np.dtype(dtype) == host.dtype:
             return host
         if copy is False:
             raise ValueError(f"{self._dtype} cannot become {np.dtype(dtype)} without a copy")
@@ -111,39 +121,76 @@ class DeviceArray(Resident):
         kind, _, number = self._memory.device.partition(":")
         if kind == "vulkan":
             raise BufferError("DLPack cannot share Vulkan memory; fetch it with numpy.asarray")
-        return (_DLPACK_CPU, 0) if kind == "cpu" else (_DLPACK_CUDA, int(number))
+        return (_DLPACK_CPU, 0) if kind == "cpu" else (DLPACK_CUDA, int(number))
 
     def __dlpack__(self, /, *, stream: Any = None, **options: Any) -> Any:
-        """Every call has ended when it returns, so no stream needs to wait."""
-        if self._memory.device == "cpu":
+        """On CUDA, the consumer's `stream` waits for the work that makes this array."""
+        if self._memory.device == "cpu" and name_of(self._dtype) != "bfloat16":
             return np.asarray(self).__dlpack__(**options)
-        if options.get("dl_device") == (_DLPACK_CPU, 0) and options.get("copy") is not False:
+        wants_host = options.get("dl_device") == (_DLPACK_CPU, 0) and self._memory.device != "cpu"
+        if wants_host and options.get("copy") is not False:
             return np.asarray(self).__dlpack__(**options)
         kind, number = self.__dlpack_device__()
-        if self._dtype == np.uint16:
-            raise BufferError("DLPack cannot share uint16 samples; fetch them with numpy.asarray")
-        shared = self._usable(self._memory).share(
-            self._shape, self._dtype.kind == "b", kind, number
-        )
-        return shared.__dlpack__(**options)
+        memory = super()._usable(self._memory)
+        if kind == DLPACK_CUDA:
+            consumer = None if stream == _NO_STREAM else handle_of(stream or DEFAULT_STREAM)
+            memory.hand_over(self.device._pool, consumer)
+        code, bits = dlpack_code(self._dtype), 8 * self._dtype.itemsize
+        return memory.share(self._shape, code, bits, kind, number).__dlpack__(**options)
+
+
+class View(NamedTuple):
+    """Elements of a device's array, in any layout. `first` and `strides` count elements."""
+
+    base: DeviceArray
+    first: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+    @staticmethod
+    def of(array: DeviceArray) -> View:
+        return View(array, 0, array.shape, _row_major_strides(array.shape))
+
+    @property
+    def dtype(self) -> DType:
+        return self.base.dtype
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_whole_base(self) -> bool:
+        """Whether it has the elements of `base`, in their order."""
+        axes = zip(self.shape, self.strides, _row_major_strides(self.shape), strict=True)
+        in_order = all(size == 1 or stride == expected for size, stride, expected in axes)
+        return self.first == 0 and self.size == self.base.size and in_order
+
+    def moveaxis(self, start: int, end: int) -> View:
+        order = list(range(len(self.shape)))
+        order.insert(end % len(order), order.pop(start))
+        shape, strides = (tuple(of[axis] for axis in order) for of in (self.shape, self.strides))
+        return View(self.base, self.first, shape, strides)
+
+    def copy_to(self, queue: native.Queue, target: DeviceArray, recoding: native.Recoding) -> None:
+        layout = (self.dtype.itemsize, self.first, self.shape, self.strides)
+        native.copy_view(queue, self.base._memory, *layout, recoding, target._memory)
+
+    def gathered(self, queue: native.Queue, dtype: DType, recoding: native.Recoding) -> DeviceArray:
+        result = allocate(self.base.device, queue, self.shape, dtype)
+        self.copy_to(queue, result, recoding)
+        return result
+
+
+HostOrView: TypeAlias = Array | View
+
+
+def _row_major_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def _restore(contents: Array, device: Device) -> DeviceArray:
-    return asarray(contents, device=device)
-
-
-def asarray(a: HostLike, *, device: DeviceLike = None) -> DeviceArray:
-    """Puts an array on a device, to stay there between calls.
-
-    No copy is made of a contiguous array that lies there already: host memory on "cpu", or another
-    library's CUDA array. It takes 32- and 64-bit integers and floats, bool, uint8 and uint16.
-    """
-    source = take_array(a, "a", _STORABLE, device)
-    if isinstance(source, DeviceArray):
-        if device is None or resolve(device) is source.device:
-            return source
-        source = np.asarray(source)
-    return put_on(resolve(device), source)
+    return put_on(device, contents)
 
 
 def put_on(device: Device, host: Array) -> DeviceArray:
@@ -156,9 +203,11 @@ def put_on(device: Device, host: Array) -> DeviceArray:
     return DeviceArray(memory, host.shape, host.dtype, device)
 
 
-def allocate(device: Device, shape: tuple[int, ...], dtype: DTypeLike) -> DeviceArray:
+def allocate(
+    device: Device, queue: native.Queue, shape: tuple[int, ...], dtype: DTypeLike
+) -> DeviceArray:
     like = as_stored(np.empty(1, dtype))
-    memory = native.allocate(device._native, math.prod(shape) * like.size, like)
+    memory = native.allocate(queue, math.prod(shape) * like.size, like)
     return DeviceArray(memory, shape, np.dtype(dtype), device)
 
 
@@ -168,58 +217,3 @@ def as_stored(host: Array) -> Array:
         host = host.copy(order="C")
     flat = host.reshape(-1)
     return flat if flat.itemsize >= 4 else flat.view(np.uint8)
-
-
-def take_array(
-    a: object, name: str, dtypes: tuple[np.dtype[Any], ...], device: DeviceLike = None
-) -> Array | DeviceArray:
-    """An argument as one of our two kinds of array, with one of these dtypes."""
-    array = any_array(a, name, device)
-    if isinstance(array, np.ndarray) and not array.dtype.isnative:
-        array = array.astype(array.dtype.newbyteorder("="))
-    if array.dtype not in dtypes:
-        *others, last = (dtype.name for dtype in dtypes)
-        raise TypeError(
-            f"{name} has dtype {array.dtype}, but must be {', '.join(others)} or {last}; "
-            "convert it with astype"
-        )
-    return array
-
-
-def any_array(a: Any, name: str, device: DeviceLike = None) -> Array | DeviceArray:
-    if type(a) is np.ndarray or isinstance(a, DeviceArray):
-        return a
-    if isinstance(a, np.ndarray):
-        if np.ma.is_masked(a):
-            raise TypeError(f"{name} has masked elements; fill or drop them first")
-    elif hasattr(a, "__dlpack_device__") and not hasattr(a, "__arrow_c_array__"):
-        kind, number = a.__dlpack_device__()
-        if kind == _DLPACK_CUDA:
-            return _wrap_cuda(a, name, number, device)
-        if not hasattr(a, "__array__"):
-            return np.from_dlpack(a)
-    return np.asarray(a)
-
-
-def _exporting(a: SupportsDLPack, number: int) -> AbstractContextManager[object]:
-    """PyTorch exports a tensor only while its device is the current one."""
-    torch = sys.modules.get("torch")
-    if torch is None or not isinstance(a, torch.Tensor):
-        return nullcontext()
-    on_its_device: AbstractContextManager[object] = torch.cuda.device(number)
-    return on_its_device
-
-
-def _wrap_cuda(a: SupportsDLPack, name: str, number: int, wanted: DeviceLike) -> DeviceArray:
-    home = f"cuda:{number}"
-    device = wanted if isinstance(wanted, Device) and wanted.name == home else resolve(home)
-    with _exporting(a, number):
-        capsule = a.__dlpack__(stream=_DEFAULT_STREAM)
-    try:
-        memory, dtype, shape = native.wrap(device._native, capsule)
-    except TypeError:
-        raise TypeError(
-            f"{name} is on {home}, so it must be C-contiguous, and of uint8 or of 32- or 64-bit "
-            "integers or floats"
-        ) from None
-    return DeviceArray(memory, tuple(shape), dtype, device)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import weakref
 from typing import NamedTuple, TypeAlias, TypeVar
@@ -52,6 +53,9 @@ class Device:
         self._handle = native.open_device(opened, threads, self._warnings)
         self._is_lost = False
         self._cpu: Device | None = None
+        self._waiting_queue = native.Queue(self._handle)
+        self._pool = native.StreamPool(self._handle)
+        self._in_flight: list[native.DeviceMemory] = []
         _process.devices.add(self)
 
     @property
@@ -90,6 +94,22 @@ class Device:
         if self._cpu is None:
             self._cpu = Device("cpu", threads=self._arguments[1])
         return self._cpu
+
+    @property
+    def _queue(self) -> native.Queue:
+        """For work that the host waits for."""
+        if self._is_lost:
+            raise _forked_error(self.name)
+        return self._waiting_queue
+
+    def _keep_while_busy(self, memory: native.DeviceMemory | None) -> None:
+        """Keeps an input from its owner until a stream has read it, and lets go of earlier ones."""
+        for earlier in tuple(self._in_flight):
+            if not earlier.is_busy():
+                with contextlib.suppress(ValueError):  # Another thread may have been first.
+                    self._in_flight.remove(earlier)
+        if memory is not None and memory not in self._in_flight:
+            self._in_flight.append(memory)
 
     def _issue_warnings(self) -> None:
         warn(self._warnings.take())
@@ -136,7 +156,7 @@ def resolve(device: DeviceLike) -> Device:
 
 def _name_or_default(name: str | None) -> str:
     if name is None:
-        return os.environ.get("LOCKSTEP_DEVICE") or "auto"
+        return native.device_variable() or "auto"
     if not isinstance(name, str):
         raise TypeError(f"device must be a name or a lockstep.Device, not {type(name).__name__}")
     return name

@@ -8,7 +8,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from lockstep._arrays import SAMPLES, Array, DeviceArray, HostLike, take_array
+from lockstep._arrays import Array, DeviceArray, HostLike
+from lockstep._dtypes import SAMPLES
+from lockstep._inputs import take_array
 from lockstep._errors import one_of, whole
 from lockstep._loader import native
 from lockstep._place import AnyArray

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lockstep._arrays import HostLike, any_array
+from lockstep._arrays import HostLike
+from lockstep._inputs import any_array
 from lockstep._device import DeviceLike, Resident, resolve
 from lockstep._errors import whole
 from lockstep._interrupts import interruptible

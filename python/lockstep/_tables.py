@@ -7,11 +7,14 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from lockstep._arrays import INTEGERS, Array, DeviceArray, HostLike, any_array, take_array
+from lockstep._arrays import Array, DeviceArray, HostLike
+from lockstep._inputs import any_array, take_array, wait_for
 from lockstep._device import Device, DeviceLike, Resident, resolve
+from lockstep._dtypes import INTEGERS
 from lockstep._errors import one_of, whole
 from lockstep._loader import native
 from lockstep._place import AnyArray, Place, check_size
+from lockstep._streams import StreamLike
 
 Reduction = Literal["sum", "min", "max", "count"]
 _REDUCTIONS = ("sum", "min", "max", "count")
@@ -163,13 +166,16 @@ def group_by(
     reduce: Reduction = "sum",
     *,
     device: DeviceLike = None,
+    stream: StreamLike = None,
 ) -> Entries:
     """The distinct keys in ascending order, and the "sum", "min", "max" or "count" of each.
 
     Keys and values are 32- or 64-bit integers. As in NumPy, sums and counts have 64 bits, and sums
     wrap past that. Floats are refused, since their sums depend on the order of addition.
+    On CUDA it waits for `stream` before it reads the arrays, and for its own work.
     """
     _check_reduction(reduce, values)
+    wait_for(stream, keys, values)
     key_array = _integers(keys, "keys", device)
     if values is None or reduce == "count":
         place = Place(device, key_array)
@@ -193,12 +199,13 @@ def group_by(
     return table.entries(on_device=place.is_resident)
 
 
-def join(left: HostLike, right: HostLike, *, device: DeviceLike = None) -> Pairs:
+def join(left: HostLike, right: HostLike, *, device: DeviceLike = None, stream: StreamLike = None) -> Pairs:
     """An inner join of two 1-D arrays of integer keys: the int64 indices of every equal pair.
 
     The pairs ascend by left index and then by right. The table is built from `right`, so put the
-    shorter side there.
+    shorter side there. `stream` is as for `group_by`.
     """
+    wait_for(stream, left, right)
     sides = [_integers(left, "left", device), _integers(right, "right", device)]
     for name, side in zip(("left", "right"), sides, strict=True):
         if side.ndim != 1:

@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from lockstep._arrays import INTEGERS, KEYS, DeviceArray, HostLike, take_array
+from lockstep._arrays import DeviceArray, HostLike
+from lockstep._inputs import take_array, wait_for
 from lockstep._device import DeviceLike
+from lockstep._dtypes import INTEGERS, KEYS
 from lockstep._sorting import argsort, sort
+from lockstep._streams import StreamLike
 from lockstep._tables import group_by
 
 
@@ -17,12 +20,15 @@ def unique(
     return_counts: bool = False,
     *,
     device: DeviceLike = None,
+    stream: StreamLike = None,
 ) -> Any:
     """The sorted distinct elements, as from ``numpy.unique``, and in a tuple what else is asked.
 
     That is the first index of each, the array as indices into them, and their counts. All NaNs
     count as one element. A `DeviceArray` must hold integers, and can give only the counts.
+    `stream` is as for `group_by`.
     """
+    wait_for(stream, a)
     array = take_array(a, "a", KEYS, device)
     if isinstance(array, DeviceArray):
         if return_index or return_inverse:

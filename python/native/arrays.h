@@ -11,6 +11,7 @@
 
 #include "call.h"
 #include "lockstep/batch.h"
+#include "streams.h"
 
 namespace lockstep::python {
 
@@ -24,6 +25,7 @@ struct DeviceMemory {
   std::variant<Buffer<std::uint8_t>, Buffer<std::uint32_t>, Buffer<std::int32_t>, Buffer<float>,
                Buffer<std::uint64_t>, Buffer<std::int64_t>, Buffer<double>>
       buffer;
+  std::unique_ptr<StreamUse> use = std::make_unique<StreamUse>();
 
   const detail::RawBuffer& raw() const {
     return std::visit(
@@ -80,6 +82,30 @@ void run_batch(const Device& device, Record record) {
   record(batch);
   batch.run();
 }
+
+// Where work on a device's arrays goes: into a batch that is waited for, or onto a CUDA stream.
+class Queue {
+ public:
+  explicit Queue(Device device) : device_(std::move(device)) {}
+  Queue(std::shared_ptr<StreamPool> pool, std::uintptr_t stream)
+      : device_(pool->device()), pool_(std::move(pool)), stream_(reinterpret_cast<void*>(stream)) {}
+
+  template <class T>
+  DeviceMemory allocate(std::size_t size) const {
+    if (!pool_) return {{}, without_gil([&] { return Buffer<T>(device_, size); })};
+    auto use = without_gil([&] { return pool_->lend(size * sizeof(T)); });
+    T* const start = static_cast<T*>(locate(use->block.value()).pointer);
+    return {{}, Buffer<T>::wrap(device_, start, size), std::move(use)};
+  }
+
+  // `arrays` are all that the operations read or write.
+  void run(std::initializer_list<const DeviceMemory*> arrays, const Operations& operations) const;
+
+ private:
+  Device device_;
+  std::shared_ptr<StreamPool> pool_;
+  void* stream_ = nullptr;
+};
 
 // Hands the vector's memory to NumPy.
 template <class T>

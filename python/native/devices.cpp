@@ -1,6 +1,7 @@
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "lockstep/device.h"
 #include "lockstep/tune.h"
@@ -62,6 +63,11 @@ void bind_devices(nb::module_& module) {
       "open_device", [](const std::string& name, unsigned threads, const Warnings& warnings) {
         return without_gil([&] { return Device::open(name, {threads, warnings.handler()}); });
       });
+  // Ten times as quick as `os.environ`, which writes through to it.
+  module.def("device_variable", [] {
+    const char* name = std::getenv("LOCKSTEP_DEVICE");
+    return nb::steal(PyUnicode_DecodeFSDefault(name != nullptr ? name : ""));
+  });
   module.def("tune", tune_device);
   module.def("list_devices", list_devices);
 }

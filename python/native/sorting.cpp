@@ -5,34 +5,48 @@
 namespace lockstep::python {
 namespace {
 
-// Calls `use(Key(), device or batch)`.
-template <class Array, class Use>
-void run_on_keys(const Device& device, Array& keys, Use use) {
-  without_gil([&] {
-    with_key_type(keys.dtype(), [&](auto key) {
-      if constexpr (std::is_same_v<Array, DeviceMemory>) {
-        run_batch(device, [&](Batch& batch) { use(key, batch); });
-      } else {
-        use(key, device);
-      }
-    });
-  });
+// Calls `use(Key(), device)` or `use(Key(), batch)`.
+template <class Use>
+void run_on_keys(const Device& device, const HostArray& keys, const HostArray& /*other*/, Use use) {
+  without_gil([&] { with_key_type(keys.dtype(), [&](auto key) { use(key, device); }); });
 }
 
-template <class Array>
-void sort_rows(const Device& device, Array& keys, std::size_t row_length, bool descending) {
-  run_on_keys(device, keys, [&]<class Key>(Key, auto& where) {
+template <class Use>
+void run_on_keys(const Queue& queue, DeviceMemory& keys, DeviceMemory& other, Use use) {
+  queue.run({&keys, &other},
+            [&](Batch& batch) { with_key_type(keys.dtype(), [&](auto key) { use(key, batch); }); });
+}
+
+template <class Where, class Array>
+void sort_rows(const Where& target, Array& keys, std::size_t row_length, bool descending) {
+  run_on_keys(target, keys, keys, [&]<class Key>(Key, auto& where) {
     sort(where, elements<Key>(keys),
          {.descending = descending, .segments = Segments::rows(row_length)});
   });
 }
 
-template <class Array>
-void argsort_rows(const Device& device, Array& keys, Array& indices, std::size_t row_length,
+template <class Where, class Array>
+void argsort_rows(const Where& target, Array& keys, Array& indices, std::size_t row_length,
                   bool descending) {
-  run_on_keys(device, keys, [&]<class Key>(Key, auto& where) {
+  run_on_keys(target, keys, indices, [&]<class Key>(Key, auto& where) {
     argsort(where, elements<Key>(keys), elements<std::uint32_t>(indices),
             {.descending = descending, .segments = Segments::rows(row_length)});
+  });
+}
+
+// For a short NumPy vector, whose sort takes less time than describing it as a `HostArray` does.
+// `kind` is its dtype's, which is in the machine's byte order.
+void sort_short(const Device& device, nb::handle keys, char kind, bool descending) {
+  Py_buffer view;
+  if (PyObject_GetBuffer(keys.ptr(), &view, PyBUF_WRITABLE) != 0) throw nb::python_error();
+  const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> release(&view, PyBuffer_Release);
+  using Code = nb::dlpack::dtype_code;
+  const Code code = kind == 'f' ? Code::Float : kind == 'i' ? Code::Int : Code::UInt;
+  const nb::dlpack::dtype dtype{static_cast<std::uint8_t>(code),
+                                static_cast<std::uint8_t>(8 * view.itemsize), 1};
+  with_key_type(dtype, [&]<class Key>(Key) {
+    const std::span items(static_cast<Key*>(view.buf), view.len / sizeof(Key));
+    without_gil([&] { sort(device, items, {.descending = descending}); });
   });
 }
 
@@ -46,29 +60,28 @@ nb::tuple top_k_on_host(const Device& device, const HostArray& keys, std::size_t
   });
 }
 
-nb::tuple top_k_on_device(const Device& device, DeviceMemory& keys, std::size_t k,
+nb::tuple top_k_on_device(const Queue& queue, DeviceMemory& keys, std::size_t k,
                           std::size_t row_length, bool smallest) {
   const std::size_t size = keys.raw().size() / row_length * std::min(k, row_length);
   return with_key_type(keys.dtype(), [&]<class Key>(Key) {
-    auto top = without_gil([&] {
-      std::pair results(Buffer<Key>(device, size), Buffer<std::uint32_t>(device, size));
-      run_batch(device, [&](Batch& batch) {
-        top_k(batch, elements<Key>(keys), k, results.first, results.second, {smallest, row_length});
-      });
-      return results;
+    DeviceMemory top = queue.allocate<Key>(size);
+    DeviceMemory indices = queue.allocate<std::uint32_t>(size);
+    queue.run({&keys, &top, &indices}, [&](Batch& batch) {
+      top_k(batch, elements<Key>(keys), k, elements<Key>(top), elements<std::uint32_t>(indices),
+            {smallest, row_length});
     });
-    return nb::make_tuple(DeviceMemory{{}, std::move(top.first)},
-                          DeviceMemory{{}, std::move(top.second)});
+    return nb::make_tuple(std::move(top), std::move(indices));
   });
 }
 
 }  // namespace
 
 void bind_sorting(nb::module_& module) {
-  module.def("sort", sort_rows<DeviceMemory>);
-  module.def("sort", sort_rows<const HostArray>);
-  module.def("argsort", argsort_rows<DeviceMemory>);
-  module.def("argsort", argsort_rows<const HostArray>);
+  module.def("sort", sort_rows<Queue, DeviceMemory>);
+  module.def("sort", sort_rows<Device, const HostArray>);
+  module.def("sort_short", sort_short);
+  module.def("argsort", argsort_rows<Queue, DeviceMemory>);
+  module.def("argsort", argsort_rows<Device, const HostArray>);
   module.def("top_k", top_k_on_device);
   module.def("top_k", top_k_on_host);
 }

@@ -15,4 +15,8 @@ void Backend::record(CallersQueue queue, std::span<const Command> /*commands*/) 
                   : "a VkCommandBuffer needs a device from adopt_vulkan");
 }
 
+std::unique_ptr<detail::CudaEvent> Backend::record_cuda_event(std::optional<void*> /*stream*/) {
+  throw Error(ErrorKind::InvalidArgument, "a CUDA stream needs a CUDA device");
+}
+
 }  // namespace lockstep::runtime

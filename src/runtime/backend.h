@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "kernel/launch_header.h"
 #include "lockstep/buffer.h"
 #include "lockstep/device.h"
+#include "lockstep/interop.h"
 #include "runtime/kernel_code.h"
 
 namespace lockstep::runtime {
@@ -140,10 +142,12 @@ class Backend {
   // How many threads a host command may use.
   virtual unsigned host_threads() const { return 1; }
 
-  // For interoperation. Both refuse unless the back end overrides them.
+  // For interoperation. These refuse unless the back end overrides them.
   virtual std::unique_ptr<Memory> wrap_vulkan(VulkanBuffer buffer, std::size_t bytes);
   // Like `execute`, but it neither submits nor waits, and it takes no timestamps.
   virtual void record(CallersQueue queue, std::span<const Command> commands);
+  // Any thread may call it.
+  virtual std::unique_ptr<detail::CudaEvent> record_cuda_event(std::optional<void*> stream);
 };
 
 // A device that a driver reports. `open` is empty when `info.problem` says why it cannot be used.

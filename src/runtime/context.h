@@ -55,6 +55,9 @@ class Context : public std::enable_shared_from_this<Context> {
   // These two are for GPUs.
   void compile(std::span<const Command> commands);
   void record(CallersQueue queue, std::span<const Command> commands);
+  std::unique_ptr<detail::CudaEvent> record_cuda_event(std::optional<void*> stream) {
+    return backend_->record_cuda_event(stream);
+  }
 
  private:
   // Needs the queue's lock. Returns the number of launches.

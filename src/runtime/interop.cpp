@@ -89,4 +89,12 @@ void check_recorded(const Buffer<std::byte>& scratch) {
   if (status != 0) runtime::throw_failure(status, "a recorded operation", "the device");
 }
 
+std::shared_ptr<const detail::CudaEvent> detail::record_cuda_event(const Device& device,
+                                                                   std::optional<void*> stream) {
+  const std::shared_ptr<runtime::Context> context = Access::chooser(device).resident();
+  // The deleter keeps the back end open.
+  return {context->record_cuda_event(stream).release(),
+          [context](const CudaEvent* event) { delete event; }};
+}
+
 }  // namespace lockstep

@@ -120,3 +120,14 @@ def test_a_missing_library_is_named_with_its_package():
 
 def test_everything_public_is_documented():
     assert [name for name in lockstep.__all__ if not getattr(lockstep, name).__doc__] == []
+
+
+def test_tune_reports_as_the_command_does(device, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    own = lockstep.Device(device.name)
+    report = lockstep.tune(own, seconds=0.01)
+    listed = [(o["name"], v["name"]) for o in report["operations"] for v in o["variants"]]
+    assert ("scan", "cpu" if device.name == "cpu" else "two_pass") in listed
+    assert own.variants() == ([] if device.name == "cpu" else listed)
+    with pytest.raises(ValueError, match="seconds must be above 0"):
+        lockstep.tune(own, seconds=float("nan"))

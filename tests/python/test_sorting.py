@@ -88,7 +88,7 @@ def test_a_gpu_really_runs_it(device):
 
 
 @pytest.mark.parametrize(
-    "dtype", ["bool", "int8", "uint16", "float16", "complex64", "U3", "O", "M8[s]", "longdouble"]
+    "dtype", ["bool", "int8", "uint16", "complex64", "U3", "O", "M8[s]", "longdouble"]
 )
 @pytest.mark.parametrize(
     "call", [lockstep.sort, lockstep.argsort, lockstep.unique, lambda a: lockstep.top_k(a, 1)]
@@ -98,6 +98,36 @@ def test_an_unsupported_dtype_is_a_type_error_that_names_it(dtype, call):
     with pytest.raises(TypeError, match="astype") as raised:
         call(array)
     assert str(array.dtype) in str(raised.value)
+
+
+@given(array=key_arrays([*KEYS, "float16"]), data=st.data())
+def test_any_axis_matches_numpy(device, put, array, data):
+    axis = data.draw(st.integers(-array.ndim, array.ndim - 1))
+    order = np.argsort(array, axis, kind="stable")
+    assert_same(lockstep.sort(put(array), axis, device=device), np.sort(array, axis))
+    assert_same(lockstep.argsort(put(array), axis, device=device), order)
+    top = lockstep.top_k(put(array), 3, axis, largest=False, device=device)
+    assert_same(top.indices, order.take(np.arange(min(3, array.shape[axis])), axis))
+    assert_same(top.values, np.take_along_axis(array, np.asarray(top.indices), axis))
+
+
+def test_every_float16_keeps_its_bits_and_its_place(device, put):
+    every = np.random.default_rng(0).permutation(1 << 16).astype(np.uint16).view(np.float16)
+    result = np.asarray(lockstep.sort(put(every), device=device))
+    assert_same(result.astype(np.float32), lockstep.sort(every.astype(np.float32)))
+    assert_same(np.sort(result.view(np.uint16)), np.arange(1 << 16, dtype=np.uint16))
+    assert_same(lockstep.argsort(put(every), device=device), np.argsort(every, kind="stable"))
+
+
+@pytest.mark.parametrize("dtype", KEYS)
+def test_a_short_vector_is_sorted_as_a_row_is(dtype):
+    keys = random_keys(dtype, 200)[::2]
+    keys.flags.writeable = False
+    for descending in (False, True):
+        result = lockstep.sort(keys, descending=descending)
+        assert result.tobytes() == lockstep.sort(keys[None], descending=descending).tobytes()
+        assert result.dtype == dtype
+        assert result.flags.writeable
 
 
 def test_other_mistakes_name_their_cause():
@@ -111,7 +141,5 @@ def test_other_mistakes_name_their_cause():
         lockstep.top_k([1, 2], 1.0)
     with pytest.raises(TypeError, match="masked"):
         lockstep.sort(np.ma.array([2, 1], mask=[True, False]))
-    with pytest.raises(ValueError, match="last axis"):
-        lockstep.sort(lockstep.asarray(np.zeros((2, 2)), device="cpu"), axis=0)
     with pytest.raises(lockstep.LimitError, match="3,221,225,472"):
         lockstep.sort(np.broadcast_to(1, 2**40))

@@ -85,6 +85,55 @@ class BorrowedMemory final : public Memory {
   BorrowedMemory(u64 pointer, std::size_t bytes) : Memory(bytes) { locate(pointer, nullptr); }
 };
 
+class StreamEvent final : public detail::CudaEvent {
+ public:
+  explicit StreamEvent(const PrimaryContext& context) : context_(context), api_(*context.api) {
+    const Current current(context_);
+    api_.check(api_.cuEventCreate(&event_, CU_EVENT_DISABLE_TIMING), "create an event");
+  }
+  StreamEvent(const StreamEvent&) = delete;
+  StreamEvent& operator=(const StreamEvent&) = delete;
+  ~StreamEvent() override {
+    const Current current(context_);
+    api_.cuEventDestroy(event_);
+  }
+
+  void record(std::optional<void*> stream) const {
+    const Current current(context_);
+    api_.check(stream ? api_.cuEventRecord(event_, static_cast<CUstream>(*stream)) : record_all(),
+               "record an event");
+  }
+
+  bool has_passed() const override {
+    const Current current(context_);
+    const CUresult result = api_.cuEventQuery(event_);
+    if (result != CUDA_ERROR_NOT_READY) api_.check(result, "finish work");
+    return result == CUDA_SUCCESS;
+  }
+
+  void wait() const override {
+    const Current current(context_);
+    api_.check(api_.cuEventSynchronize(event_), "finish work");
+  }
+
+  void hold(void* stream) const override {
+    const Current current(context_);
+    api_.check(api_.cuStreamWaitEvent(static_cast<CUstream>(stream), event_, 0), "order streams");
+  }
+
+ private:
+#if CUDA_VERSION >= 13000
+  CUresult record_all() const { return api_.cuCtxRecordEvent(context_.handle, event_); }
+#else
+  // An event that was never recorded has passed.
+  CUresult record_all() const { return api_.cuCtxSynchronize(); }
+#endif
+
+  const PrimaryContext& context_;
+  const Api& api_;
+  CUevent event_ = nullptr;
+};
+
 class CudaBackend final : public Backend {
  public:
   CudaBackend(std::shared_ptr<const Api> api, CUdevice device)
@@ -154,6 +203,12 @@ class CudaBackend final : public Backend {
     for (const Command& command : commands) {
       enqueue(command, static_cast<CUstream>(queue.handle), timestamps);
     }
+  }
+
+  std::unique_ptr<detail::CudaEvent> record_cuda_event(std::optional<void*> stream) override {
+    auto recorded = std::make_unique<StreamEvent>(context_);
+    recorded->record(stream);
+    return recorded;
   }
 
  private:

@@ -39,6 +39,38 @@ TEST(Copy, StopsAtACountOnTheDevice) {
   EXPECT_EQ(wider.read(), (std::vector<std::int64_t>{-1, -2, 7}));
 }
 
+TEST(Copy, GathersAStridedViewOfAnyWidth) {
+  const Device& device = test_device();
+  const std::vector<std::uint8_t> bytes = random_values<std::uint8_t>(8 * 6000);
+  const Buffer<std::uint8_t> from(device, bytes);
+  for (const std::size_t width : {1, 2, 4, 8}) {
+    const detail::StridedView view{width, 3001, {{7, -400}, {1, 99}, {3, 0}, {5, 66}, {33, 2}}};
+    std::vector<std::uint8_t> expected;
+    for (std::size_t i = 0; i < std::size_t{7} * 3 * 165; ++i) {
+      const std::uint8_t* element = &bytes[width * (3001 - i / 495 * 400 + i % 165 * 2)];
+      expected.insert(expected.end(), element, element + width);
+    }
+    Buffer<std::uint8_t> to(device, expected.size());
+    Batch batch(device);
+    detail::copy_strided(batch, from, view, detail::Recoding::None, to);
+    batch.run();
+    EXPECT_TRUE(same_elements(to.read(), expected)) << width;
+  }
+}
+
+TEST(Copy, RefusesAViewThatLeavesItsBuffer) {
+  const Buffer<float> from(test_device(), 10);
+  Buffer<float> to(test_device(), 10);
+  Batch batch(test_device());
+  for (const detail::StridedView& view : {detail::StridedView{4, 10, {}},
+                                          {4, 1, {{4, 3}}},
+                                          {4, 5, {{2, -3}, {2, -3}}}}) {
+    EXPECT_TRUE(throws(Error::Kind::InvalidArgument, "outside", [&] {
+      detail::copy_strided(batch, from, view, detail::Recoding::None, to);
+    }));
+  }
+}
+
 TEST(Copy, RefusesAShortOrOverlappingTarget) {
   Buffer<float> three(test_device(), 3);
   Buffer<float> two(test_device(), 2);

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "runtime/cuda/fake_streams.h"
 #include "simulator/global_memory.h"
 #include "simulator/simulator.h"
 
@@ -21,8 +22,9 @@ constexpr u32 kFatbinMagic = 0xBA55ED50;
 FakeCudaState state;
 std::map<u64, std::unique_ptr<simulator::SimulatedMemory>> allocations;
 std::set<std::string> function_names;
-// Nothing runs before the stream is synchronised, so a missing wait gives wrong results.
-std::vector<std::function<void()>> stream_work;
+FakeStreams streams;
+std::map<CUevent, FakeStreams::Marks> events;
+std::uintptr_t last_handle = 0x1000;
 
 CUresult enter(const char* call) {
   EXPECT_GT(state.context_depth, 0) << call << " needs a current context";
@@ -32,24 +34,28 @@ CUresult enter(const char* call) {
 template <class Handle>
 CUresult create(const char* call, Handle* handle) {
   if (const CUresult result = enter(call)) return result;
-  *handle = reinterpret_cast<Handle>(&state);
+  *handle = reinterpret_cast<Handle>(last_handle += 16);
   ++state.live_objects;
   return CUDA_SUCCESS;
 }
 
 CUresult destroy() {
-  EXPECT_TRUE(stream_work.empty()) << "something was freed under queued work";
   --state.live_objects;
   return enter("destroy");
 }
 
 CUresult enqueue(const char* call, CUstream stream, std::function<void()> work) {
   if (const CUresult result = enter(call)) return result;
-  EXPECT_TRUE(stream_work.empty() || stream == state.busy_stream) << "two streams would race";
   state.busy_stream = stream;
-  stream_work.push_back(std::move(work));
-  state.queued_work = stream_work.size();
+  streams.enqueue(stream, std::move(work));
+  state.queued_work = streams.pending(streams.end_of_all());
   return CUDA_SUCCESS;
+}
+
+CUresult wait_until(const char* call, const FakeStreams::Marks& marks) {
+  streams.run_until(marks);
+  state.queued_work = streams.pending(streams.end_of_all());
+  return enter(call);
 }
 
 template <class Pointer>
@@ -66,7 +72,7 @@ CUresult allocate(const char* call, Pointer* pointer, std::size_t bytes, Placeme
 
 CUresult release(u64 address, bool on_host) {
   EXPECT_EQ(allocations.at(address)->host() != nullptr, on_host);
-  allocations.erase(address);
+  allocations.erase(address);  // Queued work that still uses it will fault.
   return destroy();
 }
 
@@ -124,13 +130,17 @@ void fill_memory_calls(runtime::cuda::Api& api) {
     simulator::check_range(to, bytes);
     simulator::check_range(from, bytes);
     return enqueue("cuMemcpyAsync", stream, [=] {
+      simulator::check_range(to, bytes);
+      simulator::check_range(from, bytes);
       std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), bytes);
     });
   };
   api.cuMemsetD32Async = [](CUdeviceptr to, unsigned value, std::size_t words, CUstream stream) {
     simulator::check_range(to, 4 * words);
-    return enqueue("cuMemsetD32Async", stream,
-                   [=] { std::fill_n(reinterpret_cast<u32*>(to), words, value); });
+    return enqueue("cuMemsetD32Async", stream, [=] {
+      simulator::check_range(to, 4 * words);
+      std::fill_n(reinterpret_cast<u32*>(to), words, value);
+    });
   };
 }
 
@@ -162,22 +172,49 @@ void fill_execution_calls(runtime::cuda::Api& api) {
   };
   api.cuModuleUnload = [](CUmodule) { return destroy(); };
   api.cuLaunchKernel = launch;
-  api.cuStreamCreate = [](CUstream* stream, unsigned) { return create("cuStreamCreate", stream); };
+}
+
+void fill_stream_calls(runtime::cuda::Api& api) {
+  api.cuStreamCreate = [](CUstream* stream, unsigned flags) {
+    const CUresult result = create("cuStreamCreate", stream);
+    if (result == CUDA_SUCCESS && flags == CU_STREAM_DEFAULT) streams.set_blocking(*stream);
+    return result;
+  };
   api.cuStreamDestroy = [](CUstream) { return destroy(); };
   api.cuStreamSynchronize = [](CUstream stream) {
-    EXPECT_TRUE(stream_work.empty() || stream == state.busy_stream) << "the wrong stream";
-    for (const auto& work : std::exchange(stream_work, {})) work();
-    state.queued_work = 0;
-    return enter("cuStreamSynchronize");
+    return wait_until("cuStreamSynchronize", streams.end_of(stream));
+  };
+  api.cuStreamWaitEvent = [](CUstream stream, CUevent event, unsigned) {
+    streams.enqueue(stream, [] {}, events[event]);
+    return enter("cuStreamWaitEvent");
   };
   api.cuEventCreate = [](CUevent* event, unsigned) { return create("cuEventCreate", event); };
-  api.cuEventDestroy = [](CUevent) { return destroy(); };
-  api.cuEventRecord = [](CUevent, CUstream stream) {
-    return enqueue("cuEventRecord", stream, [] {});
+  api.cuEventDestroy = [](CUevent event) {
+    events.erase(event);
+    return destroy();
   };
-  api.cuEventElapsedTime = [](float* milliseconds, CUevent, CUevent) {
+  api.cuEventRecord = [](CUevent event, CUstream stream) {
+    const CUresult result = enqueue("cuEventRecord", stream, [] {});
+    events[event] = streams.end_of(stream);
+    return result;
+  };
+#if CUDA_VERSION >= 13000
+  api.cuCtxRecordEvent = [](CUcontext, CUevent event) {
+    events[event] = streams.end_of_all();
+    return enter("cuCtxRecordEvent");
+  };
+#else
+  api.cuCtxSynchronize = [] { return wait_until("cuCtxSynchronize", streams.end_of_all()); };
+#endif
+  api.cuEventQuery = [](CUevent event) {
+    return streams.pending(events[event]) == 0 ? enter("cuEventQuery") : CUDA_ERROR_NOT_READY;
+  };
+  api.cuEventSynchronize = [](CUevent event) {
+    return wait_until("cuEventSynchronize", events[event]);
+  };
+  api.cuEventElapsedTime = [](float* milliseconds, CUevent, CUevent end) {
     *milliseconds = 1;
-    return stream_work.empty() ? enter("cuEventElapsedTime") : CUDA_ERROR_NOT_READY;
+    return streams.pending(events[end]) == 0 ? enter("cuEventElapsedTime") : CUDA_ERROR_NOT_READY;
   };
 }
 
@@ -190,6 +227,7 @@ std::shared_ptr<const runtime::cuda::Api> fake_cuda_api() {
   fill_device_calls(*api);
   fill_memory_calls(*api);
   fill_execution_calls(*api);
+  fill_stream_calls(*api);
   return api;
 }
 

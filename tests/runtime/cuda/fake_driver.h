@@ -13,7 +13,7 @@ struct FakeCudaState {
   int live_objects = 0;  // Contexts, streams, events, modules and allocations.
   int context_depth = 0;
   std::size_t queued_work = 0;
-  CUstream busy_stream = nullptr;  // Of the queued work.
+  CUstream busy_stream = nullptr;  // Of the latest work.
   int device_count = 1;
   int compute_major = 9;
   std::string failing_call;
