@@ -1,8 +1,20 @@
 #include "runtime/backend.h"
 
+#include <atomic>
+
 #include "runtime/errors.h"
 
 namespace lockstep::runtime {
+
+Memory::Memory(std::size_t size) : size_(size) {
+  static std::atomic<u64> made = 0;
+  serial_number_ = ++made;
+}
+
+void Backend::start_copy(std::size_t /*slot*/, const CopyCommand& copy) {
+  const Command command = copy;
+  execute({&command, 1}, {});
+}
 
 std::unique_ptr<Memory> Backend::wrap_vulkan(VulkanBuffer /*buffer*/, std::size_t /*bytes*/) {
   throw_error(ErrorKind::InvalidArgument, "a VkBuffer needs a device from adopt_vulkan");

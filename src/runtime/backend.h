@@ -39,12 +39,13 @@ class Memory {
   u64 address() const { return address_; }
   std::byte* host() const { return host_; }  // Null unless mapped.
   std::size_t size() const { return size_; }
+  u64 serial_number() const { return serial_number_; }  // Above zero, and never used again.
 
   // Tells a checking back end that the old contents are dead and that only `bytes` are in use.
   virtual void recycle(std::size_t /*bytes*/) {}
 
  protected:
-  explicit Memory(std::size_t size) : size_(size) {}
+  explicit Memory(std::size_t size);
 
   void locate(u64 address, void* host) {
     address_ = address;
@@ -55,6 +56,7 @@ class Memory {
   u64 address_ = 0;
   std::byte* host_ = nullptr;
   std::size_t size_;
+  u64 serial_number_;
 };
 
 // Part of an allocation. It converts to any kernel pointer, and an empty one to null.
@@ -118,6 +120,9 @@ struct CallersQueue {
   void* handle;
 };
 
+// How many copies `Backend::start_copy` may have running.
+inline constexpr std::size_t kCopySlots = 2;
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -132,9 +137,15 @@ class Backend {
   // Builds the kernel on first use. Calls to this and to `execute` never overlap on a GPU.
   virtual void compile(const KernelCode& kernel) = 0;
 
-  // Runs the commands with one wait; each sees all that earlier ones wrote. Returns each timestamp
-  // in seconds from some origin, or nothing if the device keeps no time.
-  virtual std::vector<double> execute(std::span<const Command> commands) = 0;
+  // Runs the commands with one wait; each sees all that earlier ones wrote. `seconds` has an
+  // element for each timestamp, which gets its time from some origin. Returns false if the device
+  // kept no time.
+  virtual bool execute(std::span<const Command> commands, std::span<double> seconds) = 0;
+
+  // A copy that the host need not wait for at once. Its slot is free again after `finish_copy`. If
+  // `start_copy` throws, the copy is not running. Calls to these and to `execute` never overlap.
+  virtual void start_copy(std::size_t slot, const CopyCommand& copy);
+  virtual void finish_copy(std::size_t /*slot*/) {}
 
   // How many submits `execute` makes for these commands.
   virtual std::size_t submits_for(std::span<const Command> /*commands*/) const { return 1; }

@@ -13,8 +13,6 @@ using runtime::Recorder;
 using runtime::Region;
 
 constexpr std::size_t kMaxBufferBytes = std::size_t{1} << 48;
-// Bounds the pinned memory that a large transfer takes.
-constexpr std::size_t kTransferBytes = std::size_t{64} << 20;
 
 std::shared_ptr<BufferStorage> empty_storage(const Device& device, std::size_t size,
                                              std::size_t element_bytes) {
@@ -33,17 +31,6 @@ Region elements(const BufferStorage* storage, std::size_t size, std::size_t firs
   }
   if (count == 0) return {};
   return {storage->memory.get(), first * storage->element_bytes, count * storage->element_bytes};
-}
-
-template <class RecordPiece>
-void transfer_in_pieces(const BufferStorage& storage, const char* stage, Region region,
-                        RecordPiece record_piece) {
-  Recorder recorder(storage.context);
-  for (std::size_t done = 0; done < region.size; done += kTransferBytes) {
-    recorder.stage(stage);
-    record_piece(recorder, region.slice(done, std::min(kTransferBytes, region.size - done)), done);
-    recorder.run();
-  }
 }
 
 }  // namespace
@@ -78,10 +65,10 @@ void RawBuffer::write_elements(const void* from, std::size_t first, std::size_t 
     std::copy_n(bytes, region.size, region.host<std::byte>());
     return;
   }
-  transfer_in_pieces(*storage_, "upload", region,
-                     [&](Recorder& recorder, Region piece, std::size_t offset) {
-                       recorder.upload({bytes + offset, piece.size}, piece);
-                     });
+  Recorder recorder(storage_->context);
+  recorder.stage("upload");
+  recorder.upload({bytes, region.size}, region);
+  recorder.run();
 }
 
 void RawBuffer::read_elements(void* to, std::size_t first, std::size_t count) const {
@@ -92,10 +79,10 @@ void RawBuffer::read_elements(void* to, std::size_t first, std::size_t count) co
     std::copy_n(region.host<std::byte>(), region.size, bytes);
     return;
   }
-  transfer_in_pieces(*storage_, "download", region,
-                     [&](Recorder& recorder, Region piece, std::size_t offset) {
-                       recorder.download(piece, {bytes + offset, piece.size});
-                     });
+  Recorder recorder(storage_->context);
+  recorder.stage("download");
+  recorder.download(region, {bytes, region.size});
+  recorder.run();
 }
 
 }  // namespace lockstep::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/errors.h"
+#include "runtime/transfer.h"
 
 namespace lockstep::runtime {
 namespace {
@@ -46,17 +47,29 @@ Scratch Context::scratch(std::size_t bytes, Placement placement) {
   return {pool_, std::move(memory), placement, bytes};
 }
 
-std::vector<double> Context::execute(std::span<const Command> commands) {
+bool Context::execute(std::span<const Command> commands, std::span<double> seconds) {
   counters_->latest_on_gpu = !is_cpu_;
   if (is_cpu_) {
     ++counters_->submits;
-    return backend_->execute(commands);
+    return backend_->execute(commands, seconds);
   }
 
   const std::lock_guard lock(queue_mutex_);
   counters_->dispatches += compile_launches(commands);
   counters_->submits += backend_->submits_for(commands);
-  return backend_->execute(commands);
+  return backend_->execute(commands, seconds);
+}
+
+void Context::upload(std::span<const std::byte> from, Region to, Region staging) {
+  const std::lock_guard lock(queue_mutex_);
+  const StageTimer timer(*counters_, "upload");
+  upload_in_chunks(*backend_, from, to, staging);
+}
+
+void Context::download(Region from, std::span<std::byte> to, Region staging) {
+  const std::lock_guard lock(queue_mutex_);
+  const StageTimer timer(*counters_, "download");
+  download_in_chunks(*backend_, from, to, staging);
 }
 
 void Context::compile(std::span<const Command> commands) {

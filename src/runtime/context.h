@@ -52,8 +52,10 @@ class Context : public std::enable_shared_from_this<Context> {
   // A few readable bytes with undefined contents. Empty on the CPU.
   Region placeholder() const { return is_cpu_ ? Region{} : Region::whole(*placeholder_); }
 
-  std::vector<double> execute(std::span<const Command> commands);
-  // These two are for GPUs.
+  bool execute(std::span<const Command> commands, std::span<double> seconds);
+  // These are for GPUs. `staging` is kStagingBytes of host scratch.
+  void upload(std::span<const std::byte> from, Region to, Region staging);
+  void download(Region from, std::span<std::byte> to, Region staging);
   void compile(std::span<const Command> commands);
   void record(CallersQueue queue, std::span<const Command> commands);
   std::unique_ptr<detail::CudaEvent> record_cuda_event(std::optional<void*> stream) {

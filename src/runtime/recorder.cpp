@@ -5,6 +5,7 @@
 #include "generated/runtime_kernels.h"
 #include "runtime/errors.h"
 #include "runtime/kernels/runtime_args.h"
+#include "runtime/transfer.h"
 
 namespace lockstep::runtime {
 namespace {
@@ -12,10 +13,11 @@ namespace {
 constexpr std::size_t kControlRecordBytes = kernels::kControlRecordWords * sizeof(u32);
 // Whole cache lines, so that a wave's loads straddle none.
 constexpr std::size_t kBorrowedAlignment = 256;
+constexpr std::size_t kUsualCommands = 40;
 constexpr u32 kMaxSteps = (u32{1} << (32 - kernels::kStatusStepShift)) - 1;
 
 template <class T>
-void truncate(std::vector<T>& list, std::size_t size) {
+void truncate(std::pmr::vector<T>& list, std::size_t size) {
   while (list.size() > size) list.pop_back();
 }
 
@@ -29,6 +31,10 @@ std::size_t read_count(DeviceCount count) {
                 value, count.bound);
   }
   return value;
+}
+
+Recorder::Recorder(std::shared_ptr<Context> context) : context_(std::move(context)) {
+  commands_.reserve(kUsualCommands);
 }
 
 void Recorder::stage(const char* name) {
@@ -60,10 +66,19 @@ void Recorder::copy(Region from, Region to) {
   if (from.size != 0) commands_.emplace_back(CopyCommand{from, to.slice(0, from.size)});
 }
 
+bool Recorder::goes_in_chunks(std::size_t bytes) const {
+  return bytes > kStagingBytes && !on_cpu();
+}
+
 void Recorder::upload(std::span<const std::byte> from, Region to) {
-  const Region staged = scratch(from.size(), Placement::Host);
-  std::ranges::copy(from, staged.host<std::byte>());
-  copy(staged, to);
+  require_host();
+  if (goes_in_chunks(from.size())) {
+    context_->upload(from, to, context_->scratch(kStagingBytes, Placement::Host).region());
+  } else {
+    const Region staged = scratch(from.size(), Placement::Host);
+    std::ranges::copy(from, staged.host<std::byte>());
+    copy(staged, to);
+  }
   context_->counters().bytes_uploaded += from.size();
 }
 
@@ -80,7 +95,9 @@ Region Recorder::read_back(Region from) {
 }
 
 void Recorder::download(Region from, std::span<std::byte> to) {
-  downloads_.push_back({read_back(from.slice(0, to.size())), to});
+  require_host();
+  from = from.slice(0, to.size());
+  downloads_.push_back({goes_in_chunks(to.size()) ? from : read_back(from), to});
 }
 
 void Recorder::copy_counted(Region from, Region to, DeviceCount count, u32 element_bytes) {
@@ -129,20 +146,18 @@ void Recorder::on_finish(std::function<void(Outcome)> callback) {
   listeners_.push_back({steps(), std::move(callback)});
 }
 
-void Recorder::record_whole(const std::function<void()>& record) {
-  const std::array sizes = {commands_.size(),  stages_.size(),    step_stages_.size(),
-                            downloads_.size(), listeners_.size(), scratch_.size()};
-  try {
-    record();
-  } catch (...) {
-    truncate(commands_, sizes[0]);
-    truncate(stages_, sizes[1]);
-    truncate(step_stages_, sizes[2]);
-    truncate(downloads_, sizes[3]);
-    truncate(listeners_, sizes[4]);
-    truncate(scratch_, sizes[5]);
-    throw;
-  }
+Recorder::ListSizes Recorder::list_sizes() const {
+  return {commands_.size(),  stages_.size(),    step_stages_.size(),
+          downloads_.size(), listeners_.size(), scratch_.size()};
+}
+
+void Recorder::truncate_lists(const ListSizes& sizes) {
+  truncate(commands_, sizes[0]);
+  truncate(stages_, sizes[1]);
+  truncate(step_stages_, sizes[2]);
+  truncate(downloads_, sizes[3]);
+  truncate(listeners_, sizes[4]);
+  truncate(scratch_, sizes[5]);
 }
 
 // Only now is the block's size known. Returns its status word.
@@ -213,17 +228,19 @@ std::span<const Command> Recorder::finish_for_caller() {
 
 void Recorder::run() {
   require_host();
-  if (commands_.empty()) return reset(Outcome::Done);
+  if (commands_.empty() && downloads_.empty()) return reset(Outcome::Done);
   bool submitted = false;
   try {
+    // Taken first, so that a lack of memory fails the batch before it has changed anything.
+    const bool has_chunks = std::ranges::any_of(
+        downloads_, [&](const Download& download) { return goes_in_chunks(download.to.size()); });
+    const Region staging = has_chunks ? scratch(kStagingBytes, Placement::Host) : Region{};
     const Region status = !on_cpu() && steps() != 0 ? read_back(attach_control_block()) : Region{};
-    commands_.emplace_back(TimestampCommand{});
     submitted = true;
-    const std::vector<double> times = context_->execute(commands_);
-    for (std::size_t i = 1; i < times.size(); ++i) {
-      context_->counters().add_time(stages_[i - 1], times[i] - times[i - 1]);
-    }
+    execute_commands();
     if (status.memory != nullptr) check_status(*status.host<u32>());
+    finished_steps_ = steps();
+    write_downloads(staging);
   } catch (const Error& error) {
     reset(submitted && is_device_fault(error) ? Outcome::Interrupted : Outcome::Skipped);
     throw;
@@ -231,12 +248,31 @@ void Recorder::run() {
     reset(Outcome::Interrupted);
     throw;
   }
-
-  for (const Download& download : downloads_) {
-    std::copy_n(download.staged.host<std::byte>(), download.to.size(), download.to.begin());
-    context_->counters().bytes_downloaded += download.to.size();
-  }
   reset(Outcome::Done);
+}
+
+void Recorder::execute_commands() {
+  commands_.emplace_back(TimestampCommand{});
+  stage_starts_.resize(stages_.size() + 1);
+  if (!context_->execute(commands_, stage_starts_)) return;
+  for (std::size_t i = 0; i < stages_.size(); ++i) {
+    context_->counters().add_time(stages_[i], stage_starts_[i + 1] - stage_starts_[i]);
+  }
+}
+
+void Recorder::write_downloads(Region staging) {
+  try {
+    for (const auto& [from, to] : downloads_) {
+      if (goes_in_chunks(to.size())) {
+        context_->download(from, to, staging);
+      } else {
+        std::copy_n(from.host<std::byte>(), to.size(), to.begin());
+      }
+      context_->counters().bytes_downloaded += to.size();
+    }
+  } catch (const Error& error) {
+    throw BrokenDownload(error);
+  }
 }
 
 void Recorder::reset(Outcome of_unfinished_steps) noexcept {

@@ -1,8 +1,10 @@
 // The inside of a `Batch`: algorithms record commands here, and `run` runs them with one wait.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
+#include <memory_resource>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -47,7 +49,7 @@ enum class Outcome {
 
 class Recorder {
  public:
-  explicit Recorder(std::shared_ptr<Context> context) : context_(std::move(context)) {}
+  explicit Recorder(std::shared_ptr<Context> context);
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder() { reset(Outcome::Skipped); }
@@ -76,10 +78,15 @@ class Recorder {
   // These run even after a step has failed, so aim them at scratch or at fresh memory.
   void clear(Region words);
   void copy(Region from, Region to);
+
+  // `from` is read before these return. An array above kStagingBytes crosses the bus at once, in
+  // chunks, so no earlier command of the batch may use `to`.
   void upload(std::span<const std::byte> from, Region to);
   Region upload(std::span<const std::byte> from);
 
-  // `to` is written only if the whole batch succeeds.
+  // `to` is written only if the whole batch succeeds. An array above kStagingBytes crosses the bus
+  // only then, in chunks, so no later command may change `from`; `run` throws `BrokenDownload` if
+  // the device fails meanwhile.
   void download(Region from, std::span<std::byte> to);
   // Host memory that holds a copy of `from` when the callbacks of `on_finish` run.
   Region read_back(Region from);
@@ -109,7 +116,16 @@ class Recorder {
   void on_finish(std::function<void(Outcome)> callback);
 
   // Runs `record`, and takes back what it recorded if it throws, so that the batch stays usable.
-  void record_whole(const std::function<void()>& record);
+  template <class Record>
+  void record_whole(const Record& record) {
+    const ListSizes before = list_sizes();
+    try {
+      record();
+    } catch (...) {
+      truncate_lists(before);
+      throw;
+    }
+  }
 
   // Submits, waits, and leaves the recorder empty, also when it throws.
   void run();
@@ -124,7 +140,7 @@ class Recorder {
 
  private:
   struct Download {
-    Region staged;
+    Region from;  // Its staged copy, unless it comes in chunks.
     std::span<std::byte> to;
   };
   struct Listener {
@@ -132,6 +148,16 @@ class Recorder {
     std::function<void(Outcome)> callback;
   };
 
+  using ListSizes = std::array<std::size_t, 6>;
+
+  // The lists of one operation's batch fit in this, so that a small call stays off the heap.
+  static constexpr std::size_t kInlineBytes = 12 * 1024;
+
+  ListSizes list_sizes() const;
+  void truncate_lists(const ListSizes& sizes);
+  bool goes_in_chunks(std::size_t bytes) const;
+  void execute_commands();
+  void write_downloads(Region staging);
   u32 steps() const { return static_cast<u32>(step_stages_.size()); }
   void launch_bytes(const KernelCode& kernel, Grid grid, std::span<const std::byte> args);
   bool is_for_caller() const { return borrowed_.memory != nullptr; }
@@ -141,13 +167,16 @@ class Recorder {
   void reset(Outcome of_unfinished_steps) noexcept;
 
   std::shared_ptr<Context> context_;
-  std::vector<Command> commands_;
-  std::vector<const char*> stages_;       // One for each timestamp.
-  std::vector<const char*> step_stages_;  // One for each launch or CPU step.
-  std::vector<Scratch> scratch_;
-  std::vector<std::shared_ptr<const void>> owners_;
-  std::vector<Download> downloads_;
-  std::vector<Listener> listeners_;
+  std::array<std::byte, kInlineBytes> inline_bytes_;
+  std::pmr::monotonic_buffer_resource arena_{inline_bytes_.data(), kInlineBytes};
+  std::pmr::vector<Command> commands_{&arena_};
+  std::pmr::vector<const char*> stages_{&arena_};  // One for each timestamp.
+  std::pmr::vector<double> stage_starts_{&arena_};
+  std::pmr::vector<const char*> step_stages_{&arena_};  // One for each launch or CPU step.
+  std::pmr::vector<Scratch> scratch_{&arena_};
+  std::pmr::vector<std::shared_ptr<const void>> owners_{&arena_};
+  std::pmr::vector<Download> downloads_{&arena_};
+  std::pmr::vector<Listener> listeners_{&arena_};
   Region borrowed_;
   std::size_t borrowed_bytes_ = 0;
   u32 grid_records_ = 0;

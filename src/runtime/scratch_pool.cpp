@@ -2,12 +2,19 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace lockstep::runtime {
 namespace {
 
 constexpr std::size_t kSmallestBlock = 4096;
 constexpr std::uint64_t kRequestsBeforeStale = 4096;
+
+// The oldest of equal blocks comes first, so a repeated batch gets the same addresses, and its
+// recorded commands can be used again.
+std::pair<std::size_t, u64> preference(const Memory& memory) {
+  return {memory.size(), memory.serial_number()};
+}
 
 }  // namespace
 
@@ -24,7 +31,7 @@ std::unique_ptr<Memory> ScratchPool::take(std::size_t bytes, Placement placement
   for (auto block = idle_.begin(); block != idle_.end(); ++block) {
     const std::size_t size = block->memory->size();
     if (block->placement != placement || size < wanted || size > 2 * wanted) continue;
-    if (best == idle_.end() || size < best->memory->size()) best = block;
+    if (best == idle_.end() || preference(*block->memory) < preference(*best->memory)) best = block;
   }
   if (best != idle_.end()) {
     std::unique_ptr<Memory> memory = std::move(best->memory);

@@ -1,6 +1,6 @@
 lockstep_add_unit(lockstep runtime
   backend.cpp batch.cpp buffer.cpp context.cpp counters.cpp device.cpp fork.cpp interop.cpp
-  recorder.cpp scratch_pool.cpp shared_library.cpp
+  recorder.cpp scratch_pool.cpp shared_library.cpp transfer.cpp
   choice/cuda_visibility.cpp choice/device_chooser.cpp choice/known_answer.cpp choice/variants.cpp
   choice/workload.cpp
   cpu/backend.cpp cpu/host_pages.cpp cpu/parallel.cpp cpu/simd_dispatch.cpp cpu/thread_pool.cpp
@@ -8,7 +8,7 @@ lockstep_add_unit(lockstep runtime
 lockstep_add_unit(lockstep readers COLD choice/tuning_cache.cpp)
 lockstep_add_unit(lockstep gpu COLD
   vulkan/adapter.cpp vulkan/api.cpp vulkan/backend.cpp vulkan/encoder.cpp vulkan/memory.cpp
-  vulkan/submits.cpp)
+  vulkan/recording.cpp vulkan/submits.cpp)
 
 option(LOCKSTEP_LINUX_CALLS "On Linux, use its own calls; OFF tests those for other systems" ON)
 if(LINUX AND LOCKSTEP_LINUX_CALLS)

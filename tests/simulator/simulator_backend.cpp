@@ -46,7 +46,7 @@ class SimulatorBackend final : public Backend {
 
   void compile(const KernelCode& /*kernel*/) override {}
 
-  std::vector<double> execute(std::span<const Command> commands) override {
+  bool execute(std::span<const Command> commands, std::span<double> /*seconds*/) override {
     const Overloaded run{
         [](const CopyCommand& copy) {
           std::memcpy(checked(copy.to), checked(copy.from), copy.from.size);
@@ -59,7 +59,7 @@ class SimulatorBackend final : public Backend {
         [](const HostCommand&) { throw KernelFault("a GPU operation ran on the CPU"); },
         [](const TimestampCommand&) {}};
     for (const Command& command : commands) std::visit(run, command);
-    return {};
+    return false;
   }
 
  private:

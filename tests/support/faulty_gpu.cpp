@@ -27,11 +27,18 @@ class FaultyBackend final : public Backend {
   void compile(const KernelCode& /*kernel*/) override { fail_if(Fault::Compile, "compile"); }
 
   // The work is done before the failure, as when a device is lost at the last moment.
-  std::vector<double> execute(std::span<const Command> commands) override {
-    std::vector<double> times = sound_->execute(commands);
+  bool execute(std::span<const Command> commands, std::span<double> seconds) override {
+    const bool is_timed = sound_->execute(commands, seconds);
     fail_if(Fault::Submit, "submit");
     if (fault_ == Fault::WrongAnswer) flip_a_bit_of_the_largest_copy(commands);
-    return times;
+    return is_timed;
+  }
+
+  void start_copy(std::size_t slot, const CopyCommand& copy) override {
+    const bool is_download = copy.to.memory->host() != nullptr;
+    if (is_download && copy.from.offset != 0) fail_if(Fault::Download, "download");
+    fail_if(Fault::Submit, "submit");
+    sound_->start_copy(slot, copy);
   }
 
  private:

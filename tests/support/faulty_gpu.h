@@ -9,7 +9,8 @@
 
 namespace lockstep::testing {
 
-enum class Fault { None, Open, Compile, Allocate, Submit, WrongAnswer };
+// `Download` strikes in the middle of an array that comes back in chunks.
+enum class Fault { None, Open, Compile, Allocate, Submit, Download, WrongAnswer };
 
 struct FaultyMachine {
   // It may be changed while a device is open.

@@ -7,6 +7,7 @@
 #include "algorithms/scan/gpu/scan.h"
 #include "runtime/choice/host_call.h"
 #include "runtime/errors.h"
+#include "runtime/transfer.h"
 
 namespace lockstep::detail {
 namespace {
@@ -149,9 +150,10 @@ std::size_t select(const Device& device, std::size_t element_bytes,
         recorder.stage("upload");
         const GpuItems uploaded{recorder.upload(items), runtime::known_count(count), element_bytes};
         const Region uploaded_flags = recorder.upload(std::as_bytes(flags));
-        // Written across the bus, so that only what is selected travels.
-        const runtime::Scratch output =
-            recorder.context().scratch(items.size(), runtime::Placement::Host);
+        // Only what is selected travels. A small output is written across the bus, to save a wait.
+        const bool is_small = items.size() <= runtime::kStagingBytes;
+        const runtime::Scratch output = recorder.context().scratch(
+            items.size(), is_small ? runtime::Placement::Host : runtime::Placement::Device);
         const Region output_count = recorder.scratch(sizeof(u32));
         recorder.stage("select");
         scanning::record_select(recorder, uploaded, uploaded_flags, output.region(), output_count);
@@ -160,8 +162,15 @@ std::size_t select(const Device& device, std::size_t element_bytes,
         recorder.run();
         needed = total;
         if (needed > capacity) return;
-        std::copy_n(output.region().host<std::byte>(), needed * element_bytes, selected.begin());
-        recorder.context().counters().bytes_downloaded += needed * element_bytes;
+        const std::span<std::byte> results = selected.first(needed * element_bytes);
+        if (is_small) {
+          std::copy_n(output.region().host<std::byte>(), results.size(), results.begin());
+          recorder.context().counters().bytes_downloaded += results.size();
+        } else {
+          recorder.stage("download");
+          recorder.download(output.region(), results);
+          recorder.run();
+        }
       });
   check_selected_fits(needed, capacity);
   return needed;

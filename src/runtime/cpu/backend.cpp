@@ -43,8 +43,8 @@ class CpuBackend final : public Backend {
     throw_error(ErrorKind::Device, "the CPU cannot run the kernel {}", kernel.name);
   }
 
-  std::vector<double> execute(std::span<const Command> commands) override {
-    std::vector<double> times;
+  bool execute(std::span<const Command> commands, std::span<double> seconds) override {
+    std::size_t timestamps = 0;
     const Overloaded run{[](const CopyCommand& copy) {
                            std::memcpy(copy.to.host<std::byte>(), copy.from.host<std::byte>(),
                                        copy.from.size);
@@ -54,9 +54,9 @@ class CpuBackend final : public Backend {
                          },
                          [&](const LaunchCommand& launch) { compile(*launch.kernel); },
                          [&](const HostCommand& step) { threads_->run(step.run); },
-                         [&](const TimestampCommand&) { times.push_back(seconds_now()); }};
+                         [&](const TimestampCommand&) { seconds[timestamps++] = seconds_now(); }};
     for (const Command& command : commands) std::visit(run, command);
-    return times;
+    return true;
   }
 
   unsigned host_threads() const override { return threads_->size(); }

@@ -176,7 +176,7 @@ class CudaBackend final : public Backend {
     functions_.emplace(&kernel, function);
   }
 
-  std::vector<double> execute(std::span<const Command> commands) override {
+  bool execute(std::span<const Command> commands, std::span<double> seconds) override {
     const Current current(context_);
     std::size_t timestamps = 0;
     try {
@@ -187,13 +187,31 @@ class CudaBackend final : public Backend {
     }
     api_.check(api_.cuStreamSynchronize(stream_), "finish work");
 
-    std::vector<double> seconds(timestamps);
+    if (timestamps != 0) seconds[0] = 0;
     for (std::size_t i = 1; i < timestamps; ++i) {
       float milliseconds = 0;
       api_.check(api_.cuEventElapsedTime(&milliseconds, events_[0], events_[i]), "time a stage");
       seconds[i] = static_cast<double>(milliseconds) * 1e-3;
     }
-    return seconds;
+    return true;
+  }
+
+  void start_copy(std::size_t slot, const CopyCommand& copy) override {
+    const Current current(context_);
+    std::optional<StreamEvent>& copied = copy_events_.at(slot);
+    StreamEvent& event = copied ? *copied : copied.emplace(context_);
+    std::size_t timestamps = 0;
+    enqueue(copy, stream_, timestamps);
+    try {
+      event.record(stream_);
+    } catch (const Error&) {
+      api_.cuStreamSynchronize(stream_);
+      throw;
+    }
+  }
+
+  void finish_copy(std::size_t slot) override {
+    if (const auto& copied = copy_events_.at(slot)) copied->wait();
   }
 
   void record(CallersQueue queue, std::span<const Command> commands) override {
@@ -246,6 +264,7 @@ class CudaBackend final : public Backend {
   const Api& api_;
   CUstream stream_ = nullptr;
   std::vector<CUevent> events_;
+  std::array<std::optional<StreamEvent>, kCopySlots> copy_events_;
   std::vector<CUmodule> modules_;
   std::unordered_map<const KernelCode*, CUfunction> functions_;
 };

@@ -24,7 +24,7 @@
   X(vkCreateQueryPool) X(vkDestroyQueryPool) X(vkGetQueryPoolResults)                             \
   X(vkCmdBindPipeline) X(vkCmdPushConstants) X(vkCmdDispatch) X(vkCmdDispatchIndirect)            \
   X(vkCmdCopyBuffer) X(vkCmdFillBuffer) X(vkCmdPipelineBarrier) X(vkCmdResetQueryPool)            \
-  X(vkCmdWriteTimestamp)
+  X(vkCmdWriteTimestamp) X(vkCreateFence) X(vkDestroyFence) X(vkResetFences) X(vkWaitForFences)
 // clang-format on
 
 namespace lockstep::runtime::vulkan {

@@ -1,11 +1,14 @@
 #include "runtime/vulkan/backend.h"
 
 #include <algorithm>
+#include <deque>
+#include <list>
 
 #include "runtime/choice/cuda_visibility.h"
 #include "runtime/errors.h"
 #include "runtime/vulkan/encoder.h"
 #include "runtime/vulkan/memory.h"
+#include "runtime/vulkan/recording.h"
 #include "runtime/vulkan/submits.h"
 
 namespace lockstep::runtime {
@@ -14,6 +17,26 @@ namespace {
 
 // A batch with more stages than this runs untimed.
 constexpr uint32_t kMaxTimestamps = 1024;
+// Enough for a loop that writes a buffer, runs a batch or two, and reads the result.
+constexpr std::size_t kKeptRecordings = 4;
+
+struct KeptRecording {
+  KeptRecording(const LogicalDevice& device, const Encoder& encoder) : recording(device, encoder) {}
+
+  Recording recording;
+  std::vector<u64> signature;  // Empty while the recording is incomplete.
+};
+
+struct CopySlot {
+  CopySlot(const LogicalDevice& device, const Encoder& encoder)
+      : recording(device, encoder), fence(device, device.api.vkDestroyFence) {
+    fence.create(device.api.vkCreateFence,
+                 typed<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO), "create a fence");
+  }
+
+  Recording recording;
+  Owned<VkFence> fence;
+};
 
 class VulkanBackend final : public Backend {
  public:
@@ -21,12 +44,7 @@ class VulkanBackend final : public Backend {
       : device_(adapter),
         api_(device_.api),
         encoder_(device_),
-        command_pool_(device_, api_.vkDestroyCommandPool),
         queries_(device_, api_.vkDestroyQueryPool) {
-    auto pool = typed<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
-    pool.queueFamilyIndex = adapter.queue_family;
-    command_pool_.create(api_.vkCreateCommandPool, pool, "create a command pool");
-
     auto queries = typed<VkQueryPoolCreateInfo>(VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO);
     queries.queryType = VK_QUERY_TYPE_TIMESTAMP;
     queries.queryCount = kMaxTimestamps;
@@ -49,17 +67,32 @@ class VulkanBackend final : public Backend {
 
   void compile(const KernelCode& kernel) override { encoder_.compile(kernel); }
 
-  std::vector<double> execute(std::span<const Command> commands) override {
-    auto timestamps = static_cast<uint32_t>(std::ranges::count_if(
-        commands, [](const Command& c) { return std::holds_alternative<TimestampCommand>(c); }));
-    if (device_.adapter.timestamp_bits == 0 || timestamps > kMaxTimestamps) timestamps = 0;
-
-    submit_and_wait(encode_submits(commands, timestamps));
-    return read_timestamps(timestamps);
+  bool execute(std::span<const Command> commands, std::span<double> seconds) override {
+    const bool is_timed = device_.adapter.timestamp_bits != 0 && seconds.size() <= kMaxTimestamps;
+    if (!is_timed) seconds = {};
+    submit_and_wait(recording_of(commands, static_cast<uint32_t>(seconds.size())).buffers());
+    if (!seconds.empty()) read_timestamps(seconds);
+    return is_timed;
   }
 
   std::size_t submits_for(std::span<const Command> commands) const override {
-    return split_into_submits(commands).size();
+    std::size_t submits = 0;
+    for (; !commands.empty(); ++submits) take_submit(commands);
+    return submits;
+  }
+
+  void start_copy(std::size_t slot, const CopyCommand& copy) override {
+    while (copy_slots_.size() <= slot) copy_slots_.emplace_back(device_, encoder_);
+    const Command command = copy;
+    copy_slots_[slot].recording.encode({&command, 1});
+    VkFence fence = copy_slots_[slot].fence;
+    check(api_.vkResetFences(device_.handle, 1, &fence), "reset a fence");
+    check(submit(copy_slots_[slot].recording.buffers().front(), fence), "submit work");
+  }
+
+  void finish_copy(std::size_t slot) override {
+    VkFence fence = copy_slots_[slot].fence;
+    check(api_.vkWaitForFences(device_.handle, 1, &fence, VK_TRUE, UINT64_MAX), "finish work");
   }
 
   // A portability driver runs on Metal, whose barriers order memory only within a workgroup.
@@ -77,48 +110,34 @@ class VulkanBackend final : public Backend {
   }
 
  private:
-  VkCommandBuffer allocate_command_buffer() const {
-    auto one = typed<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
-    one.commandPool = command_pool_;
-    one.commandBufferCount = 1;
-    VkCommandBuffer buffer = VK_NULL_HANDLE;
-    check(api_.vkAllocateCommandBuffers(device_.handle, &one, &buffer), "create a command buffer");
-    return buffer;
+  // A batch that is the same as a recent one is not encoded again. All of it is encoded before any
+  // runs, so a failure here leaves it untouched.
+  const Recording& recording_of(std::span<const Command> commands, uint32_t timestamps) {
+    write_signature(commands, signature_);
+    auto kept = std::ranges::find(kept_, signature_, &KeptRecording::signature);
+    if (kept == kept_.end()) {
+      if (kept_.size() < kKeptRecordings) kept_.emplace_back(device_, encoder_);
+      kept = std::prev(kept_.end());
+      kept->signature.clear();
+      kept->recording.encode(commands, queries_, timestamps);
+      kept->signature = signature_;
+    }
+    kept_.splice(kept_.begin(), kept_, kept);
+    return kept->recording;
   }
 
-  // A command buffer for each submit. All are recorded before any runs, so a failure here leaves
-  // the batch untouched.
-  std::span<const VkCommandBuffer> encode_submits(std::span<const Command> commands,
-                                                  uint32_t timestamps) {
-    const auto parts = split_into_submits(commands);
-    while (command_buffers_.size() < parts.size())
-      command_buffers_.push_back(allocate_command_buffer());
-    check(api_.vkResetCommandPool(device_.handle, command_pool_, 0), "reset a command pool");
-
-    auto begin = typed<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
-    begin.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
-    VkQueryPool queries = timestamps != 0 ? VkQueryPool{queries_} : VK_NULL_HANDLE;
-    uint32_t next_query = 0;
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      VkCommandBuffer target = command_buffers_[i];
-      check(api_.vkBeginCommandBuffer(target, &begin), "record commands");
-      if (i == 0 && timestamps != 0) api_.vkCmdResetQueryPool(target, queries, 0, timestamps);
-      if (i == 0 && device_.is_adopted()) encoder_.encode_full_barrier(target);
-      next_query = encoder_.encode(target, parts[i], queries, next_query);
-      if (i + 1 == parts.size() && device_.is_adopted()) encoder_.encode_full_barrier(target);
-      check(api_.vkEndCommandBuffer(target), "record commands");
-    }
-    return std::span(command_buffers_).first(parts.size());
+  VkResult submit(VkCommandBuffer buffer, VkFence fence) const {
+    auto info = typed<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
+    info.commandBufferCount = 1;
+    info.pCommandBuffers = &buffer;
+    return api_.vkQueueSubmit(device_.queue, 1, &info, fence);
   }
 
   // One call for each buffer, since a driver may merge all that one call submits into one job.
   void submit_and_wait(std::span<const VkCommandBuffer> buffers) const {
-    auto submit = typed<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
-    submit.commandBufferCount = 1;
     VkResult submitted = VK_SUCCESS;
     for (std::size_t i = 0; i < buffers.size() && submitted == VK_SUCCESS; ++i) {
-      submit.pCommandBuffers = &buffers[i];
-      submitted = api_.vkQueueSubmit(device_.queue, 1, &submit, VK_NULL_HANDLE);
+      submitted = submit(buffers[i], VK_NULL_HANDLE);
     }
     // After a failure too: the earlier submits still use memory that the caller will free.
     const VkResult finished = api_.vkQueueWaitIdle(device_.queue);
@@ -126,27 +145,26 @@ class VulkanBackend final : public Backend {
     check(finished, "finish work");
   }
 
-  std::vector<double> read_timestamps(uint32_t count) const {
-    if (count == 0) return {};
-    std::vector<uint64_t> ticks(count);
-    check(api_.vkGetQueryPoolResults(device_.handle, queries_, 0, count, count * sizeof(uint64_t),
-                                     ticks.data(), sizeof(uint64_t),
-                                     VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+  void read_timestamps(std::span<double> seconds) {
+    const std::span ticks = std::span(ticks_).first(seconds.size());
+    check(api_.vkGetQueryPoolResults(
+              device_.handle, queries_, 0, static_cast<uint32_t>(ticks.size()), ticks.size_bytes(),
+              ticks.data(), sizeof(uint64_t), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
           "read timestamps");
     const uint64_t valid_bits = ~uint64_t{0} >> (64 - device_.adapter.timestamp_bits);
-    std::vector<double> seconds(count);
     std::ranges::transform(ticks, seconds.begin(), [&](uint64_t tick) {
       return static_cast<double>((tick - ticks[0]) & valid_bits) * device_.adapter.seconds_per_tick;
     });
-    return seconds;
   }
 
   LogicalDevice device_;
   const Instance& api_;
   Encoder encoder_;
-  Owned<VkCommandPool> command_pool_;
   Owned<VkQueryPool> queries_;
-  std::vector<VkCommandBuffer> command_buffers_;
+  std::array<uint64_t, kMaxTimestamps> ticks_{};
+  std::vector<u64> signature_;
+  std::list<KeptRecording> kept_;  // The most recently used first.
+  std::deque<CopySlot> copy_slots_;
 };
 
 // Lower is better.

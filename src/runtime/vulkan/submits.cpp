@@ -1,6 +1,7 @@
 #include "runtime/vulkan/submits.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace lockstep::runtime::vulkan {
 namespace {
@@ -17,21 +18,14 @@ u64 cost_in_groups(const Command& command) {
 
 }  // namespace
 
-std::vector<std::span<const Command>> split_into_submits(std::span<const Command> commands) {
-  std::vector<std::span<const Command>> submits;
-  std::size_t first = 0;
-  u64 groups = 0;
-  for (std::size_t i = 0; i < commands.size(); ++i) {
-    const u64 cost = cost_in_groups(commands[i]);
-    if (groups != 0 && cost != 0 && groups + cost > kMaxGroupsPerSubmit) {
-      submits.push_back(commands.subspan(first, i - first));
-      first = i;
-      groups = 0;
-    }
+std::span<const Command> take_submit(std::span<const Command>& commands) {
+  std::size_t taken = 0;
+  for (u64 groups = 0; taken < commands.size(); ++taken) {
+    const u64 cost = cost_in_groups(commands[taken]);
+    if (groups != 0 && cost != 0 && groups + cost > kMaxGroupsPerSubmit) break;
     groups += cost;
   }
-  submits.push_back(commands.subspan(first));
-  return submits;
+  return std::exchange(commands, commands.subspan(taken)).first(taken);
 }
 
 }  // namespace lockstep::runtime::vulkan

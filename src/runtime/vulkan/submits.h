@@ -3,7 +3,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "runtime/backend.h"
 
@@ -17,8 +16,8 @@ inline constexpr u64 kMinGroupsPerCommand = 32;
 // A copy or a clear counts as one workgroup for this many bytes.
 inline constexpr u64 kTransferBytesPerGroup = 4096;
 
-// Consecutive parts that cover `commands`; at least one. A command is never divided, so one that is
-// over the limit by itself shares its submit only with timestamps.
-std::vector<std::span<const Command>> split_into_submits(std::span<const Command> commands);
+// Removes the next submit's commands from the front, and returns them. A command is never divided,
+// so one that is over the limit by itself shares its submit only with timestamps.
+std::span<const Command> take_submit(std::span<const Command>& commands);
 
 }  // namespace lockstep::runtime::vulkan

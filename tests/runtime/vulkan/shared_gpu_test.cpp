@@ -186,8 +186,9 @@ TEST(VulkanSubmits, AreBoundedByWorkgroupsAndBytes) {
   };
   const auto lengths = [](const std::vector<runtime::Command>& commands) {
     std::vector<std::size_t> found;
-    for (const auto part : runtime::vulkan::split_into_submits(commands))
-      found.push_back(part.size());
+    for (std::span<const runtime::Command> rest = commands; !rest.empty();) {
+      found.push_back(runtime::vulkan::take_submit(rest).size());
+    }
     return found;
   };
   using Lengths = std::vector<std::size_t>;
