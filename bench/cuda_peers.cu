@@ -1,4 +1,8 @@
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_sort.cuh>
+#include <cub/device/device_select.cuh>
 
 #include <algorithm>
 
@@ -95,6 +99,33 @@ cudaError_t cub_sort(CubSort& job, void* scratch, std::size_t& scratch_bytes) {
   if (job.values != nullptr) return sort_pairs(job, scratch, scratch_bytes);
   return job.key_bytes == 8 ? sort_keys<std::uint64_t>(job, scratch, scratch_bytes)
                             : sort_keys<Word>(job, scratch, scratch_bytes);
+}
+
+cudaError_t cub_scan(const Word* items, Word* sums, int count, void* scratch,
+                     std::size_t& scratch_bytes) {
+  return cub::DeviceScan::InclusiveSum(scratch, scratch_bytes, items, sums, count);
+}
+
+cudaError_t cub_select(const Word* items, const std::uint8_t* flags, Word* selected,
+                       Word* selected_count, int count, void* scratch, std::size_t& scratch_bytes) {
+  return cub::DeviceSelect::Flagged(scratch, scratch_bytes, items, flags, selected, selected_count,
+                                    count);
+}
+
+cudaError_t cub_maximum(const float* keys, float* maximum, int count, void* scratch,
+                        std::size_t& scratch_bytes) {
+  return cub::DeviceReduce::Max(scratch, scratch_bytes, keys, maximum, count);
+}
+
+cudaError_t cub_rank(const CubRanking& job, void* scratch, std::size_t& scratch_bytes) {
+  if (job.rows == 1) {
+    return cub::DeviceRadixSort::SortPairsDescending(scratch, scratch_bytes, job.keys,
+                                                     job.sorted_keys, job.indices,
+                                                     job.sorted_indices, job.count);
+  }
+  return cub::DeviceSegmentedSort::StableSortPairsDescending(
+      scratch, scratch_bytes, job.keys, job.sorted_keys, job.indices, job.sorted_indices, job.count,
+      job.rows, job.row_starts, job.row_starts + 1);
 }
 
 cudaError_t run_probe(Probe probe, const Word* from, Word* to, Word tiles, Word* counter) {

@@ -1,70 +1,19 @@
-// The GPU sort beside CUB's DeviceRadixSort, and the four measurements that its design rests on.
-// It needs an NVIDIA GPU. Everything runs on the default stream and is timed by CUDA events.
+// Sort, top-k, scan and select beside CUB, and the four measurements that the sort's design rests
+// on. It needs an NVIDIA GPU.
 #include <fmt/format.h>
 
 #include <numeric>
 #include <random>
 
 #include "algorithms/sort/gpu/sort.h"
-#include "cuda_peers.h"
-#include "lockstep/lockstep.h"
-#include "runtime/access.h"
+#include "gpu_contest.h"
+#include "gpu_selection_contests.h"
 #include "seed.h"
-#include "side_by_side.h"
 
 namespace lockstep::bench {
 namespace {
 
 using sorting::GpuSortMethod;
-
-constexpr int kRounds = 21;
-constexpr std::size_t kLargeCount = std::size_t{16} << 20;
-
-void check(cudaError_t result) {
-  if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
-}
-
-template <class T>
-class CudaArray {
- public:
-  explicit CudaArray(std::size_t size) {
-    check(cudaMalloc(&memory_, std::max<std::size_t>(size, 1) * sizeof(T)));
-  }
-  explicit CudaArray(const std::vector<T>& contents) : CudaArray(contents.size()) {
-    check(cudaMemcpy(memory_, contents.data(), contents.size() * sizeof(T), cudaMemcpyDefault));
-  }
-  CudaArray(const CudaArray&) = delete;
-  CudaArray& operator=(const CudaArray&) = delete;
-  ~CudaArray() { cudaFree(memory_); }
-
-  T* get() const { return static_cast<T*>(memory_); }
-
- private:
-  void* memory_ = nullptr;
-};
-
-template <class T>
-std::vector<T> download(const void* from, std::size_t count) {
-  std::vector<T> contents(count);
-  if (count != 0) check(cudaMemcpy(contents.data(), from, count * sizeof(T), cudaMemcpyDefault));
-  return contents;
-}
-
-double seconds_on_gpu(const std::function<void()>& run) {
-  cudaEvent_t start = nullptr;
-  cudaEvent_t end = nullptr;
-  check(cudaEventCreate(&start));
-  check(cudaEventCreate(&end));
-  check(cudaEventRecord(start));
-  run();
-  check(cudaEventRecord(end));
-  check(cudaEventSynchronize(end));
-  float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, start, end));
-  check(cudaEventDestroy(start));
-  check(cudaEventDestroy(end));
-  return static_cast<double>(milliseconds) * 1e-3;
-}
 
 // One input, and the arrays in which each contender sorts a fresh copy of it.
 template <class Key>
@@ -81,26 +30,42 @@ class Contest {
         spare_keys_(count_),
         spare_values_(value_count_) {}
 
-  Contender lockstep(GpuSortMethod method, u32 begin_bit = 0) {
-    const auto operations = [=, this](Batch& batch) { record(batch, method, begin_bit); };
+  Contender plain_lsd(u32 begin_bit = 0) {
+    const auto operations = [=, this](Batch& batch) {
+      record(batch, GpuSortMethod::Lsd, begin_bit);
+    };
+    const auto prepare = [this] {
+      runtime::Access::chooser(device_).resident()->variants().force(
+          {runtime::Variant::SortBallot});
+      restore();
+    };
+    prepare();
     auto scratch = std::make_shared<Buffer<std::byte>>(device_, scratch_bytes(device_, operations));
-    return {[=, this] { enqueue_cuda(device_, nullptr, *scratch, operations); },
-            [this] { restore(); }};
+    return {[=, this] { enqueue_cuda(device_, nullptr, *scratch, operations); }, prepare};
+  }
+
+  std::vector<Entrant> variants() {
+    return variant_entrants(
+        device_, runtime::Operation::Sort,
+        [this](Batch& batch) { record(batch, GpuSortMethod::Hybrid, 0); }, results(),
+        [this] { restore(); });
   }
 
   Contender cub() {
     restore();
-    std::size_t bytes = 0;
-    check(cub_sort(result_, nullptr, bytes));
-    auto scratch = std::make_shared<CudaArray<std::byte>>(bytes);
-    return {[=, this]() mutable { check(cub_sort(result_, scratch->get(), bytes)); },
+    return {with_scratch([this](void* scratch, std::size_t& bytes) {
+              return cub_sort(result_, scratch, bytes);
+            }),
             [this] { restore(); }};
   }
 
-  std::pair<std::vector<Key>, std::vector<u32>> result_of(const Contender& contender) const {
-    contender.prepare();
-    contender.run();
-    return {download<Key>(result_.keys, count_), download<u32>(result_.values, value_count_)};
+  Results results() const {
+    return [this] {
+      std::vector<std::byte> bytes;
+      append_download(bytes, result_.keys, count_ * sizeof(Key));
+      append_download(bytes, result_.values, value_count_ * sizeof(u32));
+      return bytes;
+    };
   }
 
  private:
@@ -168,32 +133,25 @@ template <class Key>
 bool compare(const Device& device, const char* name, std::size_t count, Spread spread,
              bool with_values = false) {
   Contest<Key> contest(device, make_keys<Key>(count, spread), with_values);
-  const std::vector contenders = {contest.lockstep(GpuSortMethod::Hybrid),
-                                  contest.lockstep(GpuSortMethod::Lsd), contest.cub()};
-  const auto expected = contest.result_of(contenders[2]);
-  const bool agree =
-      contest.result_of(contenders[0]) == expected && contest.result_of(contenders[1]) == expected;
-  const std::vector<double> seconds = median_seconds(contenders, kRounds, seconds_on_gpu);
-  const auto rate = [&](int i) { return static_cast<double>(count) / seconds[i] * 1e-9; };
-  fmt::print("| {} | {} | {:.2f} | {:.2f} | {:.2f} | {:.2f}x{} |\n", name, count, rate(0), rate(1),
-             rate(2), seconds[2] / seconds[0], agree ? "" : ", RESULTS DIFFER");
-  return agree;
+  std::vector<Entrant> ours = contest.variants();
+  ours.push_back({"plain LSD", contest.plain_lsd(), contest.results()});
+  return run_contest(name, count, ours, {{"CUB", contest.cub(), contest.results()}});
 }
 
+// gpu_torch_bench.py has the same names and sizes.
 bool compare_with_cub(const Device& device) {
-  fmt::print(
-      "| Keys | Count | Hybrid, Gkeys/s | Plain LSD | CUB | Hybrid over CUB (target 1x) |\n"
-      "|---|---|---|---|---|---|\n");
+  print_contest_heading();
   bool agree = true;
   for (const std::size_t count :
        {kLargeCount / 256, kLargeCount / 16, kLargeCount, 8 * kLargeCount}) {
-    agree &= compare<u32>(device, "u32", count, Spread::Uniform);
-    agree &= compare<u32>(device, "u32 pairs", count, Spread::Uniform, true);
-    agree &= compare<u64>(device, "u64", count, Spread::Uniform);
+    agree &= compare<u32>(device, "Sort u32", count, Spread::Uniform);
+    agree &= compare<u32>(device, "Sort u32 pairs", count, Spread::Uniform, true);
+    agree &= compare<u64>(device, "Sort u64", count, Spread::Uniform);
+    agree &= compare_selections(device, count);
   }
-  agree &= compare<u32>(device, "u32, one bit in 8 set", kLargeCount, Spread::FewBitsSet);
-  agree &= compare<u32>(device, "u32 below 65,536", kLargeCount, Spread::Below65536);
-  agree &= compare<u32>(device, "u32, 90% one value", kLargeCount, Spread::MostlyOneValue);
+  agree &= compare<u32>(device, "Sort u32, one bit in 8 set", kLargeCount, Spread::FewBitsSet);
+  agree &= compare<u32>(device, "Sort u32 below 65,536", kLargeCount, Spread::Below65536);
+  agree &= compare<u32>(device, "Sort u32, 90% one value", kLargeCount, Spread::MostlyOneValue);
   return agree;
 }
 
@@ -217,7 +175,7 @@ void measure_working_set(const Device& device, std::size_t words) {
   }
   // Two rounds, since one alone would be followed by a copy back.
   Contest<u32> contest(device, make_keys<u32>(words, Spread::Uniform), false);
-  contenders.push_back(contest.lockstep(GpuSortMethod::Lsd, 16));
+  contenders.push_back(contest.plain_lsd(16));
 
   const std::vector<double> seconds = median_seconds(contenders, kRounds, seconds_on_gpu);
   const auto bandwidth = [&](int i, std::size_t moves) {
