@@ -134,7 +134,9 @@ lockstep_add_test_program(runtime_tests
   cli/selftest_test.cpp
   simulator/simulator_test.cpp
   algorithms/sort/costs_test.cpp
-  algorithms/sort/memory_test.cpp)
+  algorithms/sort/memory_test.cpp
+  algorithms/scan/one_pass_test.cpp
+  algorithms/top_k/costs_test.cpp)
 target_link_libraries(runtime_tests PRIVATE lockstep_selftest)
 add_library(two_card_driver MODULE runtime/choice/two_card_driver.cpp)
 add_dependencies(runtime_tests two_card_driver)

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "algorithms/scan/reference.h"
+#include "runtime/transfer.h"
 #include "support/test_device.h"
 
 namespace lockstep::testing {
@@ -143,6 +144,15 @@ TEST(Buffer, ReadsAndWritesAnyRange) {
   EXPECT_TRUE(throws(Kind::InvalidArgument, "do not fit", [&] { text.read(middle, 3); }));
   EXPECT_TRUE(throws(Kind::OutOfMemory, "cannot allocate",
                      [] { return Buffer<double>(test_device(), ~std::size_t{0} / 4); }));
+}
+
+TEST(Buffer, MovesALargeArrayInChunks) {
+  const auto bytes = random_values<std::uint8_t>(runtime::kStagingBytes + runtime::kChunkBytes + 5);
+  Buffer<std::uint8_t> buffer(test_device(), bytes.size() + 3);
+  buffer.write(bytes, 3);
+  std::vector<std::uint8_t> back(bytes.size() - 1);
+  buffer.read(back, 4);
+  EXPECT_TRUE(same_elements(back, std::span(bytes).subspan(1)));
 }
 
 TEST(Device, ServesSeveralThreadsAtOnce) {

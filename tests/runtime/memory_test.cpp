@@ -1,4 +1,5 @@
 #include "runtime/access.h"
+#include "runtime/transfer.h"
 #include "support/test_device.h"
 
 namespace lockstep::testing {
@@ -38,6 +39,19 @@ TEST(Recorder, AnOperationThatCannotBeRecordedLeavesTheBatchUsable) {
   }));
   batch.run();
   EXPECT_EQ(values.read(), (std::vector{1, 3, 6}));
+}
+
+TEST(Recorder, AFailedBatchLeavesALargeHostArrayAlone) {
+  const Device device = open_simulator({});
+  const std::vector<std::byte> before(runtime::kStagingBytes + 1, std::byte{7});
+  std::vector<std::byte> host = before;
+  runtime::Recorder recorder(runtime::Access::chooser(device).resident());
+  const u32 too_many = 2;
+  recorder.grid_for(runtime::count_at(recorder.upload(std::as_bytes(std::span(&too_many, 1))), 1),
+                    1);
+  recorder.download(recorder.scratch(host.size()), host);
+  EXPECT_TRUE(throws(Error::Kind::Capacity, "count on the device", [&] { recorder.run(); }));
+  EXPECT_TRUE(same_elements(host, before));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "algorithms/scan/reference.h"
+#include "runtime/transfer.h"
 #include "support/test_device.h"
 
 namespace lockstep::testing {
@@ -12,7 +13,8 @@ using Kind = Error::Kind;
 using Flags = std::vector<std::uint8_t>;
 
 // Around a wave, a workgroup, a tile and a CPU block.
-const std::vector<std::size_t> kSizes = {0, 1, 3, 31, 65, 257, 2047, 2048, 2049, 10'000, 140'001};
+const std::vector<std::size_t> kSizes = {0,    1,    3,    31,   65,     257,
+                                         2047, 2048, 2049, 4096, 10'000, 140'001};
 
 template <class T>
 ::testing::AssertionResult scans_match(const Device& device, const std::vector<T>& items,
@@ -69,6 +71,23 @@ TEST(Scan, CarriesThroughThreeLevelsOfTiles) {
       scans_match(test_device(), random_values<std::uint32_t>(2048 * 2048 + 5), Combine::Sum));
 }
 
+TEST(Scan, WritesASecondBufferUpToACountOnTheDevice) {
+  const Device& device = test_device();
+  const auto items = random_values<std::int64_t>(30'000);
+  const Buffer<std::int64_t> input(device, items);
+  for (const u32 size : {0u, 2048u, 20'001u}) {
+    Buffer<std::int64_t> results(device, items);
+    const Buffer<u32> count(device, std::vector{size});
+    Batch batch(device);
+    exclusive_scan(batch, input, results, Combine::Min, count);
+    batch.run();
+    std::vector<std::int64_t> expected = reference::running_totals(items, Combine::Min);
+    expected.resize(size);
+    expected.insert(expected.end(), items.begin() + size, items.end());
+    EXPECT_TRUE(same_elements(results.read(), expected)) << size;
+  }
+}
+
 TEST(Scan, DoesNotDependOnTheThreadCount) {
   const auto items = random_values<std::uint64_t>(on_cpu() ? 1'000'003 : 5000);
   const Flags flags = flags_with_share(items.size(), 100);
@@ -111,6 +130,13 @@ TEST(Select, KeepsFlaggedItemsInOrder) {
           same_elements(selected_from(test_device(), wide, flags), reference::select(wide, flags)));
     }
   }
+}
+
+TEST(Select, BringsALargeOutputBackInChunks) {
+  const auto items = random_values<std::uint64_t>(runtime::kStagingBytes / 8 + 9000);
+  const Flags flags = flags_with_share(items.size(), 255);
+  EXPECT_TRUE(
+      same_elements(selected_from(test_device(), items, flags), reference::select(items, flags)));
 }
 
 TEST(Select, KeepsTheBitsOfFloats) {

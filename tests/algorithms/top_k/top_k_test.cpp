@@ -102,6 +102,58 @@ TEST(TopK, MatchesTheReferenceInEachRow) {
   }
 }
 
+TEST(TopK, MatchesTheReferenceInShortRowsOfEveryShape) {
+  // Teams of one lane, of a size that leaves lanes over, of a wave or so, and of the workgroup.
+  const std::pair<std::size_t, std::size_t> lengths_and_ks[] = {
+      {13, 2}, {16, 16}, {45, 5}, {256, 8}, {1100, 130}, {4096, 1024}};
+  for (std::size_t i = 0; i < kShapes.size(); ++i) {
+    for (std::size_t step = 0; step < scaled(6, 2); ++step) {
+      const auto [length, k] = lengths_and_ks[(i + 3 * step + step / 2) % 6];
+      const std::size_t size = (scaled(40'000, 4500) / length + 1) * length;
+      EXPECT_TRUE(i % 2 == 0
+                      ? tops_match(keys_of_shape<float>(kShapes[i], size), {k}, {false, length})
+                      : tops_match(keys_of_shape<u64>(kShapes[i], size), {k}, {true, length}))
+          << i;
+    }
+  }
+}
+
+// Blocks' minima say least where every block has one good key, or where the best share few blocks.
+TEST(TopK, MatchesTheReferenceWhereverTheBestKeysLie) {
+  const std::size_t length = scaled(1'000'003, 45'001);
+  for (const std::size_t spacing : {1, 16, 257}) {
+    std::vector<std::int32_t> keys(2 * length);
+    for (std::size_t i = 0; i < length / 300; ++i) {
+      keys[i * spacing] = static_cast<std::int32_t>(1 + i / 3);
+      keys[keys.size() - 1 - i * spacing] = 1;
+    }
+    EXPECT_TRUE(tops_match(keys, {100}, {.row_length = length})) << spacing;
+  }
+}
+
+// The levels are planned for the buffer's size, so a short count still descends all of them.
+TEST(TopK, TakesAShortCountInALargeBuffer) {
+  const Device& device = test_device();
+  Buffer<float> keys(device, std::size_t{1} << 23);
+  for (const auto& [shape, size, k] : {std::tuple<Shape, u32, u32>{Shape::Bell, 70'001, 1024},
+                                       {Shape::FewValues, 70'001, 3},
+                                       {Shape::Rising, 0, 3}}) {
+    const std::vector<float> used = keys_of_shape<float>(shape, size);
+    keys.write(used);
+    const Buffer<u32> count(device, Indices{size});
+    Buffer<float> top(device, k);
+    Buffer<u32> indices(device, k), found(device, 1);
+    Batch batch(device);
+    top_k(batch, keys, k, top, indices, found, {}, count);
+    batch.run();
+    Indices actual = indices.read();
+    actual.resize(found.read()[0]);
+    Indices expected = reference::argsort(used, {.descending = true});
+    expected.resize(std::min(k, size));
+    EXPECT_TRUE(same_elements(actual, expected)) << k << " of " << size;
+  }
+}
+
 TEST(TopK, SurvivesKeysThatDeceiveTheSample) {
   // The CPU samples only the largest keys here, so the limit that it guesses lets too few through.
   constexpr std::size_t kSamples = 64;

@@ -4,6 +4,7 @@
 #include "algorithms/scan/gpu/scan.h"
 #include "algorithms/scan/reference.h"
 #include "runtime/choice/host_call.h"
+#include "runtime/transfer.h"
 #include "support/faulty_gpu.h"
 #include "support/test_device.h"
 
@@ -54,6 +55,30 @@ TEST(Auto, OpensAGpuOnlyForWorkThatRepaysIt) {
   EXPECT_EQ(device.stats().device, "gpu:0");
   EXPECT_EQ(device.stats().submits, 2u);
   EXPECT_THAT(machine.warnings, IsEmpty());
+}
+
+TEST(Auto, StartsAgainOnTheCpuOnlyWhileTheArrayIsWhole) {
+  std::vector<std::byte> bytes(2 * runtime::kStagingBytes);
+  FaultyMachine machine;
+  bool ran_on_cpu = false;
+  const auto round_trip = [&](Fault after_upload) {
+    machine.fault = Fault::None;
+    ran_on_cpu = false;
+    runtime::run_host_call(
+        machine.open("auto"), "copy", {.one_core_seconds = 100},
+        [&](runtime::Context&) { ran_on_cpu = true; },
+        [&](runtime::Recorder& recorder) {
+          const runtime::Region region = recorder.upload(bytes);
+          machine.fault = after_upload;
+          recorder.download(region, bytes);
+          recorder.run();
+        });
+  };
+  round_trip(Fault::Submit);
+  EXPECT_TRUE(ran_on_cpu);
+  EXPECT_TRUE(
+      throws(Error::Kind::Device, "written only in part", [&] { round_trip(Fault::Download); }));
+  EXPECT_FALSE(ran_on_cpu);
 }
 
 TEST(Auto, NeverTakesASoftwareDriver) {

@@ -118,6 +118,7 @@ void fill_memory_calls(runtime::cuda::Api& api) {
   };
   api.cuMemHostAlloc = [](void** pointer, std::size_t bytes, unsigned flags) {
     EXPECT_TRUE(flags & CU_MEMHOSTALLOC_DEVICEMAP);
+    state.largest_pinned_bytes = std::max(state.largest_pinned_bytes, bytes);
     return allocate("cuMemHostAlloc", pointer, bytes, Placement::Host);
   };
   api.cuMemHostGetDevicePointer = [](CUdeviceptr* pointer, void* host, unsigned) {
@@ -185,7 +186,8 @@ void fill_stream_calls(runtime::cuda::Api& api) {
     return wait_until("cuStreamSynchronize", streams.end_of(stream));
   };
   api.cuStreamWaitEvent = [](CUstream stream, CUevent event, unsigned) {
-    streams.enqueue(stream, [] {}, events[event]);
+    streams.enqueue(
+        stream, [] {}, events[event]);
     return enter("cuStreamWaitEvent");
   };
   api.cuEventCreate = [](CUevent* event, unsigned) { return create("cuEventCreate", event); };

@@ -14,6 +14,7 @@ struct FakeCudaState {
   int context_depth = 0;
   std::size_t queued_work = 0;
   CUstream busy_stream = nullptr;  // Of the latest work.
+  std::size_t largest_pinned_bytes = 0;
   int device_count = 1;
   int compute_major = 9;
   std::string failing_call;

@@ -2,6 +2,7 @@
 
 #include "runtime/access.h"
 #include "runtime/cuda/fake_driver.h"
+#include "runtime/transfer.h"
 #include "support/test_device.h"
 
 namespace lockstep::testing {
@@ -86,6 +87,39 @@ TEST_F(CudaHost, ReportsEachFailingCallAndLeaksNothing) {
     fake_cuda_state().failing_call = call;
     const auto kind = call.ends_with("Alloc") ? Error::Kind::OutOfMemory : Error::Kind::Device;
     EXPECT_TRUE(throws(kind, "fake failure", open)) << call;
+  }
+}
+
+TEST_F(CudaHost, MovesALargeArrayThroughBoundedPinnedMemory) {
+  const Device device = open();
+  const auto words = random_values<u32>(runtime::kStagingBytes + 7);
+  const Buffer<u32> buffer(device, words);
+  EXPECT_TRUE(same_elements(buffer.read(), words));
+  EXPECT_EQ(fake_cuda_state().largest_pinned_bytes, runtime::kStagingBytes);
+}
+
+TEST_F(CudaHost, LeavesNoChunkInFlightWhenACallFails) {
+  std::vector<u32> words(runtime::kStagingBytes / 2);
+  for (const std::string call :
+       {"cuEventCreate", "cuMemcpyAsync", "cuEventRecord", "cuEventSynchronize"}) {
+    const Device device = open();
+    Buffer<u32> buffer(device, words.size());
+    fake_cuda_state().failing_call = call;
+    EXPECT_TRUE(throws(Error::Kind::Device, "fake failure", [&] { buffer.write(words); })) << call;
+    EXPECT_TRUE(throws(Error::Kind::Device, "fake failure", [&] { buffer.read(words); })) << call;
+    EXPECT_EQ(fake_cuda_state().queued_work, 0u) << call;
+    fake_cuda_state().failing_call.clear();
+  }
+}
+
+TEST_F(CudaHost, ARepeatedCallCreatesNothing) {
+  const Device device = open();
+  std::vector<u32> keys = random_values<u32>(100);
+  sort(device, std::span(keys));
+  for (const std::string call :
+       {"cuMemAlloc", "cuMemHostAlloc", "cuModuleGetFunction", "cuEventCreate"}) {
+    fake_cuda_state().failing_call = call;
+    EXPECT_NO_THROW(sort(device, std::span(keys))) << call;
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "examples/depth_sort/renderer.h"
 #include "runtime/access.h"
+#include "runtime/transfer.h"
 #include "runtime/vulkan/adapter.h"
 #include "runtime/vulkan/backend.h"
 #include "runtime/vulkan/submits.h"
@@ -18,7 +19,8 @@ using runtime::vulkan::kMinGroupsPerCommand;
 using runtime::vulkan::kTransferBytesPerGroup;
 
 struct DriverSpy {
-  std::string calls;  // 's' for each submit, and 'w' for each wait.
+  std::string calls;  // 's' for each submit, 'w' for each wait, and 'f' for each on a fence.
+  std::size_t recordings = 0;
   std::size_t failing_call = std::string::npos;
   std::vector<VkQueueFamilyProperties> families;  // Replace the real ones, unless empty.
   uint32_t vendor = 0;                            // Likewise, unless zero.
@@ -33,6 +35,17 @@ VkResult spy_submit(VkQueue queue, uint32_t count, const VkSubmitInfo* submits, 
 VkResult spy_wait(VkQueue queue) {
   spy.calls += 'w';
   return vkQueueWaitIdle(queue);
+}
+
+VkResult spy_fence_wait(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all,
+                        uint64_t timeout) {
+  spy.calls += 'f';
+  return vkWaitForFences(device, count, fences, all, timeout);
+}
+
+VkResult spy_begin(VkCommandBuffer buffer, const VkCommandBufferBeginInfo* info) {
+  ++spy.recordings;
+  return vkBeginCommandBuffer(buffer, info);
 }
 
 void spy_families(VkPhysicalDevice device, uint32_t* count, VkQueueFamilyProperties* list) {
@@ -50,6 +63,8 @@ PFN_vkVoidFunction find_spied_function(VkInstance instance, const char* function
   const std::string_view name = function;
   const auto erased = [](auto* pointer) { return reinterpret_cast<PFN_vkVoidFunction>(pointer); };
   if (name == "vkQueueSubmit") return erased(spy_submit);
+  if (name == "vkWaitForFences") return erased(spy_fence_wait);
+  if (name == "vkBeginCommandBuffer") return erased(spy_begin);
   if (name == "vkQueueWaitIdle") return erased(spy_wait);
   if (name == "vkGetPhysicalDeviceQueueFamilyProperties") return erased(spy_families);
   if (name == "vkGetPhysicalDeviceProperties2") return erased(spy_properties);
@@ -176,6 +191,38 @@ TEST_F(SharedGpu, AFailedSubmitWaitsForTheEarlierOnesAndSkipsTheRest) {
   EXPECT_TRUE(throws(Error::Kind::OutOfMemory, "submit work", [&] { batch.run(); }));
   EXPECT_EQ(spy.calls, "ssw");
   EXPECT_EQ(items.read()[0], 1u);
+}
+
+TEST_F(SharedGpu, KeepsTwoChunksOfALargeArrayInFlight) {
+  const Device device = adopt_vulkan(handles());
+  const auto words = random_values<u32>(3 * runtime::kChunkBytes / sizeof(u32));
+  Buffer<u32> buffer(device, words.size());
+  spy.calls.clear();
+  buffer.write(words);
+  EXPECT_EQ(std::exchange(spy.calls, {}), "ssfsffsw");
+  EXPECT_TRUE(same_elements(buffer.read(), words));
+  EXPECT_EQ(spy.calls, "swssfsff");
+}
+
+TEST_F(SharedGpu, RecordsARepeatedCallOnce) {
+  const Device device = adopt_vulkan(handles());
+  const auto call_with = [&](int last) {
+    std::vector<int> keys = {3, 1, last};
+    sort(device, std::span(keys));
+    EXPECT_EQ(keys, (std::vector{last, 1, 3}));
+    EXPECT_EQ(reduce(device, std::span(keys)), 4 + last);
+  };
+  call_with(0);
+  call_with(-1);
+  spy.recordings = 0;
+  for (int last = -9; last < 0; ++last) call_with(last);
+  EXPECT_EQ(spy.recordings, 0u);
+
+  // Each is likely to get the address of the one before, whose commands must not be used again.
+  for (int value = 0; value < 4; ++value) {
+    EXPECT_EQ(Buffer<int>(device, std::vector{value}).read()[0], value);
+  }
+  EXPECT_EQ(spy.recordings, 8u);
 }
 
 TEST(VulkanSubmits, AreBoundedByWorkgroupsAndBytes) {
