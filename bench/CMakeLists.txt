@@ -37,8 +37,11 @@ target_compile_definitions(gpu_systems_bench PRIVATE
                            LOCKSTEP_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 
 if(TARGET simulator)
-  lockstep_add_benchmark(gpu_traffic_bench gpu_traffic_bench.cpp)
-  target_link_libraries(gpu_traffic_bench PRIVATE simulator)
+  lockstep_add_benchmark(gpu_counts_bench gpu_counts_bench.cpp)
+  target_compile_definitions(gpu_counts_bench PRIVATE
+                             LOCKSTEP_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+  target_compile_options(gpu_counts_bench PRIVATE -O1)
+  target_link_libraries(gpu_counts_bench PRIVATE simulator machine_code)
 endif()
 
 if(LOCKSTEP_HAS_CUDA AND TARGET CUDA::cudart_static)

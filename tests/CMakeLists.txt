@@ -22,11 +22,26 @@ endif()
 set(simulator_sources
   simulator/global_memory.cpp
   simulator/scheduler.cpp
-  simulator/simulator_backend.cpp)
+  simulator/simulator_backend.cpp
+  simulator/wave_access.cpp)
 add_library(simulator OBJECT ${simulated_kernels})
 lockstep_add_unit(simulator simulator ${simulator_sources})
 target_include_directories(simulator PUBLIC . ${PROJECT_SOURCE_DIR})
 target_link_libraries(simulator PUBLIC lockstep lockstep_internals Boost::context)
+
+# Runs the kernels' CUDA machine code, to count its instructions.
+add_library(machine_code OBJECT)
+lockstep_add_unit(machine_code machine
+  simulator/machine/arithmetic.cpp
+  simulator/machine/listing.cpp
+  simulator/machine/machine.cpp
+  simulator/machine/memory.cpp)
+target_compile_definitions(machine_code PRIVATE
+  LOCKSTEP_DISASSEMBLE="${PROJECT_SOURCE_DIR}/scripts/disassemble-kernel"
+  LOCKSTEP_BUILD_DIR="${PROJECT_BINARY_DIR}"
+  LOCKSTEP_NVCC="$<$<BOOL:${LOCKSTEP_HAS_CUDA}>:${CUDAToolkit_NVCC_EXECUTABLE}>")
+target_compile_options(machine_code PRIVATE -Wall -Wextra)
+target_link_libraries(machine_code PUBLIC simulator)
 
 add_library(test_support OBJECT)
 lockstep_add_unit(test_support support COLD
@@ -131,10 +146,11 @@ lockstep_add_test_program(runtime_tests
   apps/rollout/released_names_test.cpp
   runtime/cpu/thread_pool_test.cpp
   cli/selftest_test.cpp
+  simulator/counts_test.cpp
   simulator/simulator_test.cpp
   algorithms/sort/costs_test.cpp
   algorithms/sort/memory_test.cpp)
-target_link_libraries(runtime_tests PRIVATE lockstep_selftest)
+target_link_libraries(runtime_tests PRIVATE lockstep_selftest machine_code)
 add_library(two_card_driver MODULE runtime/choice/two_card_driver.cpp)
 add_dependencies(runtime_tests two_card_driver)
 target_compile_definitions(runtime_tests PRIVATE

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -10,16 +9,15 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <tuple>
 
 #include "simulator/argument_pointers.h"
 #include "simulator/lane.h"
 #include "simulator/simulator.h"
+#include "simulator/wave_access.h"
 
 namespace lockstep::simulator {
 namespace {
 
-constexpr u64 kSectorBytes = 32;
 constexpr std::size_t kAlignment = 256;
 
 struct Extent {
@@ -58,27 +56,7 @@ Extent extent_of(u64 pointer) {
   return recent = {std::prev(after)->first, std::prev(after)->second};
 }
 
-// The n-th time that each lane of a wave passes one line makes one wave-wide access.
-struct SectorLog {
-  using Line = std::pair<const char*, u32>;
-  std::map<std::pair<u32, Line>, u32> passes;  // By lane and line.
-  std::vector<std::tuple<Line, u32, u64>> touched;
-};
-
-std::array<SectorLog, kernels::kMaxWavesPerGroup> sector_logs;
-
-void log_sector(u64 address, Site site) {
-  SectorLog& log = sector_logs[running_lane.wave];
-  const SectorLog::Line line{site.file, site.line};
-  log.touched.emplace_back(line, log.passes[{running_lane.index, line}]++, address / kSectorBytes);
-}
-
 }  // namespace
-
-Traffic& traffic() {
-  static Traffic totals;
-  return totals;
-}
 
 SimulatedMemory::SimulatedMemory(std::size_t bytes, runtime::Placement placement)
     : Memory(bytes),
@@ -98,9 +76,11 @@ void SimulatedMemory::recycle(std::size_t bytes) {
   set_extent(address(), bytes);
 }
 
+u64 end_of_allocation(u64 address) { return extent_of(address).end; }
+
 void check_range(u64 address, u64 bytes) {
   if (address + bytes > extent_of(address).end) {
-    throw KernelFault(fmt::format("a copy of {} bytes is out of bounds", bytes));
+    throw KernelFault(fmt::format("an access to {} bytes is out of bounds", bytes));
   }
 }
 
@@ -127,22 +107,16 @@ void touch_global(u64 base, u64 offset, u32 bytes, Touch touch, Site site) {
         address % bytes != 0 ? "misaligned" : "out of bounds", bytes, address - extent.begin,
         extent.end == 0 ? "no allocation" : std::to_string(extent.end - extent.begin)));
   }
+  Traffic& totals = traffic();
   // Every lane reads the batch's control block, which a real GPU serves from its cache.
-  if (base != running_lane.control_block) {
-    Traffic& totals = traffic();
+  if (base != running_lane.control_block || touch != Touch::Read) {
     if (touch != Touch::Write) totals.bytes_read += bytes;
     if (touch != Touch::Read) totals.bytes_written += bytes;
-    if (totals.count_sectors) log_sector(address, site);
+    if (totals.count_sectors || totals.count_conflicts) {
+      log_lane_access(Space::Global, touch, bytes, address, site);
+    }
   }
   if (touch == Touch::Atomic) give_way();
-}
-
-void settle_sectors(u32 wave) {
-  SectorLog& log = sector_logs[wave];
-  if (log.touched.empty()) return;
-  std::ranges::sort(log.touched);
-  traffic().sectors += std::unique(log.touched.begin(), log.touched.end()) - log.touched.begin();
-  log = {};
 }
 
 }  // namespace lockstep::simulator

@@ -19,6 +19,9 @@ class SimulatedMemory : public runtime::Memory {
   void* block_;
 };
 
+// Zero if `address` lies in none.
+u64 end_of_allocation(u64 address);
+
 // Throws unless the range lies within one allocation.
 void check_range(u64 address, u64 bytes);
 
@@ -26,8 +29,5 @@ void check_range(u64 address, u64 bytes);
 // may load through one that no lane uses. `marked_args` holds the words of `marked_arguments`.
 void check_argument_pointers(std::string_view kernel, std::span<const u64> marked_args,
                              const void* args);
-
-// Counts the sectors of the accesses that a wave has made since it last met.
-void settle_sectors(u32 wave);
 
 }  // namespace lockstep::simulator

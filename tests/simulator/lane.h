@@ -29,6 +29,7 @@ struct RunningLane {
   u64 group_started = 0;
   u64 last_group_barrier = 0;
   u64 last_wave_barrier = 0;
+  bool counts_shared_accesses = false;
 };
 
 inline RunningLane running_lane;
@@ -45,6 +46,9 @@ void give_way();
 
 // Checks and counts an access to `bytes` at `offset` from the pointer `base`.
 void touch_global(u64 base, u64 offset, u32 bytes, Touch touch, Site site);
+
+// Counts an access to `bytes` at `offset` in a shared array.
+void count_shared(u32 offset, u32 bytes, Touch touch, Site site);
 
 [[noreturn]] void report_shared_fault(const char* fault, const char* array, u32 index);
 

@@ -18,6 +18,7 @@
 #include "simulator/global_memory.h"
 #include "simulator/lane.h"
 #include "simulator/simulator.h"
+#include "simulator/wave_access.h"
 
 namespace lockstep::simulator {
 namespace {
@@ -56,6 +57,7 @@ class Dispatch {
       : wave_size_(wave_size), random_(seed) {
     running_lane.wave_size = wave_size;
     running_lane.control_block = header.control.address;
+    running_lane.counts_shared_accesses = traffic().count_conflicts;
     static context::pooled_fixedsize_stack stacks(kStackBytes);
     for (Lane& lane : lanes_) {
       const auto body = [=, this, &lane](context::fiber&& scheduler) {
@@ -77,13 +79,11 @@ class Dispatch {
     std::vector<u32> order(groups);
     std::iota(order.begin(), order.end(), 0);
     std::shuffle(order.begin(), order.end(), random_);
-    Traffic& totals = traffic();
     for (const u32 group : order) {
-      const u64 before = totals.bytes_read + totals.bytes_written;
+      const GroupTally tally;
       run_group(group);
-      totals.busiest_group_bytes =
-          std::max(totals.busiest_group_bytes, totals.bytes_read + totals.bytes_written - before);
     }
+    count_dispatch();
     // Far cheaper than letting each fiber's destructor unwind it.
     over_ = true;
     for (Lane& lane : lanes_) lane.fiber = std::move(lane.fiber).resume();
@@ -132,7 +132,7 @@ class Dispatch {
     for (const Lane& lane : lanes_) {
       if (lane.waiting) throw divergence(lane);
     }
-    settle_all_sectors();
+    settle_all_accesses();
   }
 
   static KernelFault divergence(const Lane& lane) {
@@ -149,19 +149,21 @@ class Dispatch {
     }
   }
 
-  void settle_all_sectors() const {
-    for (u32 wave = 0; wave < kGroupSize / wave_size_; ++wave) settle_sectors(wave);
+  void settle_all_accesses() const {
+    for (u32 wave = 0; wave < kGroupSize / wave_size_; ++wave) settle_accesses(wave);
   }
 
   void release_group() {
     at_group_barrier_ = 0;
+    ++traffic().barriers;
     running_lane.last_group_barrier = ++running_lane.now;
-    settle_all_sectors();
+    settle_all_accesses();
     wake(lanes_);
   }
 
   void release_wave(u32 wave) {
     at_wave_meeting_[wave] = 0;
+    ++traffic().wave_operations;
     const std::span<Lane> lanes = std::span(lanes_).subspan(wave * wave_size_, wave_size_);
     u64 ballot = 0;
     u32 sum = 0;
@@ -182,7 +184,7 @@ class Dispatch {
     if (lanes.front().meeting == Meeting::WaveBarrier) {
       last_wave_barriers_[wave] = ++running_lane.now;
     }
-    settle_sectors(wave);
+    settle_accesses(wave);
     wake(lanes);
   }
 
@@ -212,6 +214,10 @@ u64 meet(Meeting meeting, u32 value, u32 from_lane, Site site) {
 }
 
 void give_way() { running_dispatch->give_way(); }
+
+void count_shared(u32 offset, u32 bytes, Touch touch, Site site) {
+  log_lane_access(Space::Shared, touch, bytes, offset, site);
+}
 
 void report_shared_fault(const char* fault, const char* array, u32 index) {
   throw KernelFault(fmt::format("{} {}[{}], in lane {}", fault, array, index, running_lane.index));

@@ -44,17 +44,27 @@ struct SharedState {
   Touchers atomics;
 };
 
+// An index and the line that uses it, since `operator[]` can have no default argument.
+struct SharedIndex {
+  template <class Index>
+  SharedIndex(const Index& index, Site at = {}) : value(static_cast<u32>(index)), site(at) {}
+
+  u32 value;
+  Site site;
+};
+
 // Stands for `array[index]`. It is read when converted and written when assigned to.
 template <class T>
 class SharedCell {
  public:
-  SharedCell(SharedState<T>& state, const char* array, u32 index)
+  SharedCell(SharedState<T>& state, const char* array, SharedIndex index)
       : state_(state), array_(array), index_(index) {}
   SharedCell(const SharedCell&) = default;
 
   operator T() const {
     refuse_race(state_.writes, state_.atomics);
     state_.reads.add_running_lane();
+    count(Touch::Read);
     return current();
   }
 
@@ -62,6 +72,7 @@ class SharedCell {
     refuse_race(state_.writes, state_.atomics);
     refuse_race(state_.reads, state_.reads);
     state_.writes.add_running_lane();
+    count(Touch::Write);
     state_.value = value;
     return *this;
   }
@@ -80,14 +91,21 @@ class SharedCell {
     refuse_race(state_.writes, state_.reads);
     const T old = current();
     state_.atomics.add_running_lane();
+    count(Touch::Atomic);
     state_.value = update(old);
     return old;
   }
 
  private:
+  void count(Touch touch) const {
+    if (running_lane.counts_shared_accesses) {
+      count_shared(index_.value * u32{sizeof(T)}, sizeof(T), touch, index_.site);
+    }
+  }
+
   void refuse_race(const Touchers& first, const Touchers& second) const {
     if (first.races_with_running_lane() || second.races_with_running_lane()) {
-      report_shared_fault("missing barrier: another lane also touched", array_, index_);
+      report_shared_fault("missing barrier: another lane also touched", array_, index_.value);
     }
   }
 
@@ -103,7 +121,7 @@ class SharedCell {
 
   SharedState<T>& state_;
   const char* array_;
-  u32 index_;
+  SharedIndex index_;
 };
 
 template <class T, u32 kSize>
@@ -111,9 +129,9 @@ class SharedArray {
  public:
   explicit SharedArray(const char* name) : name_(name) {}
 
-  SharedCell<T> operator[](u32 index) {
-    if (index >= kSize) report_shared_fault("out of bounds:", name_, index);
-    return {cells_[index], name_, index};
+  SharedCell<T> operator[](SharedIndex index) {
+    if (index.value >= kSize) report_shared_fault("out of bounds:", name_, index.value);
+    return {cells_[index.value], name_, index};
   }
 
  private:

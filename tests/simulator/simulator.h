@@ -1,8 +1,10 @@
 // A back end that runs kernel files as C++, each lane a fiber, in a seeded shuffled order.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 #include "runtime/backend.h"
@@ -14,15 +16,37 @@ struct KernelFault : std::logic_error {
   using std::logic_error::logic_error;
 };
 
-// Kernels' accesses to global memory.
+struct Atomics {
+  u64 count = 0;       // One for each lane.
+  u64 collisions = 0;  // The lanes whose address another lane of the wave took first.
+};
+
+// What a GPU would pay for. docs/gpu-counts.md defines each count.
 struct Traffic {
   u64 bytes_read = 0;
   u64 bytes_written = 0;
   u64 busiest_group_bytes = 0;  // Read and written by one workgroup of one dispatch.
+  u64 wave_operations = 0;      // One for each wave.
+  u64 barriers = 0;             // One for each workgroup.
+  u64 dispatches = 0;
+  u64 groups = 0;  // As CUDA launches them: a grid on the device counts as its bound.
+  u64 idle_groups = 0;
+
   // Distinct 32-byte sectors in each wave-wide access, summed. Counted only while asked for,
-  // because that is several times slower.
+  // because that is slower.
   u64 sectors = 0;
   bool count_sectors = false;
+
+  // Counted only while asked for, too.
+  u64 shared_accesses = 0;  // One for each wave, atomics included.
+  u64 bank_conflicts = 0;   // The extra passes that those take.
+  Atomics shared_atomics = {};
+  Atomics global_atomics = {};
+  u64 atomics_on_hottest_address = 0;  // In global memory, summed over the dispatches.
+  bool count_conflicts = false;
+
+  // By kernel, one for each wave that issues one. Only machine code has them.
+  std::map<std::string, u64> instructions = {};
 };
 
 struct Settings {
@@ -30,6 +54,8 @@ struct Settings {
   u64 seed = 1;
   // Allocations on the device fail past this.
   u64 memory_bytes = u64{8} << 30;
+  // Takes the place of the fibers; see machine/machine.h.
+  void (*run_launch)(const runtime::LaunchCommand&) = nullptr;
 };
 
 // For all simulated devices of the process. Assign to it to start afresh.

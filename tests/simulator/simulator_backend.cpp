@@ -52,10 +52,7 @@ class SimulatorBackend final : public Backend {
           std::memcpy(checked(copy.to), checked(copy.from), copy.from.size);
         },
         [](const ClearCommand& clear) { std::memset(checked(clear.region), 0, clear.region.size); },
-        [&](const LaunchCommand& launch) {
-          run_dispatch(launch.kernel->name, groups_of(launch), launch.header, launch.args.data(),
-                       settings_.wave_size, seeds_());
-        },
+        [&](const LaunchCommand& launch) { run_launch(launch); },
         [](const HostCommand&) { throw KernelFault("a GPU operation ran on the CPU"); },
         [](const TimestampCommand&) {}};
     for (const Command& command : commands) std::visit(run, command);
@@ -63,6 +60,15 @@ class SimulatorBackend final : public Backend {
   }
 
  private:
+  void run_launch(const LaunchCommand& launch) {
+    const u32 groups = groups_of(launch);
+    if (settings_.run_launch != nullptr) return settings_.run_launch(launch);
+    run_dispatch(launch.kernel->name, groups, launch.header, launch.args.data(),
+                 settings_.wave_size, seeds_());
+    traffic().groups += launch.max_groups - groups;
+    traffic().idle_groups += launch.max_groups - groups;
+  }
+
   // Vulkan runs the grid on the device and CUDA its bound. This runs the grid and one workgroup
   // more, which is quick and still shows that a surplus one does nothing.
   static u32 groups_of(const LaunchCommand& launch) {

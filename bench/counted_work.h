@@ -1,0 +1,238 @@
+// The rows of the table of counts.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <functional>
+#include <numeric>
+#include <optional>
+#include <string>
+
+#include "lockstep/lockstep.h"
+#include "runtime/choice/variants.h"
+#include "simulator/simulator.h"
+#include "sort_inputs.h"
+
+namespace lockstep::bench {
+
+struct CountedWork {
+  std::string name;
+  std::optional<runtime::Operation> operation;  // If it has variants.
+  std::size_t items;
+  // Returns the bytes of its results, which every device must agree on.
+  std::function<std::string(const Device&)> run;
+};
+
+inline void start_counting() {
+  simulator::traffic() = {.count_sectors = true, .count_conflicts = true};
+}
+
+template <class... Arrays>
+std::string bytes_of(const Arrays&... arrays) {
+  std::string bytes;
+  (bytes.append(reinterpret_cast<const char*>(arrays.data()), std::span(arrays).size_bytes()), ...);
+  return bytes;
+}
+
+inline std::vector<u32> uniform_words(std::size_t count) {
+  return make_keys<u32>(Input::Uniform, count);
+}
+
+// Each bit is set in an eighth of the keys.
+inline std::vector<u32> few_bits_set(std::size_t count) {
+  auto random = seeded();
+  std::vector<u32> keys(count);
+  for (u32& key : keys) {
+    key = static_cast<u32>(random());
+    for (int more = 0; more < 2; ++more) key &= static_cast<u32>(random());
+  }
+  return keys;
+}
+
+inline std::vector<u32> half_one_key(std::size_t count) {
+  std::vector<u32> keys = uniform_words(count);
+  for (u32& key : keys) key = key % 2 == 0 ? keys[0] : key;
+  return keys;
+}
+
+inline void add_sorts(std::vector<CountedWork>& table, std::size_t count) {
+  const auto drawn = []<class Key>(Key, Input input) {
+    return [=](std::size_t size) { return make_keys<Key>(input, size); };
+  };
+  const auto add = [&](const char* name, auto make, auto sort_on) {
+    table.push_back({name, runtime::Operation::Sort, count,
+                     [=](const Device& device) { return sort_on(device, make(count)); }});
+  };
+  const auto alone = [](const Device& device, auto keys) {
+    sort(device, std::span(keys));
+    return bytes_of(keys);
+  };
+  const auto with_values = [](const Device& device, auto keys) {
+    std::vector<u32> values(keys.size());
+    std::iota(values.rbegin(), values.rend(), 0);
+    sort_pairs(device, std::span(keys), std::span(values));
+    return bytes_of(keys, values);
+  };
+  const auto indices = [](const Device& device, auto keys) {
+    std::vector<u32> order(keys.size());
+    argsort(device, std::span(keys), order);
+    return bytes_of(order);
+  };
+  add("sort u32 uniform", uniform_words, alone);
+  add("sort f32 normal", drawn(float{}, Input::Normal), alone);
+  add("sort u32 few bits", few_bits_set, alone);
+  add("sort u32 Zipf", drawn(u32{}, Input::Zipf), alone);
+  add("sort u32 hashed Zipf", drawn(u32{}, Input::ZipfHashed), alone);
+  add("sort u32 hot key", half_one_key, alone);
+  add("sort u32 pairs", uniform_words, with_values);
+  add("sort u32 Zipf pairs", drawn(u32{}, Input::ZipfHashed), with_values);
+  add("argsort u32 uniform", uniform_words, indices);
+  add("argsort f32 normal", drawn(float{}, Input::Normal), indices);
+  add("sort u64 uniform", drawn(u64{}, Input::Uniform), alone);
+  add("sort u64 pairs", drawn(u64{}, Input::Uniform), with_values);
+  add("sort u32 rows of 256", uniform_words, [](const Device& device, std::vector<u32> keys) {
+    sort(device, std::span(keys), {.segments = Segments::rows(256)});
+    return bytes_of(keys);
+  });
+}
+
+inline void add_selections(std::vector<CountedWork>& table, std::size_t count) {
+  using runtime::Operation;
+  const auto add_top_k = [&](const char* name, Input input, std::size_t k,
+                             std::optional<std::size_t> row_length) {
+    table.push_back({name, row_length ? Operation::TopKRows : Operation::TopK, count,
+                     [=](const Device& device) {
+                       const std::vector<float> keys = make_keys<float>(input, count);
+                       const auto top = top_k(device, std::span(keys), k, {.row_length = row_length});
+                       return bytes_of(top.keys, top.indices);
+                     }});
+  };
+  add_top_k("top 1,000 normal", Input::Normal, 1000, {});
+  add_top_k("top 1,000 rising", Input::Sorted, 1000, {});
+  add_top_k("top 1,000 equal", Input::Equal, 1000, {});
+  add_top_k("top 8 of rows of 256", Input::Normal, 8, 256);
+  add_top_k("top 32 of rows of 4,096", Input::Normal, 32, 4096);
+  table.push_back({"scan u32", Operation::Scan, count, [=](const Device& device) {
+                     std::vector<u32> items = uniform_words(count);
+                     inclusive_scan(device, items, std::span(items));
+                     return bytes_of(items);
+                   }});
+  table.push_back({"select half of u32", Operation::Select, count, [=](const Device& device) {
+                     const std::vector<u32> items = uniform_words(count);
+                     std::vector<u8> flags(count);
+                     std::ranges::transform(items, flags.begin(), [](u32 x) { return x % 2; });
+                     std::vector<u32> kept(count);
+                     kept.resize(select(device, items, flags, std::span(kept)));
+                     return bytes_of(kept);
+                   }});
+}
+
+inline void add_tables(std::vector<CountedWork>& table, std::size_t count) {
+  enum class Step { Insert, GroupBy, Find };
+  const auto add = [&](const char* name, Step counted) {
+    table.push_back({name, {}, count, [=](const Device& device) {
+                       const std::vector<u32> values = uniform_words(count);
+                       std::vector<u32> keys = values;
+                       HashMap<u32, u32> map(device, count);
+                       start_counting();
+                       if (counted == Step::GroupBy) {
+                         for (u32& key : keys) key %= 1000;
+                         map.insert_or_reduce(keys, values, Reduction::Sum);
+                       } else {
+                         map.insert(keys, values);
+                       }
+                       const simulator::Traffic of_building = simulator::traffic();
+                       start_counting();
+                       std::vector<u32> results(count);
+                       std::vector<u8> found(count);
+                       map.find(keys, results, found);
+                       if (counted != Step::Find) simulator::traffic() = of_building;
+                       return bytes_of(results, found);
+                     }});
+  };
+  add("hash insert", Step::Insert);
+  add("hash find", Step::Find);
+  add("hash group-by, 1,000 groups", Step::GroupBy);
+  table.push_back({"hash join, a key of each side", {}, count, [=](const Device& device) {
+                     const std::vector<u32> left = uniform_words(count);
+                     const std::vector<u32> right(left.rbegin(), left.rend());
+                     const IndexPairs pairs = inner_join(device, std::span(left), std::span(right));
+                     return bytes_of(pairs.left, pairs.right);
+                   }});
+}
+
+inline void add_text(std::vector<CountedWork>& table, std::size_t lines) {
+  const auto add = [&](const char* name, auto record) {
+    table.push_back({name, {}, lines, [=](const Device& device) {
+                       std::string list;
+                       for (const u32 word : uniform_words(lines)) {
+                         list += fmt::format("/usr/share/package-{}/doc/{:x}.txt\n", word % 997,
+                                             word >> 22);
+                       }
+                       const Buffer<char> text(device, list);
+                       LineBuffers results(device, list.size(), lines);
+                       Batch batch(device);
+                       record(device, batch, text, results);
+                       batch.run();
+                       std::vector<u32> ends = results.ends.read();
+                       ends.resize(results.count.read()[0]);
+                       return bytes_of(ends);
+                     }});
+  };
+  add("dedup, a line", [](const Device& device, Batch& batch, auto& text, LineBuffers& results) {
+    LineDedup(device).add(batch, text, results);
+  });
+  add("find, a path", [](const Device& device, Batch& batch, auto& text, LineBuffers& results) {
+    PathSearch(device, {.substrings = {"-42/doc"}})
+        .search_list(batch, text, ListFormat::Lines, results);
+  });
+}
+
+inline CountedWork quality_work(FrameFormat format) {
+  return {"quality (ADM, VIF, motion), a pixel",
+          {},
+          std::size_t{2} * format.width * format.height,
+          [=](const Device& device) {
+            QualityMeter meter(device, format, {.features = {"adm", "vif", "motion"}});
+            for (u32 time = 0; time < 2; ++time) {
+              std::vector<u8> frame;
+              for (const u32 word : uniform_words(format.frame_bytes() + time)) {
+                frame.push_back(static_cast<u8>(frame.size() % format.width / 12 + word % 64));
+              }
+              frame.resize(format.frame_bytes());
+              std::vector<u8> distorted = frame;
+              for (u8& sample : distorted) sample &= 0xF8;
+              meter.add(frame, distorted);
+            }
+            std::string bytes;
+            for (const auto& metric : meter.scores().metrics) bytes += bytes_of(metric.values);
+            return bytes;
+          }};
+}
+
+inline CountedWork rollout_work(std::size_t games) {
+  constexpr u32 kTurns = 20;
+  return {"rollouts, a turn of a duel", {}, games * kTurns, [=](const Device& device) {
+            const Scenario scenario =
+                Scenario::load(std::filesystem::path(LOCKSTEP_EXAMPLES) / "rollout/duel.json");
+            Futures futures = scenario.start(device, run_seed, 0, games);
+            start_counting();
+            advance_n_futures(futures, kTurns);
+            return bytes_of(futures.states());
+          }};
+}
+
+// `keys` is the size of the arrays that are sorted and scanned. The other inputs grow with it.
+inline std::vector<CountedWork> all_counted_work(std::size_t keys) {
+  std::vector<CountedWork> table;
+  add_sorts(table, keys);
+  add_selections(table, keys);
+  add_tables(table, keys / 16);
+  add_text(table, keys / 64);
+  table.push_back(quality_work(keys < 1 << 24 ? FrameFormat{320, 180} : FrameFormat{1280, 720}));
+  table.push_back(rollout_work(std::max<std::size_t>(keys >> 16, 32)));
+  return table;
+}
+
+}  // namespace lockstep::bench
