@@ -74,21 +74,25 @@ struct Entrant {
   Results results;  // Empty for a yardstick that computes something else.
 };
 
-// One for each of the operation's variants. Their scratch is allocated beforehand, like CUB's.
+// Its scratch is allocated beforehand, like CUB's.
+inline std::function<void()> in_variant(const Device& device, runtime::Variant variant,
+                                        const Operations& operations) {
+  const Operations forced = [=](Batch& batch) {
+    const runtime::ScopedVariants scope(runtime::Access::recorder(batch).context().variants(),
+                                        {variant});
+    operations(batch);
+  };
+  auto scratch = std::make_shared<Buffer<std::byte>>(device, scratch_bytes(device, forced));
+  return [=] { enqueue_cuda(device, nullptr, *scratch, forced); };
+}
+
 inline std::vector<Entrant> variant_entrants(
     const Device& device, runtime::Operation operation, const Operations& operations,
-    const Results& results, const std::function<void()>& restore = [] {}) {
+    const Results& results, const std::function<void()>& prepare = [] {}) {
   std::vector<Entrant> entrants;
-  const auto context = runtime::Access::chooser(device).resident();
   for (const runtime::Variant variant : runtime::variants_of(operation)) {
-    context->variants().force({variant});
-    auto scratch = std::make_shared<Buffer<std::byte>>(device, scratch_bytes(device, operations));
-    const auto prepare = [=] {
-      context->variants().force({variant});
-      restore();
-    };
     entrants.push_back({std::string(runtime::info_of(variant).name),
-                        {[=] { enqueue_cuda(device, nullptr, *scratch, operations); }, prepare},
+                        {in_variant(device, variant, operations), prepare},
                         results});
   }
   return entrants;

@@ -42,14 +42,14 @@ Options parse_options(const std::vector<std::string>& words) {
 }
 
 Device open_simulator(const Options& options, std::optional<runtime::Variant> variant) {
-  const simulator::Settings settings{
-      .run_launch = options.fibers ? nullptr : simulator::run_machine_code};
+  const simulator::Settings settings{.run_launch =
+                                         options.fibers ? nullptr : simulator::run_machine_code};
   const runtime::Driver only{"simulator",
                              [=] { return std::vector{simulator::make_candidate(settings)}; }};
   Device device = runtime::Access::device(
       std::make_shared<runtime::DeviceChooser>(only.name, DeviceOptions{}, std::vector{only}));
   const auto context = runtime::Access::chooser(device).resident();
-  if (variant) context->variants().force({*variant});
+  if (variant) context->variants().set_winners({{*variant, 1}});
   return device;
 }
 
@@ -59,8 +59,8 @@ void print_counts(const std::string& name, const simulator::Traffic& counts, std
   const auto each_in_lanes = [&](u64 count) { return kWaveSize * each(count); };
   u64 instructions = 0;
   for (const auto& [kernel, issued] : counts.instructions) instructions += issued;
-  fmt::print("| {} | {} | {:.1f} | {:.1f} | {:.1f} + {:.1f} | {:.2f} ({:.2f}) | {:.3f} ({:.3f}) ", name,
-             instructions == 0 ? "" : fmt::format("{:.0f}", each_in_lanes(instructions)),
+  fmt::print("| {} | {} | {:.1f} | {:.1f} | {:.1f} + {:.1f} | {:.2f} ({:.2f}) | {:.3f} ({:.3f}) ",
+             name, instructions == 0 ? "" : fmt::format("{:.0f}", each_in_lanes(instructions)),
              each(counts.bytes_read + counts.bytes_written), each(32 * counts.sectors),
              each_in_lanes(counts.shared_accesses), each_in_lanes(counts.bank_conflicts),
              each(counts.shared_atomics.count), each(counts.shared_atomics.collisions),

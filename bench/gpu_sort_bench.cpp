@@ -34,14 +34,7 @@ class Contest {
     const auto operations = [=, this](Batch& batch) {
       record(batch, GpuSortMethod::Lsd, begin_bit);
     };
-    const auto prepare = [this] {
-      runtime::Access::chooser(device_).resident()->variants().force(
-          {runtime::Variant::SortBallot});
-      restore();
-    };
-    prepare();
-    auto scratch = std::make_shared<Buffer<std::byte>>(device_, scratch_bytes(device_, operations));
-    return {[=, this] { enqueue_cuda(device_, nullptr, *scratch, operations); }, prepare};
+    return {in_variant(device_, runtime::Variant::SortBallot, operations), [this] { restore(); }};
   }
 
   std::vector<Entrant> variants() {

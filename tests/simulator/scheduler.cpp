@@ -54,7 +54,7 @@ class Dispatch {
  public:
   Dispatch(KernelEntry entry, kernels::LaunchHeader header, const void* args, u32 wave_size,
            u64 seed)
-      : wave_size_(wave_size), random_(seed) {
+      : wave_size_(wave_size), random_(seed), shuffles_groups_(seed != kGroupsInOrder) {
     running_lane.wave_size = wave_size;
     running_lane.control_block = header.control.address;
     running_lane.counts_shared_accesses = traffic().count_conflicts;
@@ -78,7 +78,7 @@ class Dispatch {
   void run(u32 groups) {
     std::vector<u32> order(groups);
     std::iota(order.begin(), order.end(), 0);
-    std::shuffle(order.begin(), order.end(), random_);
+    if (shuffles_groups_) std::shuffle(order.begin(), order.end(), random_);
     for (const u32 group : order) {
       const GroupTally tally;
       run_group(group);
@@ -190,6 +190,7 @@ class Dispatch {
 
   u32 wave_size_;
   std::minstd_rand random_;
+  bool shuffles_groups_;
   std::vector<u32> ready_;
   u32 at_group_barrier_ = 0;
   std::array<u32, kernels::kMaxWavesPerGroup> at_wave_meeting_ = {};

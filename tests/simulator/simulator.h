@@ -63,6 +63,9 @@ Traffic& traffic();
 
 runtime::Candidate make_candidate(Settings settings);
 
+// With this seed, workgroups run in the order of their indices, much as a GPU starts them.
+inline constexpr u64 kGroupsInOrder = 0;
+
 // Runs one dispatch over memory that a simulated back end allocated.
 void run_dispatch(std::string_view kernel, u32 groups, kernels::LaunchHeader header,
                   const void* args, u32 wave_size, u64 seed);

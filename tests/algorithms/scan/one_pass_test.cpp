@@ -36,7 +36,11 @@ OnePassCounts count_one_pass(const Device& device) {
 double for_each_item(u64 count) { return static_cast<double>(count) / kOnePassItems; }
 
 TEST(OnePass, ReadsTheInputOnceWhenWorkgroupsStartInOrder) {
-  const OnePassCounts counts = count_one_pass(open_simulator({.shuffles_groups = false}));
+  const auto run_in_order = [](const runtime::LaunchCommand& launch) {
+    simulator::run_dispatch(launch.kernel->name, launch.max_groups, launch.header,
+                            launch.args.data(), 32, simulator::kGroupsInOrder);
+  };
+  const OnePassCounts counts = count_one_pass(open_simulator({.run_launch = run_in_order}));
   EXPECT_LT(for_each_item(counts.scan.bytes_read), 4.1);
   EXPECT_LT(for_each_item(counts.scan.bytes_written), 4.01);
   EXPECT_EQ(counts.scan.dispatches, 1u);
