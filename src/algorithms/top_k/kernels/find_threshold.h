@@ -10,12 +10,11 @@
 DIALECT_BEGIN
 
 const u32 kHeldKeys = u32(HELD_KEYS);
-const u32 kMaxTeams = u32(MAX_TEAMS);
 const u32 kLaneBins = kKeptPerLane;
 const u32 kTeamWords = u32(ITEM_BITS) / 16u;
 
 // What the lanes of each team tell each other.
-SHARED_ARRAY(u32, sh_team_words, kTeamWords* kMaxTeams);
+SHARED_ARRAY(u32, sh_team_words, (kTeamWords * kMaxTeams));
 
 struct HeldValues {
   Item of[kHeldKeys];
@@ -124,15 +123,15 @@ FUNCTION Search narrow(Team team, HeldValues values, u32 mask, Search search, bo
   const u32 length = bit_length(search.unknown);
   const u32 digit_bits = min(length, highest_bit(team.size * kLaneBins));
   const u32 shift = length - digit_bits;
-  const Item digits = Item(1) << digit_bits;
-  const Item first = (search.prefix >> shift) & ~(digits - Item(1));
+  const Item span = length == 0u ? Item(0) : kHighestRank >> (u32(ITEM_BITS) - length);
+  const Item lowest = search.prefix & ~span;
   const u32 first_bin = (group_lane() - team.lane) * kLaneBins;
   const u32 counted = takes_part ? mask : 0u;
   UNROLL
   for (u32 i = 0u; i < kHeldKeys; ++i) {
-    const Item digit = (values.of[i] >> shift) ^ first;
-    if (has_bit(counted, i) && digit < digits) {
-      shared_atomic_add(sh_kept_indices[bin_slot(first_bin + u32(digit))], 1u);
+    const Item offset = values.of[i] ^ lowest;
+    if (has_bit(counted, i) && offset <= span) {
+      shared_atomic_add(sh_kept_indices[bin_slot(first_bin + u32(offset >> shift))], 1u);
     }
   }
   group_barrier();
@@ -151,11 +150,14 @@ FUNCTION Search narrow(Team team, HeldValues values, u32 mask, Search search, bo
 
 FUNCTION u32 surplus_of(Search search) { return search.matching - search.needed; }
 
+FUNCTION bool is_open(Search search, u32 slack) {
+  return surplus_of(search) > slack && search.unknown != Item(0);
+}
+
 FUNCTION Search narrow_until(Team team, HeldValues values, u32 mask, Search start, u32 slack) {
   Search search = start;
-  while (any_team(surplus_of(search) > slack && search.unknown != Item(0))) {
-    search =
-        narrow(team, values, mask, search, surplus_of(search) > slack && search.unknown != Item(0));
+  while (any_team(is_open(search, slack))) {
+    search = narrow(team, values, mask, search, is_open(search, slack));
   }
   return search;
 }

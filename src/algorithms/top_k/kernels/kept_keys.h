@@ -20,9 +20,12 @@ struct Place {
   u32 index;
 };
 
-SHARED_ARRAY(Item, sh_kept_ranks, kKeptCapacity);
+const u32 kMaxTeams = u32(MAX_TEAMS);
+
+// Each team has a spare slot, so that an odd stride can spread the teams over the banks.
+SHARED_ARRAY(Item, sh_kept_ranks, kKeptCapacity + kMaxTeams);
 // While the keys are in registers, `find_threshold` uses this for its padded histograms.
-SHARED_ARRAY(u32, sh_kept_indices, kKeptCapacity + kKeptCapacity / 32u);
+SHARED_ARRAY(u32, sh_kept_indices, kKeptCapacity + kGroupSize);
 
 FUNCTION Place place_of(Item rank, u32 index) {
   Place place;

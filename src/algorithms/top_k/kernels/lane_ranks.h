@@ -9,6 +9,8 @@
 DIALECT_BEGIN
 
 const Item kHighestRank = ~Item(0);
+const Item kSignBit = Item(1) << (ITEM_BITS - 1);
+const Item kInfinityBits = Item(ITEM_BITS == 64 ? kInfinity64 : u64(kInfinity32));
 
 struct LaneKeys {
   Item of[kLaneKeys];
@@ -16,33 +18,25 @@ struct LaneKeys {
 
 FUNCTION u64 item_address(u64 array, u32 index) { return array + u64(index) * u64(ITEM_BITS / 8); }
 
-FUNCTION KeyOrder ascending_order(u32 kind) {
-  KeyOrder order;
-  order.kind = kind;
-  order.descending = 0u;
-  order.begin_bit = 0u;
-  order.bit_count = u32(ITEM_BITS);
-  return order;
+// A float as a two's complement integer of the same order: -0 becomes 0, and every NaN the same.
+FUNCTION Item signed_order_of(Item bits) {
+  const Item magnitude = bits & ~kSignBit;
+  const Item value = bits != magnitude ? Item(0) - magnitude : magnitude;
+  return magnitude > kInfinityBits ? ~kSignBit : value;
 }
 
-FUNCTION Item ascending_rank(Item key, u32 kind) {
-  return ITEM_BITS == 64 ? Item(rank_64(u64(key), ascending_order(kind)))
-                         : Item(rank_32(u32(key), ascending_order(kind)));
-}
-
-// Branches once on the kind of key, which leaves an integer with one instruction.
+// These order keys as key_order.h's ranks do. They take fewer instructions, since they cover all
+// the bits and need no inverse.
 FUNCTION LaneKeys ranks_of(LaneKeys keys, KeyOrder order) {
-  const Item direction = order.descending != 0u ? kHighestRank : Item(0);
-  LaneKeys ranks;
+  const Item flip = (order.descending != 0u ? kHighestRank : Item(0)) ^
+                    (order.kind != kUnsignedKeys ? kSignBit : Item(0));
+  LaneKeys ranks = keys;
   if (order.kind == kFloatKeys) {
     UNROLL
-    for (u32 i = 0u; i < kLaneKeys; ++i)
-      ranks.of[i] = ascending_rank(keys.of[i], kFloatKeys) ^ direction;
-  } else {
-    const Item flip = ascending_rank(Item(0), order.kind) ^ direction;
-    UNROLL
-    for (u32 i = 0u; i < kLaneKeys; ++i) ranks.of[i] = keys.of[i] ^ flip;
+    for (u32 i = 0u; i < kLaneKeys; ++i) ranks.of[i] = signed_order_of(keys.of[i]);
   }
+  UNROLL
+  for (u32 i = 0u; i < kLaneKeys; ++i) ranks.of[i] ^= flip;
   return ranks;
 }
 

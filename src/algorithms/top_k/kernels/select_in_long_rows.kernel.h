@@ -40,7 +40,10 @@ FUNCTION Level level_of(LongRowsArgs args, u32 row, u32 number, u32 chosen_block
   level.blocks = level.is_top ? level_size(level.size, args.block_bits) : chosen_blocks;
   level.tiles = divide_up(level.blocks << args.block_bits, kThresholdTileKeys);
   level.order = args.order;
-  if (number != 0u) level.order = ascending_order(kUnsignedKeys);
+  if (number != 0u) {
+    level.order.kind = kUnsignedKeys;
+    level.order.descending = 0u;
+  }
   return level;
 }
 

@@ -31,8 +31,7 @@ FUNCTION void kernel_main(Launch launch, ShortRowsArgs args) {
   const u32 wanted = min(results.k, length);
   const u64 row_address =
       item_address(args.keys.address, min(row, args.rows - 1u) * args.row_length);
-  // An odd stride, where there is room for it, spreads the teams over the banks.
-  const u32 first_slot = team.index * min(results.sorted | 1u, team.size * kKeptPerLane);
+  const u32 first_slot = team.index * (results.sorted | 1u);
 
   const HeldKeys keys = load_row(team, row_address, length, args.order);
   const Threshold threshold =
