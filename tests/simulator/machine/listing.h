@@ -34,7 +34,7 @@ constexpr u32 kTruePredicate = 16;
 #define LOCKSTEP_MODIFIERS(F)                                                                      \
   F(ALL) F(AND) F(BFLY) F(CAS) F(DIV) F(DOWN) F(EQ) F(EQU) F(EX) F(EXCH) F(GE) F(GEU) F(GT) F(GTU) \
   F(HI) F(INC) F(L) F(LE) F(LEU) F(LT) F(LTU) F(MAX) F(MIN) F(NE) F(NEU) F(OR) F(PAND) F(RCP)      \
-  F(RELU) F(RP) F(S32) F(S64) F(SH) F(SX32) F(U32) F(U64) F(UP) F(W) F(WIDE) F(X) F(XOR)
+  F(RELU) F(RP) F(S32) F(S64) F(SH) F(SX32) F(U) F(U32) F(U64) F(UP) F(W) F(WIDE) F(X) F(XOR)
 // clang-format on
 
 #define LOCKSTEP_ENUMERATOR(name) name,

@@ -136,6 +136,7 @@ class WarpRunner {
       case Op::BRA:
       case Op::CALL:
         if (in.has(Mod::DIV) && path.lanes == alive_) return;
+        if (in.has(Mod::U) && lanes != path.lanes) return;  // Taken by all lanes or by none.
         return divert(path, {o.back().value[0], lanes});
       case Op::BRX:
       case Op::BRXU:

@@ -35,7 +35,7 @@ Byte* cell_in(std::span<Byte> memory, u32 offset, u32 bytes) {
 Cells locate(const Instruction& in, const Operand& address, Touch touch, Warp& warp,
              const Workgroup& group) {
   Cells cells;
-  std::array<u64, kWarpSize> addresses;
+  std::array<u64, kWarpSize> addresses = {};
   std::size_t count = 0;
   if (in.op == Op::LDL || in.op == Op::STL) {
     for_active_lanes(warp, [&](u32 lane) {
