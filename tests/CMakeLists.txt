@@ -144,12 +144,15 @@ lockstep_add_test_program(runtime_tests
   apps/quality/fallback_test.cpp
   apps/rollout/costs_test.cpp
   apps/rollout/released_names_test.cpp
+  apps/tune/tune_test.cpp
   runtime/cpu/thread_pool_test.cpp
   cli/selftest_test.cpp
   simulator/counts_test.cpp
   simulator/simulator_test.cpp
   algorithms/sort/costs_test.cpp
-  algorithms/sort/memory_test.cpp)
+  algorithms/sort/memory_test.cpp
+  algorithms/scan/one_pass_test.cpp
+  algorithms/top_k/costs_test.cpp)
 target_link_libraries(runtime_tests PRIVATE lockstep_selftest machine_code)
 add_library(two_card_driver MODULE runtime/choice/two_card_driver.cpp)
 add_dependencies(runtime_tests two_card_driver)

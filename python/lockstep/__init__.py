@@ -4,7 +4,8 @@ Every function takes ``device=``: "auto", "cpu", "vulkan[:N]", "cuda[:N]" or a `
 `lockstep.distributed` spreads video quality and rollouts over a Dask cluster.
 """
 
-from lockstep._arrays import DeviceArray, asarray
+from lockstep._arrays import DeviceArray
+from lockstep._inputs import asarray
 from lockstep._device import Device, DeviceInfo, DeviceStats, devices
 from lockstep._errors import DeviceError, LimitError, LockstepWarning
 from lockstep._frames import FrameFormat
@@ -15,6 +16,7 @@ from lockstep._rollout_env import RolloutEnv, TimeStep
 from lockstep._rollouts import Scenario, Tally, rollout
 from lockstep._sorting import TopK, argsort, sort, top_k
 from lockstep._tables import Entries, HashMap, Pairs, group_by, join
+from lockstep._tuning import tune
 from lockstep._unique import unique
 
 __version__: str = _loaded.version
@@ -50,5 +52,6 @@ __all__ = [
     "rollout",
     "sort",
     "top_k",
+    "tune",
     "unique",
 ]

@@ -39,6 +39,7 @@ class Context : public std::enable_shared_from_this<Context> {
   const DeviceInfo& info() const { return info_; }
   bool is_cpu() const { return is_cpu_; }
   unsigned host_threads() const { return backend_->host_threads(); }
+  bool has_device_barrier() const { return backend_->has_device_barrier(); }
   Counters& counters() const { return *counters_; }
   VariantChoice& variants() { return variants_; }
   // Lets a fresh context keep its known-answer check out of the user's figures.
@@ -51,10 +52,15 @@ class Context : public std::enable_shared_from_this<Context> {
   // A few readable bytes with undefined contents. Empty on the CPU.
   Region placeholder() const { return is_cpu_ ? Region{} : Region::whole(*placeholder_); }
 
-  std::vector<double> execute(std::span<const Command> commands);
-  // These two are for GPUs.
+  bool execute(std::span<const Command> commands, std::span<double> seconds);
+  // These are for GPUs. `staging` is kStagingBytes of host scratch.
+  void upload(std::span<const std::byte> from, Region to, Region staging);
+  void download(Region from, std::span<std::byte> to, Region staging);
   void compile(std::span<const Command> commands);
   void record(CallersQueue queue, std::span<const Command> commands);
+  std::unique_ptr<detail::CudaEvent> record_cuda_event(std::optional<void*> stream) {
+    return backend_->record_cuda_event(stream);
+  }
 
  private:
   // Needs the queue's lock. Returns the number of launches.

@@ -7,6 +7,7 @@
 #include "algorithms/scan/gpu/scan.h"
 #include "runtime/choice/host_call.h"
 #include "runtime/errors.h"
+#include "runtime/transfer.h"
 
 namespace lockstep::detail {
 namespace {
@@ -29,10 +30,15 @@ kernels::ScanRule rule_for(ScanSpec spec) {
 
 const char* stage_name(ScanSpec spec) { return spec.kind == ScanKind::Reduce ? "reduce" : "scan"; }
 
-// A core streams memory faster than the bus carries it, so `auto` keeps these on the CPU.
-runtime::Workload streaming(std::size_t bytes) {
+runtime::Workload streaming(runtime::Operation operation, std::size_t item_bytes,
+                            std::size_t result_bytes) {
+  // An operation is timed with as many bytes of results as of items, so a reduction counts half.
+  const std::size_t bytes = item_bytes + result_bytes;
   return {.one_core_seconds = static_cast<double>(bytes) / 8e9,
-          .bytes_over_bus = static_cast<double>(bytes)};
+          .bytes_up = static_cast<double>(item_bytes),
+          .bytes_down = static_cast<double>(result_bytes),
+          .operation = operation,
+          .items = bytes / (2 * sizeof(u32))};
 }
 
 u64 address_of(std::span<const std::byte> bytes) { return reinterpret_cast<u64>(bytes.data()); }
@@ -78,7 +84,7 @@ void scan(const Device& device, ScanSpec spec, std::span<const std::byte> items,
   }
 
   runtime::run_host_call(
-      device, stage_name(spec), streaming(items.size() + results.size()),
+      device, stage_name(spec), streaming(runtime::Operation::Scan, items.size(), results.size()),
       [&](runtime::Context&) {
         run_on_cpu(spec, {items.data(), count, spec.element_bytes}, results.data());
       },
@@ -135,7 +141,7 @@ std::size_t select(const Device& device, std::size_t element_bytes,
 
   std::size_t needed = 0;
   runtime::run_host_call(
-      device, "select", streaming(2 * items.size()),
+      device, "select", streaming(runtime::Operation::Select, items.size(), items.size()),
       [&](runtime::Context&) {
         needed = scanning::cpu_select({items.data(), count, element_bytes}, flags.data(),
                                       selected.data(), capacity);
@@ -144,9 +150,10 @@ std::size_t select(const Device& device, std::size_t element_bytes,
         recorder.stage("upload");
         const GpuItems uploaded{recorder.upload(items), runtime::known_count(count), element_bytes};
         const Region uploaded_flags = recorder.upload(std::as_bytes(flags));
-        // Written across the bus, so that only what is selected travels.
-        const runtime::Scratch output =
-            recorder.context().scratch(items.size(), runtime::Placement::Host);
+        // Only what is selected travels. A small output is written across the bus, to save a wait.
+        const bool is_small = items.size() <= runtime::kStagingBytes;
+        const runtime::Scratch output = recorder.context().scratch(
+            items.size(), is_small ? runtime::Placement::Host : runtime::Placement::Device);
         const Region output_count = recorder.scratch(sizeof(u32));
         recorder.stage("select");
         scanning::record_select(recorder, uploaded, uploaded_flags, output.region(), output_count);
@@ -155,8 +162,15 @@ std::size_t select(const Device& device, std::size_t element_bytes,
         recorder.run();
         needed = total;
         if (needed > capacity) return;
-        std::copy_n(output.region().host<std::byte>(), needed * element_bytes, selected.begin());
-        recorder.context().counters().bytes_downloaded += needed * element_bytes;
+        const std::span<std::byte> results = selected.first(needed * element_bytes);
+        if (is_small) {
+          std::copy_n(output.region().host<std::byte>(), results.size(), results.begin());
+          recorder.context().counters().bytes_downloaded += results.size();
+        } else {
+          recorder.stage("download");
+          recorder.download(output.region(), results);
+          recorder.run();
+        }
       });
   check_selected_fits(needed, capacity);
   return needed;

@@ -85,6 +85,55 @@ class BorrowedMemory final : public Memory {
   BorrowedMemory(u64 pointer, std::size_t bytes) : Memory(bytes) { locate(pointer, nullptr); }
 };
 
+class StreamEvent final : public detail::CudaEvent {
+ public:
+  explicit StreamEvent(const PrimaryContext& context) : context_(context), api_(*context.api) {
+    const Current current(context_);
+    api_.check(api_.cuEventCreate(&event_, CU_EVENT_DISABLE_TIMING), "create an event");
+  }
+  StreamEvent(const StreamEvent&) = delete;
+  StreamEvent& operator=(const StreamEvent&) = delete;
+  ~StreamEvent() override {
+    const Current current(context_);
+    api_.cuEventDestroy(event_);
+  }
+
+  void record(std::optional<void*> stream) const {
+    const Current current(context_);
+    api_.check(stream ? api_.cuEventRecord(event_, static_cast<CUstream>(*stream)) : record_all(),
+               "record an event");
+  }
+
+  bool has_passed() const override {
+    const Current current(context_);
+    const CUresult result = api_.cuEventQuery(event_);
+    if (result != CUDA_ERROR_NOT_READY) api_.check(result, "finish work");
+    return result == CUDA_SUCCESS;
+  }
+
+  void wait() const override {
+    const Current current(context_);
+    api_.check(api_.cuEventSynchronize(event_), "finish work");
+  }
+
+  void hold(void* stream) const override {
+    const Current current(context_);
+    api_.check(api_.cuStreamWaitEvent(static_cast<CUstream>(stream), event_, 0), "order streams");
+  }
+
+ private:
+#if CUDA_VERSION >= 13000
+  CUresult record_all() const { return api_.cuCtxRecordEvent(context_.handle, event_); }
+#else
+  // An event that was never recorded has passed.
+  CUresult record_all() const { return api_.cuCtxSynchronize(); }
+#endif
+
+  const PrimaryContext& context_;
+  const Api& api_;
+  CUevent event_ = nullptr;
+};
+
 class CudaBackend final : public Backend {
  public:
   CudaBackend(std::shared_ptr<const Api> api, CUdevice device)
@@ -127,7 +176,7 @@ class CudaBackend final : public Backend {
     functions_.emplace(&kernel, function);
   }
 
-  std::vector<double> execute(std::span<const Command> commands) override {
+  bool execute(std::span<const Command> commands, std::span<double> seconds) override {
     const Current current(context_);
     std::size_t timestamps = 0;
     try {
@@ -138,13 +187,31 @@ class CudaBackend final : public Backend {
     }
     api_.check(api_.cuStreamSynchronize(stream_), "finish work");
 
-    std::vector<double> seconds(timestamps);
+    if (timestamps != 0) seconds[0] = 0;
     for (std::size_t i = 1; i < timestamps; ++i) {
       float milliseconds = 0;
       api_.check(api_.cuEventElapsedTime(&milliseconds, events_[0], events_[i]), "time a stage");
       seconds[i] = static_cast<double>(milliseconds) * 1e-3;
     }
-    return seconds;
+    return true;
+  }
+
+  void start_copy(std::size_t slot, const CopyCommand& copy) override {
+    const Current current(context_);
+    std::optional<StreamEvent>& copied = copy_events_.at(slot);
+    StreamEvent& event = copied ? *copied : copied.emplace(context_);
+    std::size_t timestamps = 0;
+    enqueue(copy, stream_, timestamps);
+    try {
+      event.record(stream_);
+    } catch (const Error&) {
+      api_.cuStreamSynchronize(stream_);
+      throw;
+    }
+  }
+
+  void finish_copy(std::size_t slot) override {
+    if (const auto& copied = copy_events_.at(slot)) copied->wait();
   }
 
   void record(CallersQueue queue, std::span<const Command> commands) override {
@@ -154,6 +221,12 @@ class CudaBackend final : public Backend {
     for (const Command& command : commands) {
       enqueue(command, static_cast<CUstream>(queue.handle), timestamps);
     }
+  }
+
+  std::unique_ptr<detail::CudaEvent> record_cuda_event(std::optional<void*> stream) override {
+    auto recorded = std::make_unique<StreamEvent>(context_);
+    recorded->record(stream);
+    return recorded;
   }
 
  private:
@@ -191,6 +264,7 @@ class CudaBackend final : public Backend {
   const Api& api_;
   CUstream stream_ = nullptr;
   std::vector<CUevent> events_;
+  std::array<std::optional<StreamEvent>, kCopySlots> copy_events_;
   std::vector<CUmodule> modules_;
   std::unordered_map<const KernelCode*, CUfunction> functions_;
 };
