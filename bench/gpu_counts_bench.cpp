@@ -41,16 +41,13 @@ Options parse_options(const std::vector<std::string>& words) {
   return options;
 }
 
-Device open_simulator(const Options& options, std::optional<runtime::Variant> variant) {
+Device open_simulator(const Options& options) {
   const simulator::Settings settings{
       .run_launch = options.fibers ? nullptr : simulator::run_machine_code};
   const runtime::Driver only{"simulator",
                              [=] { return std::vector{simulator::make_candidate(settings)}; }};
-  Device device = runtime::Access::device(
+  return runtime::Access::device(
       std::make_shared<runtime::DeviceChooser>(only.name, DeviceOptions{}, std::vector{only}));
-  const auto context = runtime::Access::chooser(device).resident();
-  if (variant) context->variants().force({*variant});
-  return device;
 }
 
 void print_counts(const std::string& name, const simulator::Traffic& counts, std::size_t items,
@@ -89,7 +86,10 @@ std::size_t count_variants(const CountedWork& work, const Options& options) {
     const auto in_name = [&](const std::string& text) { return name.find(text) != name.npos; };
     if (!options.wanted.empty() && std::ranges::none_of(options.wanted, in_name)) continue;
     if (!expected) expected = work.run(Device::open("cpu", {.threads = 1}));
-    const Device device = open_simulator(options, variant);
+    const Device device = open_simulator(options);
+    const auto context = runtime::Access::chooser(device).resident();
+    std::optional<runtime::ScopedVariants> forced;
+    if (variant) forced.emplace(context->variants(), std::vector{*variant});
     start_counting();
     if (work.run(device) != expected) throw std::runtime_error(name + " differs from the CPU");
     print_counts(name, simulator::traffic(), work.items, options.by_kernel);
