@@ -30,7 +30,7 @@ constexpr u32 kTruePredicate = 16;
   F(ATOMG) F(ATOMS) F(LDC) F(LDG) F(LDL) F(LDS) F(R2UR) F(REDG) F(REDUX) F(S2R) F(S2UR) F(SHFL)    \
   F(STG) F(STL) F(STS) F(VOTE) F(VOTEU)                                                            \
   F(BAR) F(BRA) F(BREAK) F(BRX) F(BRXU) F(BSSY) F(BSYNC) F(CALL) F(EXIT) F(RET) F(WARPSYNC)        \
-  F(CCTL) F(ENDCOLLECTIVE) F(ERRBAR) F(MEMBAR) F(NOP) F(YIELD)
+  F(CCTL) F(CGAERRBAR) F(ENDCOLLECTIVE) F(ERRBAR) F(MEMBAR) F(NOP) F(YIELD)
 #define LOCKSTEP_MODIFIERS(F)                                                                      \
   F(ALL) F(AND) F(BFLY) F(CAS) F(DIV) F(DOWN) F(EQ) F(EQU) F(EX) F(EXCH) F(GE) F(GEU) F(GT) F(GTU) \
   F(HI) F(INC) F(L) F(LE) F(LEU) F(LT) F(LTU) F(MAX) F(MIN) F(NE) F(NEU) F(OR) F(PAND) F(RCP)      \
