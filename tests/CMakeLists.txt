@@ -91,26 +91,39 @@ target_link_libraries(sample_tests PRIVATE
   lockstep lockstep_internals Boost::context GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
 
 set(validation_complaint "Validation (Error|Warning)")
+set(slow_suites "Sort*:TopK*:Hash*:Rollout*:Quality.*")
 foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
   string(REPLACE ":" "-" prefix ${device})
-  set(properties ENVIRONMENT LOCKSTEP_TEST_DEVICE=${device}
-                 FAIL_REGULAR_EXPRESSION "${validation_complaint}")
   set(one_by_one "*")
   if(device MATCHES lavapipe)
-    # These share a process, since each new one spends a second on building their kernels.
-    set(shared_suites "Sort*:TopK*:Hash*:Rollout*:Quality.*")
-    add_test(NAME ${prefix}.shared_process COMMAND device_tests --gtest_filter=${shared_suites})
-    set_tests_properties(${prefix}.shared_process PROPERTIES ${properties} SKIP_RETURN_CODE 77)
-    set(one_by_one "-${shared_suites}")
+    set(one_by_one "-${slow_suites}")
   endif()
   gtest_discover_tests(device_tests TEST_PREFIX ${prefix}. TEST_FILTER ${one_by_one}
-                       DISCOVERY_TIMEOUT 60 PROPERTIES ${properties})
+    DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT LOCKSTEP_TEST_DEVICE=${device}
+                                    FAIL_REGULAR_EXPRESSION "${validation_complaint}")
 endforeach()
+
+# Runs suites in one process, since on lavapipe each new one spends a second on their kernels.
+function(lockstep_add_suites name device filter)
+  add_test(NAME ${name} COMMAND device_tests --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "LOCKSTEP_TEST_DEVICE=${device};${ARGN}"
+    FAIL_REGULAR_EXPRESSION "${validation_complaint}" SKIP_RETURN_CODE 77 COST 100)
+endfunction()
+# At the narrowest wave only. The command's and Python's tests run the same kernels at 8.
+lockstep_add_suites(lavapipe-4.slow_suites lavapipe:4 ${slow_suites})
+
+# Every run above takes each operation's default variant.
+set(other_variants
+    LOCKSTEP_VARIANTS=sort=ballot,top_k=radix,top_k_rows=sort,scan=two_pass,select=two_pass)
+set(suites_with_variants "Sort*:TopK*:Scan*:Select*:Batch*")
+lockstep_add_suites(simulator-64.other_variants simulator:64 ${suites_with_variants} ${other_variants})
+lockstep_add_suites(lavapipe-8.other_variants lavapipe:8 ${suites_with_variants} ${other_variants})
 
 foreach(gpu cuda vulkan)
   add_test(NAME gpu.${gpu} COMMAND device_tests)
   set_tests_properties(gpu.${gpu} PROPERTIES
     ENVIRONMENT LOCKSTEP_TEST_DEVICE=${gpu} SKIP_RETURN_CODE 77)
+  lockstep_add_suites(gpu.${gpu}.other_variants ${gpu} ${suites_with_variants} ${other_variants})
 endforeach()
 
 # The runs above use the CPU's best vectors; these cover the narrower ones.
@@ -173,8 +186,8 @@ gtest_discover_tests(interop_tests TEST_PREFIX runtime. DISCOVERY_TIMEOUT 60
              FAIL_REGULAR_EXPRESSION "${validation_complaint}")
 
 add_test(NAME examples.depth_sort COMMAND depth_sort)
-set(example_environment
-  LP_NATIVE_VECTOR_WIDTH=256 MESA_SHADER_CACHE_DIR=${shader_cache}-8
+set(lavapipe_at_8 LP_NATIVE_VECTOR_WIDTH=256 MESA_SHADER_CACHE_DIR=${shader_cache}-8)
+set(example_environment ${lavapipe_at_8}
   VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
   VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
 add_test(NAME examples.connect_four COMMAND connect_four cpu vulkan)
@@ -220,14 +233,14 @@ foreach(file IN LISTS python_tests)
     endif()
     set(python ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
         HYPOTHESIS_STORAGE_DIRECTORY=${CMAKE_CURRENT_BINARY_DIR}/hypothesis
-        LOCKSTEP_FAKE_LIBCUDA=${fake_libcuda}
-        MESA_SHADER_CACHE_DIR=${shader_cache}-python ${Python_EXECUTABLE})
+        LOCKSTEP_FAKE_LIBCUDA=${fake_libcuda} ${Python_EXECUTABLE})
   endif()
   add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMAND ${python} -B -m pytest ${file}
             --junitxml=${CMAKE_CURRENT_BINARY_DIR}/reports/${name}.xml)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "LOCKSTEP_BINARY=$<TARGET_FILE:lockstep_cli>;LOCKSTEP_KERNEL_MANIFEST=${manifest}")
+  set(environment LOCKSTEP_BINARY=$<TARGET_FILE:lockstep_cli> LOCKSTEP_KERNEL_MANIFEST=${manifest}
+      ${lavapipe_at_8})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
 
 add_custom_target(cpu_tests DEPENDS device_tests lockstep_cli)

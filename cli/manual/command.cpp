@@ -16,11 +16,14 @@ struct Entry {
 };
 
 constexpr Entry kEnvironment[] = {
+    {"CUDA_VISIBLE_DEVICES", "Keeps auto off the NVIDIA cards that it hides, through Vulkan too"},
     {"LOCKSTEP_DEVICE", "The default of --device"},
     {"LOCKSTEP_MODEL_PATH", "Folders of VMAF models, separated by colons"},
     {"LOCKSTEP_SIMD", "On x86-64, caps the CPU's vectors at baseline, sse4, avx2 or avx512"},
+    {"LOCKSTEP_VARIANTS", "Forces variants of GPU operations, as in sort=ballot,scan=two_pass"},
     {"NO_COLOR", "Turns off the colours of find --interactive"},
-    {"XDG_CACHE_HOME", "Holds the default index, lockstep/paths.index (default: ~/.cache)"},
+    {"XDG_CACHE_HOME",
+     "Holds the default index, lockstep/paths.index, and what tune stores (default: ~/.cache)"},
     {"XDG_DATA_HOME", "Holds more VMAF models, in lockstep/models (default: ~/.local/share)"}};
 
 constexpr Entry kExitStatus[] = {{"0", "Success"},

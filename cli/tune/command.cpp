@@ -31,7 +31,8 @@ std::string rows_of(const Tuning& tuning, const std::string& operation, const Ti
 std::string tuning_table(const Tuning& tuning) {
   std::string text = fmt::format(
       "{}  {}\nOpening {:.0f} ms; a submit {:.0f} us\n"
-      "GB/s: upload {:.1f}, download {:.1f}, a copy within the device {:.1f} (read and written)\n\n",
+      "GB/s: upload {:.1f}, download {:.1f}, a copy within the device {:.1f} (read and "
+      "written)\n\n",
       tuning.device, escape_controls(tuning.description), tuning.open_seconds * 1e3,
       tuning.submit_seconds * 1e6, tuning.upload_bytes_per_second / 1e9,
       tuning.download_bytes_per_second / 1e9, tuning.copy_bytes_per_second / 1e9);
@@ -63,13 +64,13 @@ Exit run_tune(const Device& device, const TuneArguments& arguments) {
 
 Command tune_command() {
   const auto arguments = std::make_shared<TuneArguments>();
-  return {.name = "tune",
-          .help = "Time each operation's variants on a GPU, and store the winners for later runs",
-          .options = {{"--seconds", "N", "About how long to take (default: 30)",
-                       &arguments->seconds},
-                      {"--json", "", "Print JSON instead of a table", &arguments->json}},
-          .run = [arguments](const Device& device) { return run_tune(device, *arguments); },
-          .examples = {"lockstep tune --seconds 1"}};
+  return {
+      .name = "tune",
+      .help = "Time each operation's variants on a GPU, and store the winners for later runs",
+      .options = {{"--seconds", "N", "About how long to take (default: 30)", &arguments->seconds},
+                  {"--json", "", "Print JSON instead of a table", &arguments->json}},
+      .run = [arguments](const Device& device) { return run_tune(device, *arguments); },
+      .examples = {"lockstep tune", "lockstep tune --device vulkan --seconds 5 --json"}};
 }
 
 }  // namespace lockstep::cli

@@ -5,11 +5,11 @@ Every function takes ``device=``: "auto", "cpu", "vulkan[:N]", "cuda[:N]" or a `
 """
 
 from lockstep._arrays import DeviceArray
-from lockstep._inputs import asarray
 from lockstep._device import Device, DeviceInfo, DeviceStats, devices
 from lockstep._errors import DeviceError, LimitError, LockstepWarning
 from lockstep._frames import FrameFormat
-from lockstep._loader import native as _loaded
+from lockstep._inputs import asarray
+from lockstep._native import version as _version
 from lockstep._paths import PathIndex, Query, find
 from lockstep._quality import PooledScore, QualityScores, quality
 from lockstep._rollout_env import RolloutEnv, TimeStep
@@ -19,7 +19,7 @@ from lockstep._tables import Entries, HashMap, Pairs, group_by, join
 from lockstep._tuning import tune
 from lockstep._unique import unique
 
-__version__: str = _loaded.version
+__version__: str = _version
 
 __all__ = [
     "Device",

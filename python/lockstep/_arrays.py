@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+import lockstep._native as native
 from lockstep._device import Device, Resident
 from lockstep._dtypes import BFLOAT16, DType, dlpack_code, name_of
-from lockstep._loader import native
 from lockstep._streams import DEFAULT_STREAM, handle_of
 
 Array: TypeAlias = NDArray[Any]

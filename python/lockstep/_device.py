@@ -7,8 +7,8 @@ import os
 import weakref
 from typing import NamedTuple, TypeAlias, TypeVar
 
+import lockstep._native as native
 from lockstep._errors import DeviceError, as_text, warn, whole
-from lockstep._loader import native
 
 _Owned = TypeVar("_Owned")
 

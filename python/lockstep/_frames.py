@@ -8,11 +8,11 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+import lockstep._native as native
 from lockstep._arrays import Array, DeviceArray, HostLike
 from lockstep._dtypes import SAMPLES
-from lockstep._inputs import take_array
 from lockstep._errors import one_of, whole
-from lockstep._loader import native
+from lockstep._inputs import take_array
 from lockstep._place import AnyArray
 
 Chroma: TypeAlias = Literal["400", "411", "420", "422", "444"]

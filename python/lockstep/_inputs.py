@@ -4,11 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import lockstep._native as native
 from lockstep._arrays import DLPACK_CUDA, Array, DeviceArray, HostLike, HostOrView, View, put_on
 from lockstep._device import Device, DeviceLike, resolve
 from lockstep._dtypes import STORABLE, DType, check_dtype, from_dlpack
-from lockstep._loader import native
-from lockstep._streams import DEFAULT_STREAM, StreamLike, current_stream_of, handle_of, on_its_device
+from lockstep._streams import (
+    DEFAULT_STREAM,
+    StreamLike,
+    current_stream_of,
+    handle_of,
+    on_its_device,
+)
 
 
 class Streamed(NamedTuple):

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
-from lockstep._loader import native
+import lockstep._native as native
 
 _Result = TypeVar("_Result")
 

@@ -6,10 +6,10 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Literal, TypeAlias, TypeVar
 
+import lockstep._native as native
 from lockstep._device import Device, DeviceLike, Resident, resolve
 from lockstep._errors import UINT64_MAX, StrPath, listed, one_of, path_bytes, warn, whole
 from lockstep._interrupts import interruptible
-from lockstep._loader import native
 
 Paths: TypeAlias = StrPath | Iterable[StrPath]
 _Result = TypeVar("_Result")

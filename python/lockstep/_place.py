@@ -6,12 +6,12 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+import lockstep._native as native
 from lockstep._arrays import Array, DeviceArray, View, allocate, as_stored, put_on
-from lockstep._inputs import Streamed
 from lockstep._device import Device, DeviceLike, resolve
 from lockstep._errors import LimitError
+from lockstep._inputs import Streamed
 from lockstep._interrupts import LONG_WORK, interruptible
-from lockstep._loader import native
 
 AnyArray: TypeAlias = Array | DeviceArray
 _Result = TypeVar("_Result")

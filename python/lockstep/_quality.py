@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+import lockstep._native as native
 from lockstep._device import Device, DeviceLike, resolve
 from lockstep._errors import UINT64_MAX, StrPath, listed, path_bytes, warn, whole
 from lockstep._frames import Clip, ClipArrays, FrameFormat
 from lockstep._interrupts import interruptible
-from lockstep._loader import native
 from lockstep._place import Place
 
 _DEFAULT_MODEL = "vmaf_v0.6.1"

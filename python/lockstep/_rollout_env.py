@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+import lockstep._native as native
 from lockstep._arrays import HostLike
-from lockstep._inputs import any_array
 from lockstep._device import DeviceLike, Resident, resolve
 from lockstep._errors import whole
+from lockstep._inputs import any_array
 from lockstep._interrupts import interruptible
-from lockstep._loader import native
 from lockstep._rollouts import ScenarioLike, as_scenario, game_numbers
 
 # Fewer games take a step before anybody could notice the wait.

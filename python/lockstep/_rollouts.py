@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import lockstep._native as native
 from lockstep._device import DeviceLike, resolve
 from lockstep._errors import StrPath, one_of, path_bytes, whole
 from lockstep._interrupts import interruptible
-from lockstep._loader import native
 
 # Games are numbered below this.
 MAX_GAMES = 2**48

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+import lockstep._native as native
 from lockstep._arrays import DeviceArray, HostLike, HostOrView, View, put_on
-from lockstep._inputs import take_view
 from lockstep._device import DeviceLike
 from lockstep._dtypes import SORTABLE, DType, name_of
 from lockstep._errors import whole
-from lockstep._loader import native
+from lockstep._inputs import take_view
 from lockstep._place import AnyArray, Place, check_size
 from lockstep._streams import StreamLike
 
@@ -52,11 +52,10 @@ class Rows:
         source = self._source
         if self._recodings:
             return self._gathered(source, self.key_dtype, self._recodings[0])
-        if isinstance(source, View):
-            if not source.is_whole_base:
-                return self._gathered(source, self.key_dtype, _Recoding.none)
-            source = source.base
-        return self.place.copy(source, self.key_dtype) if to_write else source
+        if isinstance(source, View) and not source.is_whole_base:
+            return self._gathered(source, self.key_dtype, _Recoding.none)
+        array = source.base if isinstance(source, View) else source
+        return self.place.copy(array, self.key_dtype) if to_write else array
 
     def as_values(self, keys: AnyArray, shape: tuple[int, ...]) -> AnyArray:
         """Contiguous keys of this shape, in the dtype and the order of axes of the input."""
@@ -78,7 +77,7 @@ class Rows:
                 return rows
             return self._gathered(self._moved(View.of(rows), -1, self._axis), dtype, recoding)
         host = rows if recoding is _Recoding.none else self._gathered(rows, dtype, recoding)
-        return host if self._axis == -1 else np.moveaxis(host, -1, self._axis)
+        return host if self._axis == -1 else np.moveaxis(np.asarray(host), -1, self._axis)
 
     def _gathered(self, source: HostOrView, dtype: DType, recoding: native.Recoding) -> AnyArray:
         if isinstance(source, View):
@@ -92,4 +91,8 @@ class Rows:
     def _moved(source: HostOrView, start: int, end: int) -> HostOrView:
         if start == end:
             return source
-        return source.moveaxis(start, end) if isinstance(source, View) else np.moveaxis(source, start, end)
+        return (
+            source.moveaxis(start, end)
+            if isinstance(source, View)
+            else np.moveaxis(source, start, end)
+        )

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+import lockstep._native as native
 from lockstep._arrays import Array, DeviceArray, HostLike
 from lockstep._device import DeviceLike, resolve
 from lockstep._dtypes import KEYS
 from lockstep._errors import whole
-from lockstep._loader import native
 from lockstep._place import AnyArray
 from lockstep._rows import Rows
 from lockstep._streams import StreamLike
@@ -30,14 +30,29 @@ class TopK(NamedTuple):
 
 @overload
 def sort(  # type: ignore[overload-overlap]
-    a: DeviceArray, axis: int | None = -1, *, descending: bool = False, device: DeviceLike = None, stream: StreamLike = None,
+    a: DeviceArray,
+    axis: int | None = -1,
+    *,
+    descending: bool = False,
+    device: DeviceLike = None,
+    stream: StreamLike = None,
 ) -> DeviceArray: ...
 @overload
 def sort(
-    a: HostLike, axis: int | None = -1, *, descending: bool = False, device: DeviceLike = None, stream: StreamLike = None,
+    a: HostLike,
+    axis: int | None = -1,
+    *,
+    descending: bool = False,
+    device: DeviceLike = None,
+    stream: StreamLike = None,
 ) -> Array: ...
 def sort(
-    a: HostLike, axis: int | None = -1, *, descending: bool = False, device: DeviceLike = None, stream: StreamLike = None,
+    a: HostLike,
+    axis: int | None = -1,
+    *,
+    descending: bool = False,
+    device: DeviceLike = None,
+    stream: StreamLike = None,
 ) -> AnyArray:
     """A sorted copy, as from ``numpy.sort``, of floats or of 32- or 64-bit integers.
 
@@ -67,14 +82,29 @@ def sort(
 
 @overload
 def argsort(  # type: ignore[overload-overlap]
-    a: DeviceArray, axis: int | None = -1, *, descending: bool = False, device: DeviceLike = None, stream: StreamLike = None,
+    a: DeviceArray,
+    axis: int | None = -1,
+    *,
+    descending: bool = False,
+    device: DeviceLike = None,
+    stream: StreamLike = None,
 ) -> DeviceArray: ...
 @overload
 def argsort(
-    a: HostLike, axis: int | None = -1, *, descending: bool = False, device: DeviceLike = None, stream: StreamLike = None,
+    a: HostLike,
+    axis: int | None = -1,
+    *,
+    descending: bool = False,
+    device: DeviceLike = None,
+    stream: StreamLike = None,
 ) -> Array: ...
 def argsort(
-    a: HostLike, axis: int | None = -1, *, descending: bool = False, device: DeviceLike = None, stream: StreamLike = None,
+    a: HostLike,
+    axis: int | None = -1,
+    *,
+    descending: bool = False,
+    device: DeviceLike = None,
+    stream: StreamLike = None,
 ) -> AnyArray:
     """The int64 indices that sort an array, as from ``numpy.argsort(kind="stable")``.
 
@@ -93,7 +123,13 @@ def argsort(
 
 
 def top_k(
-    a: HostLike, k: int, axis: int | None = -1, *, largest: bool = True, device: DeviceLike = None, stream: StreamLike = None,
+    a: HostLike,
+    k: int,
+    axis: int | None = -1,
+    *,
+    largest: bool = True,
+    device: DeviceLike = None,
+    stream: StreamLike = None,
 ) -> TopK:
     """The `k` largest or smallest elements along an axis, best first, and their int64 indices.
 

@@ -16,7 +16,7 @@ DEFAULT_STREAM = 1
 def handle_of(stream: StreamLike) -> int:
     if hasattr(stream, "__cuda_stream__"):
         stream = stream.__cuda_stream__()[1]
-    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    handle: Any = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
     if isinstance(handle, bool) or not hasattr(handle, "__index__"):
         raise TypeError(f"stream must be a CUDA stream or its handle, not {type(stream).__name__}")
     return whole("stream", handle) or DEFAULT_STREAM

@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+import lockstep._native as native
 from lockstep._arrays import Array, DeviceArray, HostLike
-from lockstep._inputs import any_array, take_array, wait_for
 from lockstep._device import Device, DeviceLike, Resident, resolve
 from lockstep._dtypes import INTEGERS
 from lockstep._errors import one_of, whole
-from lockstep._loader import native
+from lockstep._inputs import any_array, take_array, wait_for
 from lockstep._place import AnyArray, Place, check_size
 from lockstep._streams import StreamLike
 
@@ -199,7 +199,9 @@ def group_by(
     return table.entries(on_device=place.is_resident)
 
 
-def join(left: HostLike, right: HostLike, *, device: DeviceLike = None, stream: StreamLike = None) -> Pairs:
+def join(
+    left: HostLike, right: HostLike, *, device: DeviceLike = None, stream: StreamLike = None
+) -> Pairs:
     """An inner join of two 1-D arrays of integer keys: the int64 indices of every equal pair.
 
     The pairs ascend by left index and then by right. The table is built from `right`, so put the

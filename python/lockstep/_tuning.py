@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+import lockstep._native as native
 from lockstep._device import DeviceLike, resolve
 from lockstep._interrupts import interruptible
-from lockstep._loader import native
 
 
 def tune(device: DeviceLike = None, *, seconds: float = 30) -> dict[str, Any]:

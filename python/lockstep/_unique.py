@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from lockstep._arrays import DeviceArray, HostLike
-from lockstep._inputs import take_array, wait_for
 from lockstep._device import DeviceLike
 from lockstep._dtypes import INTEGERS, KEYS
+from lockstep._inputs import take_array, wait_for
 from lockstep._sorting import argsort, sort
 from lockstep._streams import StreamLike
 from lockstep._tables import group_by

@@ -16,11 +16,11 @@ from typing import Any, Protocol, overload
 
 import numpy as np
 
+import lockstep._native as native
 from lockstep import _rollouts
 from lockstep._device import DeviceLike, resolve
 from lockstep._errors import StrPath, path_bytes, warn, whole
 from lockstep._frames import FrameFormat
-from lockstep._loader import native
 from lockstep._quality import Job, Part, QualityScores, is_path
 from lockstep._rollouts import ScenarioLike, Tally, as_scenario, game_numbers
 

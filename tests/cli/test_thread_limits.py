@@ -27,7 +27,6 @@ NEED_NO_THREAD = [
     "sort keys.npy",
     "sort keys.npy --top 9 --argsort",
     "rollout rollout/duel.json --games 64",
-    "selftest --device cpu",
 ]
 QUALITY = "quality -r a.y4m -d b.y4m -n --feature float_ssim --csv"
 
@@ -82,10 +81,13 @@ def test_a_limit_on_processes_changes_nothing(folder, line):
     expected = run(folder, line).stdout
     for limit in (1, 2, 5, 30):
         result = run(folder, line, resource.RLIMIT_NPROC, limit)
-        if line.startswith("selftest"):  # It reads clips.
-            assert_same_or_refused(result, expected, ["thread"])
-        else:
-            assert (result.returncode, result.stdout) == (0, expected), result.stderr
+        assert (result.returncode, result.stdout) == (0, expected), result.stderr
+
+
+def test_the_self_test_reports_the_checks_that_lack_a_thread(folder):
+    result = run(folder, "selftest --device cpu", resource.RLIMIT_NPROC, 1)
+    assert result.returncode == 2
+    assert b"cannot start a thread to read" in result.stdout
 
 
 def test_quality_says_when_it_lacks_a_thread(folder):

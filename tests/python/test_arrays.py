@@ -5,7 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from python_helpers import KEYS, assert_same, random_keys, read_only, run_python
+from python_helpers import KEYS, assert_same, random_keys, read_only
 
 import lockstep
 
@@ -100,22 +100,6 @@ def test_devices_are_named_as_for_the_command(monkeypatch):
     monkeypatch.setenv("LOCKSTEP_DEVICE", "vulkan:99")
     with pytest.raises(lockstep.DeviceError, match="cannot use vulkan:99"):
         lockstep.sort([1])
-
-
-def test_a_missing_library_is_named_with_its_package():
-    printed = run_python("""
-        class Broken:
-            def find_spec(self, name, *rest):
-                if name == "lockstep._native":
-                    raise ImportError("libtbb.so.12: cannot open shared object file")
-        sys.meta_path.insert(0, Broken())
-        for name in [name for name in sys.modules if name.startswith("lockstep")]:
-            del sys.modules[name]
-        try:
-            import lockstep
-        except ImportError as error:
-            print(error)""")
-    assert "apt-get install libtbb-dev" in printed
 
 
 def test_everything_public_is_documented():

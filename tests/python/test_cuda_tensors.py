@@ -90,7 +90,8 @@ def test_other_arrays_and_calls_of_unknown_size_wait(on_fake_cuda):
             result = lockstep.sort(other)
             assert other.is_made()
             same(result, np.sort(keys))
-            same(lockstep.unique(Tensor(keys, view=lambda whole: whole[1::2])), np.unique(keys[1::2]))
+            strided = Tensor(keys, view=lambda whole: whole[1::2])
+            same(lockstep.unique(strided), np.unique(keys[1::2]))
             same(lockstep.unique(lockstep.sort(Tensor(keys))), np.unique(keys))
 
         for run in (
@@ -159,9 +160,8 @@ def test_any_layout_axis_and_float_is_sorted_without_a_wait(on_fake_cuda):
             lambda whole: whole[:, :0],
         ]
         values = np.random.default_rng(2).integers(-20, 20, (3, 6, 5)) / 4
-        for dtype, view, axis in zip(
-            itertools.cycle(["f4", "f2", "bfloat16", "f8", "f2"]), views * 5, itertools.cycle([0, -1, None])
-        ):
+        dtypes = itertools.cycle(["f4", "f2", "bfloat16", "f8", "f2"])
+        for dtype, view, axis in zip(dtypes, views * 5, itertools.cycle([0, -1, None])):
             is_bfloat = dtype == "bfloat16"
             exact = values.astype("f4" if is_bfloat else dtype)
             stored = (exact.view("u4") >> 16).astype("u2") if is_bfloat else exact

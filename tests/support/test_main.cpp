@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   const std::string seed = std::to_string(test_seed());
   setenv("RC_PARAMS", ("seed=" + seed + " max_success=40").c_str(), 0);
   setenv("XDG_CACHE_HOME", "/nonexistent", 1);  // The user's tuning would change what runs.
-  test_device();  // A missing device skips or fails the whole run.
+  test_device();                                // A missing device skips or fails the whole run.
 
   const int status = RUN_ALL_TESTS();
   if (status != 0) std::printf("To repeat this run, set LOCKSTEP_TEST_SEED=%s\n", seed.c_str());

@@ -48,7 +48,8 @@ void check_within(const StridedView& view, std::size_t source_bytes) {
   if (!fits) throw_error(ErrorKind::InvalidArgument, "a strided view reaches outside its buffer");
 }
 
-// Joins each axis to the one within it where it just continues that, since an axis costs a division.
+// Joins each axis to the one within it where it just continues that, since an axis costs a
+// division.
 void set_axes(CopyStridedArgs& args, const StridedView& view) {
   for (auto axis = view.axes.rbegin(); axis != view.axes.rend(); ++axis) {
     if (axis->size == 1) continue;
@@ -86,7 +87,8 @@ void copy_runs(const CopyStridedArgs& args, std::size_t begin, std::size_t end) 
     if (stride == 1) {
       std::transform(from + index, from + index + length, to + begin, convert);
     } else {
-      for (std::size_t i = 0; i < length; ++i, index += stride) to[begin + i] = convert(from[index]);
+      for (std::size_t i = 0; i < length; ++i, index += stride)
+        to[begin + i] = convert(from[index]);
     }
     begin += length;
   }

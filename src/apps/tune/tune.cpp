@@ -66,31 +66,32 @@ class Tuner {
   }
 
   void time_transfers(Tuning& tuning) const {
-    climb_sizes(within_memory(kMostItemsToCopy), step_deadline(), [&](std::size_t items, double end) {
-      const double start = seconds_now();
-      std::vector<std::uint32_t> host(items, 1);
-      Buffer<std::uint32_t> from(device_, items), to(device_, items);
-      Batch batch(device_);
-      const auto time_copy = [&](std::size_t count) {
-        report("transfers");
-        copy(batch, from, to, count);
-        return seconds_of([&] { batch.run(); });
-      };
-      const Contender contenders[] = {[&] { return seconds_of([&] { from.write(host); }); },
-                                      [&] { return time_copy(items); },
-                                      [&] { return seconds_of([&] { to.read(host); }); },
-                                      [&] { return time_copy(1); }};
-      median_seconds(contenders, 0);
-      const double once = seconds_now() - start;
+    climb_sizes(
+        within_memory(kMostItemsToCopy), step_deadline(), [&](std::size_t items, double end) {
+          const double start = seconds_now();
+          std::vector<std::uint32_t> host(items, 1);
+          Buffer<std::uint32_t> from(device_, items), to(device_, items);
+          Batch batch(device_);
+          const auto time_copy = [&](std::size_t count) {
+            report("transfers");
+            copy(batch, from, to, count);
+            return seconds_of([&] { batch.run(); });
+          };
+          const Contender contenders[] = {[&] { return seconds_of([&] { from.write(host); }); },
+                                          [&] { return time_copy(items); },
+                                          [&] { return seconds_of([&] { to.read(host); }); },
+                                          [&] { return time_copy(1); }};
+          median_seconds(contenders, 0);
+          const double once = seconds_now() - start;
 
-      const std::vector<double> seconds = median_seconds(contenders, end);
-      const auto bytes = static_cast<double>(items * sizeof(std::uint32_t));
-      tuning.upload_bytes_per_second = bytes / seconds[0];
-      tuning.copy_bytes_per_second = 2 * bytes / seconds[1];
-      tuning.download_bytes_per_second = bytes / seconds[2];
-      tuning.submit_seconds = seconds[3];
-      return once;
-    });
+          const std::vector<double> seconds = median_seconds(contenders, end);
+          const auto bytes = static_cast<double>(items * sizeof(std::uint32_t));
+          tuning.upload_bytes_per_second = bytes / seconds[0];
+          tuning.copy_bytes_per_second = 2 * bytes / seconds[1];
+          tuning.download_bytes_per_second = bytes / seconds[2];
+          tuning.submit_seconds = seconds[3];
+          return once;
+        });
   }
 
   TunedOperation time_operation(Operation operation) const {

@@ -188,7 +188,8 @@ std::shared_ptr<Context> DeviceChooser::gpu_for(const Workload& work) {
     lock.lock();
   }
   const unsigned threads = threads_->size();
-  const double gain = tuning_ ? measured_gain(work, threads, *tuning_) : guessed_gain(work, threads);
+  const double gain =
+      tuning_ ? measured_gain(work, threads, *tuning_) : guessed_gain(work, threads);
   return gain > 0 ? gpu_ : nullptr;
 }
 

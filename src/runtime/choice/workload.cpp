@@ -29,7 +29,9 @@ double measured_gain(const Workload& work, unsigned threads, const Tuning& tunin
   // Work that is not timed is taken to scale as the largest sort does, on either side.
   const auto operation = static_cast<std::size_t>(work.operation.value_or(Operation::Sort));
   const std::vector<TimedSize>& sizes = tuning.operations[operation].sizes;
-  const auto distance = [&](const TimedSize& size) { return ratio_between(size.items, work.items); };
+  const auto distance = [&](const TimedSize& size) {
+    return ratio_between(size.items, work.items);
+  };
   const TimedSize& size =
       work.operation ? *std::ranges::min_element(sizes, {}, distance) : sizes.back();
   const double scale = work.operation

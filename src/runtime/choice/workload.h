@@ -18,7 +18,8 @@ struct Workload {
   std::size_t items = 0;
 };
 
-// A cautious guess for a discrete GPU, as are those of the next function: `auto` should rarely lose.
+// A cautious guess for a discrete GPU, as are those of the next function: `auto` should rarely
+// lose.
 inline constexpr double kGuessedOpenSeconds = 0.3;
 
 // The seconds that an open GPU would save against this many threads; negative if it is slower.

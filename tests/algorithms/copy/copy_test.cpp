@@ -62,9 +62,8 @@ TEST(Copy, RefusesAViewThatLeavesItsBuffer) {
   const Buffer<float> from(test_device(), 10);
   Buffer<float> to(test_device(), 10);
   Batch batch(test_device());
-  for (const detail::StridedView& view : {detail::StridedView{4, 10, {}},
-                                          {4, 1, {{4, 3}}},
-                                          {4, 5, {{2, -3}, {2, -3}}}}) {
+  for (const detail::StridedView& view :
+       {detail::StridedView{4, 10, {}}, {4, 1, {{4, 3}}}, {4, 5, {{2, -3}, {2, -3}}}}) {
     EXPECT_TRUE(throws(Error::Kind::InvalidArgument, "outside", [&] {
       detail::copy_strided(batch, from, view, detail::Recoding::None, to);
     }));

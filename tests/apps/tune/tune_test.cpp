@@ -36,9 +36,9 @@ class Tune : public ::testing::Test {
     for (std::size_t i = 0; i < runtime::kOperationNames.size(); ++i) {
       const auto variants = variants_of(static_cast<runtime::Operation>(i));
       const std::string first(info_of(variants.front()).name), last(info_of(variants.back()).name);
-      tuning.operations.push_back({std::string(runtime::kOperationNames[i]),
-                                   {{1 << 14, last, {{last, 1e-4}}, 1e-3, 1e-3},
-                                    {1 << 24, first, {{first, 0.1}}, 1, 1}}});
+      tuning.operations.push_back(
+          {std::string(runtime::kOperationNames[i]),
+           {{1 << 14, last, {{last, 1e-4}}, 1e-3, 1e-3}, {1 << 24, first, {{first, 0.1}}, 1, 1}}});
     }
     return tuning;
   }

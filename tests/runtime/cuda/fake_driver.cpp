@@ -185,7 +185,8 @@ void fill_stream_calls(runtime::cuda::Api& api) {
     return wait_until("cuStreamSynchronize", streams.end_of(stream));
   };
   api.cuStreamWaitEvent = [](CUstream stream, CUevent event, unsigned) {
-    streams.enqueue(stream, [] {}, events[event]);
+    streams.enqueue(
+        stream, [] {}, events[event]);
     return enter("cuStreamWaitEvent");
   };
   api.cuEventCreate = [](CUevent* event, unsigned) { return create("cuEventCreate", event); };

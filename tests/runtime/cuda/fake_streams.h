@@ -26,14 +26,17 @@ class FakeStreams {
     handle = known_as(handle);
     Stream& stream = streams_[handle];
     for (const auto& [other, its] : streams_) {
-      const bool waits = handle == CU_STREAM_LEGACY ? its.is_blocking
-                                                    : stream.is_blocking && other == CU_STREAM_LEGACY;
+      const bool waits = handle == CU_STREAM_LEGACY
+                             ? its.is_blocking
+                             : stream.is_blocking && other == CU_STREAM_LEGACY;
       if (waits) after.emplace_back(other, its.queued());
     }
     stream.pending.push_back({std::move(after), std::move(work)});
   }
 
-  Marks end_of(CUstream handle) { return {{known_as(handle), streams_[known_as(handle)].queued()}}; }
+  Marks end_of(CUstream handle) {
+    return {{known_as(handle), streams_[known_as(handle)].queued()}};
+  }
 
   Marks end_of_all() const {
     Marks marks;
@@ -71,7 +74,9 @@ class FakeStreams {
     bool is_blocking = false;
   };
 
-  static CUstream known_as(CUstream handle) { return handle != nullptr ? handle : CU_STREAM_LEGACY; }
+  static CUstream known_as(CUstream handle) {
+    return handle != nullptr ? handle : CU_STREAM_LEGACY;
+  }
 
   std::map<CUstream, Stream> streams_;
 };
