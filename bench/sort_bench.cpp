@@ -148,7 +148,7 @@ struct Plan {
 };
 
 constexpr Plan kPlans[] = {
-    {"Uniform u32", 1.2, sort_large<u32, Input::Uniform>},
+    {"Uniform u32", 1.8, sort_large<u32, Input::Uniform>},
     {"Uniform f32", 1.2, sort_large<float, Input::Uniform>},
     {"Uniform u64", 1.2, sort_large<u64, Input::Uniform>},
     {"Sorted u32", 0.9, sort_large<u32, Input::Sorted>},
@@ -156,6 +156,7 @@ constexpr Plan kPlans[] = {
     {"All equal u32", 0.9, sort_large<u32, Input::Equal>},
     {"16 distinct u32", 0.9, sort_large<u32, Input::Sixteen>},
     {"Below 65,536 u32", 0.9, sort_large<u32, Input::Below65536>},
+    {"Few bits set u32", 1.1, sort_large<u32, Input::FewBits>},
     {"Zipf u32", 0.9, sort_large<u32, Input::Zipf>},
     {"Zipf u32, hashed", 0.9, sort_large<u32, Input::ZipfHashed>},
     {"Normal f32", 0.9, sort_large<float, Input::Normal>},

@@ -19,6 +19,7 @@ enum class Input {
   Equal,
   Sixteen,
   Below65536,
+  FewBits,
   Zipf,
   ZipfHashed,
   Normal
@@ -52,6 +53,10 @@ std::vector<Key> make_keys(Input input, std::size_t count) {
         return favourites[random() % 16];
       case Input::Below65536:
         return static_cast<Key>(random() % 65536);
+      case Input::FewBits: {
+        const std::uint64_t two_words = random();
+        return static_cast<Key>(two_words & two_words >> 32 & random());
+      }
       case Input::Zipf:
         return static_cast<Key>(zipf());
       case Input::ZipfHashed:
