@@ -118,6 +118,7 @@ void fill_memory_calls(runtime::cuda::Api& api) {
   };
   api.cuMemHostAlloc = [](void** pointer, std::size_t bytes, unsigned flags) {
     EXPECT_TRUE(flags & CU_MEMHOSTALLOC_DEVICEMAP);
+    state.largest_pinned_bytes = std::max(state.largest_pinned_bytes, bytes);
     return allocate("cuMemHostAlloc", pointer, bytes, Placement::Host);
   };
   api.cuMemHostGetDevicePointer = [](CUdeviceptr* pointer, void* host, unsigned) {
