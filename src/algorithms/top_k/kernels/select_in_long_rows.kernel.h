@@ -50,10 +50,11 @@ FUNCTION Level level_of(LongRowsArgs args, u32 row, u32 number, u32 chosen_block
 struct TileKeys {
   LaneKeys ranks;
   u32 indices[kLaneKeys];
+  u32 mask;  // Which of them exist.
 };
 
 // Blocks are dealt to the tiles in turn, so that on sorted keys too the first tile gives a good
-// threshold. An index that is not below the level's size marks a missing key.
+// threshold.
 FUNCTION TileKeys load_tile(Level level, u32 tile) {
   const u32 first_turn = (group_lane() >> level.block_bits) * level.tiles + tile;
   const u32 turn_stride = (kGroupSize >> level.block_bits) * level.tiles;
@@ -67,21 +68,24 @@ FUNCTION TileKeys load_tile(Level level, u32 tile) {
     keys.indices[i] = turn < level.blocks ? block << level.block_bits | in_block : ~0u;
   }
   LaneKeys entries;
+  keys.mask = 0u;
   UNROLL
   for (u32 i = 0u; i < kLaneKeys; ++i) {
-    entries.of[i] =
-        keys.indices[i] < level.size ? load(ConstItemPtr(level.address), keys.indices[i]) : Item(0);
+    entries.of[i] = Item(0);
+    if (keys.indices[i] < level.size) {
+      entries.of[i] = load(ConstItemPtr(level.address), keys.indices[i]);
+      keys.mask |= 1u << i;
+    }
   }
   keys.ranks = ranks_of(entries, level.order);
   return keys;
 }
 
-FUNCTION u32 mask_within(TileKeys keys, u32 index_end, Place last) {
+FUNCTION u32 mask_within(TileKeys keys, Place last) {
   u32 mask = 0u;
   UNROLL
   for (u32 i = 0u; i < kLaneKeys; ++i) {
-    const Place place = place_of(keys.ranks.of[i], keys.indices[i]);
-    if (place.index < index_end && is_within(place, last)) mask |= 1u << i;
+    if (is_within(place_of(keys.ranks.of[i], keys.indices[i]), last)) mask |= 1u << i;
   }
   return mask;
 }
@@ -127,10 +131,10 @@ FUNCTION Threshold select_in_level(Level level, Place start, u32 wanted, u32 mos
   kept.count = 0u;
   for (u32 tile = 0u; tile < level.tiles; ++tile) {
     const TileKeys keys = load_tile(level, tile);
-    u32 waiting = ~0u;
+    u32 waiting = keys.mask;
     bool overflows = true;
     while (overflows) {
-      waiting &= mask_within(keys, level.size, kept.last);
+      waiting &= mask_within(keys, kept.last);
       const GroupSum sum = group_sum(popcount(waiting));
       waiting = keep_while_room(keys, waiting, kept.count + sum.before);
       overflows = kept.count + sum.total > kKeptCapacity;
