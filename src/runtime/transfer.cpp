@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "lockstep/error.h"
+
 namespace lockstep::runtime {
 namespace {
 
