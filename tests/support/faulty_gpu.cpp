@@ -30,7 +30,8 @@ class FaultyBackend final : public Backend {
   bool execute(std::span<const Command> commands, std::span<double> seconds) override {
     const bool is_timed = sound_->execute(commands, seconds);
     fail_if(Fault::Submit, "submit");
-    if (fault_ == Fault::WrongAnswer) flip_a_bit_of_the_largest_copy(commands);
+    if (fault_ == Fault::WrongAnswer) flip_a_bit_of_the_largest_copy(commands, 1);
+    if (fault_ == Fault::WrongLongAnswer) flip_a_bit_of_the_largest_copy(commands, 4096);
     return is_timed;
   }
 
@@ -46,14 +47,15 @@ class FaultyBackend final : public Backend {
     if (fault_ == fault) throw_error(ErrorKind::Device, "injected {} fault", name);
   }
 
-  static void flip_a_bit_of_the_largest_copy(std::span<const Command> commands) {
+  static void flip_a_bit_of_the_largest_copy(std::span<const Command> commands,
+                                             std::size_t least_bytes) {
     Region largest;
     for (const Command& command : commands) {
       const auto* copy = std::get_if<CopyCommand>(&command);
       if (copy == nullptr || copy->to.memory->host() == nullptr) continue;
       if (copy->to.size > largest.size) largest = copy->to;
     }
-    if (largest.size != 0) largest.host<u8>()[largest.size / 2] ^= 1;
+    if (largest.size >= least_bytes) largest.host<u8>()[largest.size / 2] ^= 1;
   }
 
   const Fault& fault_;

@@ -10,7 +10,7 @@
 namespace lockstep::testing {
 
 // `Download` strikes in the middle of an array that comes back in chunks.
-enum class Fault { None, Open, Compile, Allocate, Submit, Download, WrongAnswer };
+enum class Fault { None, Open, Compile, Allocate, Submit, Download, WrongAnswer, WrongLongAnswer };
 
 struct FaultyMachine {
   // It may be changed while a device is open.

@@ -6,7 +6,7 @@ lockstep_add_unit(lockstep cpu_tables cpu/dedup.cpp cpu/line_table.cpp)
 lockstep_add_unit(lockstep gpu COLD gpu/dedup.cpp gpu/line_table.cpp)
 
 lockstep_add_kernels(lockstep dedup
-  KERNEL claim_long_lines kernels/claim_slots.kernel.h ClaimSlotsArgs LONG_LINES=1
+  KERNEL claim_long_lines kernels/claim_slots.kernel.h ClaimSlotsArgs LONG_LINES=1 RESIDENT_GROUPS=4
   KERNEL claim_short_lines kernels/claim_slots.kernel.h ClaimSlotsArgs LONG_LINES=0
   KERNEL commit_lines kernels/commit_lines.kernel.h CommitLinesArgs
   KERNEL count_repeats kernels/count_repeats.kernel.h CountRepeatsArgs

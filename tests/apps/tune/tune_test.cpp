@@ -77,7 +77,7 @@ TEST_F(Tune, RunsEveryVariantEvenWithNoTimeAndStoresTheFastest) {
 
 TEST_F(Tune, StoresNothingForAGpuThatGivesAWrongResult) {
   const Device device = machine.open("gpu");
-  machine.fault = Fault::WrongAnswer;
+  machine.fault = Fault::WrongLongAnswer;
   EXPECT_TRUE(throws(Error::Kind::Device, "gave a wrong sort", [&] { tune(device, {1e-3}); }));
   EXPECT_TRUE(runtime::stored_tunings().empty());
 }
