@@ -24,6 +24,7 @@ import lockstep
 
 SIZE = 1 << 24
 DISTINCT = 1 << 20
+SHORT_ARRAYS = 10_000
 ROUNDS = 7
 
 Array = NDArray[Any]
@@ -77,6 +78,20 @@ def sort_row(dtype: str, random: Random) -> Row:
     keys = random_keys(dtype, SIZE, random)
     return Row(
         {"Lockstep": lambda: lockstep.sort(keys), "NumPy": lambda: np.sort(keys)}, np.asarray
+    )
+
+
+def short_sort_row(dtype: str, random: Random) -> Row:
+    """One call for each of many arrays, so that no branch predictor learns them."""
+    arrays = list(random_keys(dtype, 100 * SHORT_ARRAYS, random).reshape(-1, 100))
+
+    def each(sort: Callable[[Array], Array]) -> Array:
+        for array in arrays:
+            result = sort(array)
+        return result
+
+    return Row(
+        {"Lockstep": lambda: each(lockstep.sort), "NumPy": lambda: each(np.sort)}, np.asarray
     )
 
 
@@ -144,6 +159,8 @@ def join_row(dtype: str, right_size: int, random: Random) -> Row:
 def rows() -> Iterator[tuple[str, float | None, Callable[[Random], Row]]]:
     for dtype in ("uint32", "float32", "int64", "float64"):
         yield f"sort {dtype}", 1.5 if "32" in dtype else None, functools.partial(sort_row, dtype)
+    for dtype in ("uint32", "float64"):
+        yield f"sort 100 {dtype}", 0.5, functools.partial(short_sort_row, dtype)
     for dtype in ("uint32", "float32", "int64"):
         yield f"argsort {dtype}", 2, functools.partial(argsort_row, dtype)
     for dtype in ("uint32", "float32"):

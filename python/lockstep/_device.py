@@ -151,6 +151,11 @@ def devices() -> list[DeviceInfo]:
 
 
 def resolve(device: DeviceLike) -> Device:
+    if device is None:
+        # The commonest case, and a short sort's time would show each further step.
+        return _process.shared.get((native.device_variable() or "auto", 0)) or _shared(
+            _name_or_default(None), 0
+        )
     return device if isinstance(device, Device) else _shared(_name_or_default(device), 0)
 
 

@@ -25,12 +25,12 @@ class RankLeaf {
   }
 
   RankLeaf(const Range& records, KeyOrder order, std::byte* scratch)
-      : keys_(records.keys + records.begin), size_(records.size), order_(order) {
-    BumpAllocator allocator(scratch);
-    temp_ = allocator.take<Key>(size_);
-    ranks_ = allocator.take<Key>(size_);
-  }
+      : keys_(records.keys + records.begin),
+        size_(records.size),
+        order_(order),
+        temp_(reinterpret_cast<Key*>(scratch)) {}
 
+  // Uses only the first half of the scratch.
   void sort_in_place() {
     const bool converts = !ranks_are_keys<Key>(order_);
     if (converts) ops_.to_ranks(keys_, size_, order_, keys_);
@@ -39,13 +39,15 @@ class RankLeaf {
   }
 
   template <class Bucket>
-  void sort_bucket(Bucket bucket, Bounds<Key> /*ranks*/) {
-    std::size_t collected = 0;
+  void sort_bucket(Bucket bucket, Bounds<Key> ranks, Lookahead& lookahead) {
+    Key* const collected = temp_ + round_to_cache_lines(size_ * sizeof(Key)) / sizeof(Key);
+    Key* end = collected;
     bucket([&](const typename Range::Item* items, std::size_t count) {
-      std::memcpy(ranks_ + collected, items, count * sizeof(Key));
-      collected += count;
+      // GCC would make a `memcpy` of this size a string instruction, which is slower on AMD.
+      std::memmove(end, items, count * sizeof(Key));
+      end += count;
     });
-    ops_.sort(ranks_, size_, keys_, temp_);
+    ops_.sort_bucket(collected, size_, ranks, keys_, temp_, lookahead);
     if (!ranks_are_keys<Key>(order_)) ops_.to_keys(keys_, size_, order_, keys_);
   }
 
@@ -55,7 +57,6 @@ class RankLeaf {
   std::size_t size_;
   KeyOrder order_;
   Key* temp_;
-  Key* ranks_;
 };
 
 // A stable sort: computes the sorting permutation of the ranks, and then gathers each record once.
@@ -95,7 +96,7 @@ class StableLeaf {
   }
 
   template <class Bucket>
-  void sort_bucket(Bucket bucket, Bounds<Key> ranks) {
+  void sort_bucket(Bucket bucket, Bounds<Key> ranks, Lookahead& /*lookahead*/) {
     if (const auto by_digits = DigitSort<Range>::plan(ranks, records_.size, order_)) {
       return by_digits->run(bucket, records_, reinterpret_cast<typename Range::Item*>(scratch_));
     }

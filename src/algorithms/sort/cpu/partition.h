@@ -49,6 +49,7 @@ class Partition {
   }
 
   std::size_t stripes() const { return stripes_.size(); }
+  std::size_t buckets() const { return stripes_.front().first_chunk.size() - 1; }
 
   // How many of the bucket's items came from the first `stripes` stripes.
   std::size_t size(std::size_t bucket, std::size_t stripes) const {
@@ -72,6 +73,17 @@ class Partition {
     }
     take(stripe.items + stripe.first_leftover[bucket],
          std::size_t{stripe.first_leftover[bucket + 1] - stripe.first_leftover[bucket]});
+  }
+
+  void list_for_prefetch(std::size_t bucket, Lookahead& lookahead) const {
+    for (const Stripe& stripe : stripes_) {
+      for (std::size_t i = stripe.first_chunk[bucket]; i < stripe.first_chunk[bucket + 1]; ++i) {
+        lookahead.add(stripe.items + std::size_t{stripe.chunks[i]} * kChunkItems, kChunkBytes);
+      }
+      lookahead.add(
+          stripe.items + stripe.first_leftover[bucket],
+          (stripe.first_leftover[bucket + 1] - stripe.first_leftover[bucket]) * sizeof(Item));
+    }
   }
 
  private:

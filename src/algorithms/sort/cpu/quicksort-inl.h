@@ -17,7 +17,6 @@
 #include <bit>
 #include <cstddef>
 #include <limits>
-#include <numeric>
 
 #include "algorithms/sort/cpu/network-inl.h"
 #include "algorithms/sort/cpu/words.h"
@@ -116,70 +115,23 @@ struct Pivots {
 
 // `from` is `to`, `temp` or a third array; each holds `count` words.
 template <class Word>
-void quicksort(const Word* from, std::size_t count, Word* to, Word* temp, Pivots<Word> pivots) {
+void quicksort(const Word* from, std::size_t count, Word* to, Word* temp, Pivots<Word> pivots,
+               Lookahead* lookahead = nullptr) {
   while (count > kNetworkWords<Word>) {
     const Word pivot = pivots.choose(from, count);
     if (pivots.all_equal()) {
       if (from != to) std::fill_n(to, count, pivots.bounds.least);
+      if (lookahead != nullptr) lookahead->advance(count * sizeof(Word));
       return;
     }
     const std::size_t lesser = split(from, count, pivot, to, temp);
-    quicksort(temp, count - lesser, to + lesser, temp, pivots.above(pivot));
+    quicksort(temp, count - lesser, to + lesser, temp, pivots.above(pivot), lookahead);
     from = to;
     count = lesser;
     pivots = pivots.up_to(pivot);
   }
+  if (lookahead != nullptr) lookahead->advance(count * sizeof(Word));
   network_sort(from, count, to);
-}
-
-// One MSD radix pass into bins, then a sort of each group of adjacent bins that fills a sorting
-// network. Returns false, having written nothing, if the words look too skewed.
-template <class Word>
-bool sort_by_bins(const Word* from, std::size_t count, Word* to, Word* temp) {
-  constexpr std::size_t kMaxBins = 2048;
-  const std::size_t bins = std::min(kMaxBins, std::bit_floor(8 * count / kNetworkWords<Word>));
-  const Bounds<Word> range = find_bounds(from, count);
-  const auto width = static_cast<int>(std::bit_width(range.greatest - range.least));
-  const int shift = std::max(0, width - std::countr_zero(bins));
-  const auto bin_of = [=](Word word) { return (word - range.least) >> shift; };
-
-  // A small sample detects skew before the histogram is paid for.
-  const std::size_t stride = count / 17;
-  std::size_t repeats = 0;
-  for (std::size_t i = 1; i <= 16; ++i) {
-    repeats += bin_of(from[i * stride]) == bin_of(from[(i - 1) * stride]) ? 1 : 0;
-  }
-  if (repeats > 2) return false;
-
-  u32 offsets[kMaxBins];
-  std::fill_n(offsets, bins, 0);
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < count; ++i) ++offsets[bin_of(from[i])];
-  std::exclusive_scan(offsets, offsets + bins, offsets, u32{0});
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < count; ++i) {
-    const Word word = from[i];
-    temp[offsets[bin_of(word)]++] = word;
-  }
-
-  for (std::size_t bin = 0, first = 0; bin < bins; ++bin) {
-    if (bin + 1 < bins && offsets[bin + 1] - first <= kNetworkWords<Word>) continue;
-    const std::size_t size = offsets[bin] - first;
-    quicksort(temp + first, size, to + first, temp + first, Pivots<Word>::for_count(size));
-    first += size;
-  }
-  return true;
-}
-
-// `from` is `to` or a third array.
-template <class Word>
-void sort_words(const Word* from, std::size_t count, Word* to, Word* temp) {
-  // The radix pass costs as much as seven splits of 16 lanes, or four of 8, so it pays only on
-  // narrow vectors.
-  if constexpr (kLanes<Word> <= 8) {
-    if (count >= 16 * kNetworkWords<Word> && sort_by_bins(from, count, to, temp)) return;
-  }
-  quicksort(from, count, to, temp, Pivots<Word>::for_count(count));
 }
 
 // Quickselect. Each round first counts the lesser words, to learn which side holds `nth`, and then

@@ -10,9 +10,6 @@
 
 namespace lockstep::sorting {
 
-// Keys are read in blocks of this many, which stay in the L1 cache.
-inline constexpr std::size_t kBlockKeys = 256;
-
 // The caller's values may have any type and alignment.
 template <std::size_t Size>
 struct [[gnu::packed, gnu::may_alias]] AnyValue {

@@ -1,5 +1,5 @@
 // A sample sort of one range: a partition into buckets that fit in the cache, then a leaf sort of
-// each. A bucket that is too large for a leaf is copied back and sorted recursively.
+// each. A bucket that is too large for a leaf is copied back and sorted apart.
 #pragma once
 
 #include <algorithm>
@@ -88,7 +88,16 @@ class Sorter {
                        int depth) const {
     const std::vector<Range> unsorted = fill_buckets(records, map, buffer);
     runtime::parallel_for_each(unsorted.size(), [&](std::size_t i) {
-      sort(unsorted[i], buffer.from(unsorted[i].begin - records.begin), depth + 1);
+      const Range& bucket = unsorted[i];
+      const PartitionBuffer its_buffer = buffer.from(bucket.begin - records.begin);
+      if constexpr (Leaf::kHoldsRanks) {
+        // A few more splits cost less than another partition, unless other threads would idle. The
+        // bucket's share of the buffer is scratch enough for a sort in place.
+        if (bucket.size <= std::min(4 * Leaf::kCapacity, records.size / thread_count())) {
+          return Leaf(bucket, order_, its_buffer.at(0)).sort_in_place();
+        }
+      }
+      sort(bucket, its_buffer, depth + 1);
     });
   }
 
@@ -122,12 +131,21 @@ class Sorter {
 
   void sort_bucket(const Partition<Range>& partition, std::size_t bucket, Bounds<Key> ranks,
                    const Range& destination) const {
+    // A thread takes consecutive buckets, so the next one is most likely its own.
+    Lookahead lookahead;
+    if (Leaf::kHoldsRanks && bucket + 1 < partition.buckets()) {
+      const std::size_t size = partition.size(bucket + 1, partition.stripes());
+      if (size <= Leaf::kCapacity) {
+        partition.list_for_prefetch(bucket + 1, lookahead);
+        lookahead.add(destination.keys + destination.begin + destination.size, size * sizeof(Key));
+      }
+    }
     const auto pieces = [&](auto take) {
       for (std::size_t stripe = 0; stripe < partition.stripes(); ++stripe) {
         partition.read(bucket, stripe, take);
       }
     };
-    Leaf(destination, order_, thread_scratch_.local()).sort_bucket(pieces, ranks);
+    Leaf(destination, order_, thread_scratch_.local()).sort_bucket(pieces, ranks, lookahead);
   }
 
   // Copies an oversized bucket to its final range, unsorted. Returns false if its keys are all

@@ -16,7 +16,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "algorithms/sort/cpu/quicksort-inl.h"
+#include "algorithms/sort/cpu/sort_words-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::sorting::HWY_NAMESPACE {

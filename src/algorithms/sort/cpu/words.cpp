@@ -21,21 +21,38 @@ void to_buckets(const Word* ranks, std::size_t count, const BucketRule<Word>& sh
   using Rule = BucketRule<Word>;
   constexpr Tag<u32> kTag;
   const Rule rule = shared_rule;
-  const Vector<u32> low_half = hn::Set(kTag, 0xFFFFu);
-  static_assert(Rule::kWithinCellBits == 16 && Rule::kQuantileBits == 16);
-  for (std::size_t i = 0; i < count; i += kLanes<u32>) {
-    Vector<u32> positions = load_scaled<u32>(ranks + i, rule.range, rule.shift_down);
-    if (rule.cdf != nullptr) {
-      positions = hn::Or(hn::ShiftLeftSame(positions, rule.shift_up), hn::Set(kTag, rule.offset));
-      const auto cells = hn::BitCast(Tag<i32>(), hn::ShiftRight<16>(positions));
-      const Vector<u32> segments = hn::GatherIndex(kTag, rule.cdf, cells);
-      const Vector<u32> interpolated =
-          hn::Mul(hn::And(positions, low_half), hn::And(segments, low_half));
-      const Vector<u32> quantiles =
-          hn::Add(hn::ShiftRight<16>(segments), hn::ShiftRight<16>(interpolated));
-      positions = hn::ShiftRightSame(quantiles, rule.quantile_shift);
+  if (rule.cdf == nullptr) {
+    for (std::size_t i = 0; i < count; i += kLanes<u32>) {
+      hn::StoreU(load_scaled<u32>(ranks + i, rule.range, rule.shift_down), kTag, buckets + i);
     }
-    hn::StoreU(positions, kTag, buckets + i);
+    return;
+  }
+
+  static_assert(Rule::kWithinCellBits == 16 && Rule::kQuantileBits == 16);
+  HWY_ALIGN u32 segments[kBlockKeys];
+  for (std::size_t i = 0; i < count; i += kLanes<u32>) {
+    const Vector<u32> scaled = load_scaled<u32>(ranks + i, rule.range, rule.shift_down);
+    hn::StoreU(hn::Or(hn::ShiftLeftSame(scaled, rule.shift_up), hn::Set(kTag, rule.offset)), kTag,
+               buckets + i);
+  }
+  // Gather instructions are microcoded on AMD, and on Intel with the Downfall fix. The empty
+  // statement keeps the compiler from using them.
+  for (std::size_t first = 0; first < count; first += kLanes<u32>) {
+#pragma GCC unroll 16
+    for (std::size_t lane = 0; lane < kLanes<u32>; ++lane) {
+      u32 segment = rule.cdf[buckets[first + lane] >> 16];
+      asm("" : "+r"(segment));
+      segments[first + lane] = segment;
+    }
+  }
+  const Vector<u32> low_half = hn::Set(kTag, 0xFFFFu);
+  for (std::size_t i = 0; i < count; i += kLanes<u32>) {
+    const Vector<u32> segment = hn::Load(kTag, segments + i);
+    const Vector<u32> interpolated =
+        hn::Mul(hn::And(hn::LoadU(kTag, buckets + i), low_half), hn::And(segment, low_half));
+    const Vector<u32> quantiles =
+        hn::Add(hn::ShiftRight<16>(segment), hn::ShiftRight<16>(interpolated));
+    hn::StoreU(hn::ShiftRightSame(quantiles, rule.quantile_shift), kTag, buckets + i);
   }
 }
 
@@ -57,6 +74,7 @@ constexpr WordOps<Word> kWordOps = {
     .find_within = find_within<Word>,
     .to_buckets = to_buckets<Word>,
     .sort = sort_words<Word>,
+    .sort_bucket = sort_bucket<Word>,
     .select = select_word<Word>,
     .stable_order = stable_order<Word>,
     .stream = stream,

@@ -4,11 +4,15 @@
 
 #include <cstddef>
 
+#include "algorithms/sort/cpu/lookahead.h"
 #include "algorithms/sort/kernels/key_order.h"
 
 namespace lockstep::sorting {
 
 using kernels::KeyOrder;
+
+// Keys are read in blocks of this many, which stay in the L1 cache.
+inline constexpr std::size_t kBlockKeys = 256;
 
 inline u32 rank_of(u32 key, KeyOrder order) { return kernels::rank_32(key, order); }
 inline u64 rank_of(u64 key, KeyOrder order) { return kernels::rank_64(key, order); }
@@ -72,11 +76,15 @@ struct WordOps {
   // `streaming` is a hint that few will be found, and that much more will be read after them.
   std::size_t (*find_within)(const Word* keys, std::size_t count, KeyOrder order, Word limit,
                              bool streaming, u32* positions);
-  // Reads and writes whole vectors: both arrays are padded to a multiple of 16 elements.
+  // Takes up to a block. Reads and writes whole vectors: both arrays are padded to a multiple of 16
+  // elements.
   void (*to_buckets)(const Word* ranks, std::size_t count, const BucketRule<Word>& rule,
                      u32* buckets);
   // `temp` holds `count` words.
   void (*sort)(const Word* from, std::size_t count, Word* to, Word* temp);
+  // Likewise, for a partition's bucket: its words lie within `bounds`, and are often spread evenly.
+  void (*sort_bucket)(const Word* from, std::size_t count, Bounds<Word> bounds, Word* to,
+                      Word* temp, Lookahead& lookahead);
   // Quickselect: returns the cutoff of the `nth + 1` smallest words. It overwrites `words`.
   Cutoff<Word> (*select)(Word* words, std::size_t count, std::size_t nth);
   // Writes the stable sorting permutation, as 32-bit positions, at the start of `work`, which holds

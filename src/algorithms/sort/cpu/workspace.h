@@ -18,13 +18,17 @@ constexpr std::size_t round_to_cache_lines(std::size_t bytes) {
   return (bytes + kCacheLineBytes - 1) / kCacheLineBytes * kCacheLineBytes;
 }
 
+// Localities for `__builtin_prefetch`.
+inline constexpr int kToL1 = 3;
+inline constexpr int kToL2 = 2;
+
 // Prefetches `Bytes` bytes, starting `bytes_ahead` past `from`. The address need not be valid.
-template <std::size_t Bytes>
-void prefetch(const void* from, std::size_t bytes_ahead = 0) {
+template <std::size_t Bytes, int Locality = kToL1>
+[[gnu::always_inline]] inline void prefetch(const void* from, std::size_t bytes_ahead = 0) {
   const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(from) + bytes_ahead;
 #pragma GCC unroll 32
   for (std::size_t line = 0; line < Bytes; line += kCacheLineBytes) {
-    __builtin_prefetch(reinterpret_cast<const void*>(first + line), 0, 3);
+    __builtin_prefetch(reinterpret_cast<const void*>(first + line), 0, Locality);
   }
 }
 

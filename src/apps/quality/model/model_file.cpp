@@ -152,8 +152,8 @@ Model parse_model(const Json& file) {
   const auto norm = json.at("norm_type").get<std::string>();
   if (norm == "linear_rescale") {
     for (std::size_t i = 0; i <= model.inputs.size(); ++i) {
-      (i == 0 ? model.rescale : model.inputs[i - 1].rescale) = {
-          json.at("slopes").at(i).get<double>(), json.at("intercepts").at(i).get<double>()};
+      (i == 0 ? model.rescale : model.inputs[i - 1].rescale) =
+          Rescale{json.at("slopes").at(i).get<double>(), json.at("intercepts").at(i).get<double>()};
     }
   } else if (norm != "none") {
     refuse(fmt::format("it needs the normalisation '{}', which is not built here", norm));
