@@ -24,8 +24,9 @@ function(lockstep_add_unit target unit)
     list(APPEND options $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   endif()
   if(unit_COLD)
-    # From GCC 13 on, this level cannot use the precompiled header, which only costs time.
-    list(APPEND options $<$<CONFIG:Release>:-O1> -Wno-invalid-pch)
+    list(APPEND options $<$<CONFIG:Release>:-O1>)
+    # Newer compilers refuse a header that was precompiled at another level.
+    set_property(SOURCE ${files} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
   endif()
   target_sources(${target} PRIVATE ${files})
   set_property(SOURCE ${files} APPEND PROPERTY COMPILE_OPTIONS ${options})

@@ -49,7 +49,8 @@ nb::tuple wrap(const Device& device, const nb::ndarray<nb::ro>& array) {
   }
   const std::size_t item = array.itemsize();
   const auto first = reinterpret_cast<std::uintptr_t>(array.data());
-  if (item == 0 || first % item != 0) throw nb::value_error("the array's elements are not aligned");
+  if (item == 0 || (array.size() != 0 && first % item != 0))
+    throw nb::value_error("the array's elements are not aligned");
   const std::size_t alignment = device.name() == "cpu" ? item : 16;
   const std::uintptr_t start = (first - below * item) / alignment * alignment;
   const std::size_t bytes = array.size() == 0 ? 0 : first + (above + 1) * item - start;

@@ -178,8 +178,13 @@ Region Recorder::attach_control_block() {
 
 void Recorder::check_status(u32 status) {
   if (status == 0) return;
-  finished_steps_ = ~status >> kernels::kStatusStepShift;
-  throw_failure(status, step_stages_.at(finished_steps_), context_->info().name);
+  const u32 step = ~status >> kernels::kStatusStepShift;
+  if (step >= steps()) {
+    throw_error(ErrorKind::Device, "{} reported the unknown status {:#x}", context_->info().name,
+                status);
+  }
+  finished_steps_ = step;
+  throw_failure(status, step_stages_[step], context_->info().name);
 }
 
 void throw_failure(u32 status, std::string_view failed, std::string_view device) {

@@ -126,6 +126,16 @@ TEST(Auto, BuffersAndBatchesStayOnTheirGpu) {
   EXPECT_THAT(machine.warnings, IsEmpty());
 }
 
+TEST(NamedDevice, ReportsACorruptStatusAsItsFault) {
+  FaultyMachine machine;
+  const Device device = machine.open("gpu");
+  Buffer<int> items(device, std::vector{1, 2});
+  Batch batch(device);
+  inclusive_scan(batch, items, items);
+  machine.fault = Fault::WrongAnswer;
+  EXPECT_TRUE(throws(Error::Kind::Device, "unknown status", [&] { batch.run(); }));
+}
+
 TEST(NamedDevice, FailsInsteadOfFallingBack) {
   for (const auto& [fault, cause] : kFaults) {
     FaultyMachine machine{.fault = fault};
