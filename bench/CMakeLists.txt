@@ -42,6 +42,10 @@ if(TARGET simulator)
                              LOCKSTEP_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
   target_compile_options(gpu_counts_bench PRIVATE -O1)
   target_link_libraries(gpu_counts_bench PRIVATE simulator machine_code)
+  # It checks every operation's machine code against the CPU.
+  add_test(NAME simulator.machine_code COMMAND gpu_counts_bench --log-keys 14 --seed 1)
+  set_tests_properties(simulator.machine_code PROPERTIES
+                       SKIP_REGULAR_EXPRESSION "need nvcc and nvdisasm")
 endif()
 
 if(LOCKSTEP_HAS_CUDA AND TARGET CUDA::cudart_static)

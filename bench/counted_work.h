@@ -104,7 +104,8 @@ inline void add_selections(std::vector<CountedWork>& table, std::size_t count) {
     table.push_back({name, row_length ? Operation::TopKRows : Operation::TopK, count,
                      [=](const Device& device) {
                        const std::vector<float> keys = make_keys<float>(input, count);
-                       const auto top = top_k(device, std::span(keys), k, {.row_length = row_length});
+                       const auto top =
+                           top_k(device, std::span(keys), k, {.row_length = row_length});
                        return bytes_of(top.keys, top.indices);
                      }});
   };

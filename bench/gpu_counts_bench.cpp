@@ -1,7 +1,7 @@
 // What each operation would cost a GPU, by counts. It needs no GPU. See docs/gpu-counts.md.
 // Usage: gpu_counts_bench [TEXT]... [--log-keys N] [--kernels] [--fibers] [--seed N]
-// TEXT picks the rows whose name, or "name, variant", holds it. --kernels splits the instructions
-// by kernel, and --fibers counts the kernels' source rather than their machine code.
+// TEXT picks the rows whose name starts with it, or whose variant it names. --kernels splits the
+// instructions by kernel, and --fibers counts the kernels' source rather than their machine code.
 #include <cstdio>
 
 #include "counted_work.h"
@@ -42,8 +42,8 @@ Options parse_options(const std::vector<std::string>& words) {
 }
 
 Device open_simulator(const Options& options) {
-  const simulator::Settings settings{
-      .run_launch = options.fibers ? nullptr : simulator::run_machine_code};
+  const simulator::Settings settings{.run_launch =
+                                         options.fibers ? nullptr : simulator::run_machine_code};
   const runtime::Driver only{"simulator",
                              [=] { return std::vector{simulator::make_candidate(settings)}; }};
   return runtime::Access::device(
@@ -56,8 +56,8 @@ void print_counts(const std::string& name, const simulator::Traffic& counts, std
   const auto each_in_lanes = [&](u64 count) { return kWaveSize * each(count); };
   u64 instructions = 0;
   for (const auto& [kernel, issued] : counts.instructions) instructions += issued;
-  fmt::print("| {} | {} | {:.1f} | {:.1f} | {:.1f} + {:.1f} | {:.2f} ({:.2f}) | {:.3f} ({:.3f}) ", name,
-             instructions == 0 ? "" : fmt::format("{:.0f}", each_in_lanes(instructions)),
+  fmt::print("| {} | {} | {:.1f} | {:.1f} | {:.1f} + {:.1f} | {:.2f} ({:.2f}) | {:.3f} ({:.3f}) ",
+             name, instructions == 0 ? "" : fmt::format("{:.0f}", each_in_lanes(instructions)),
              each(counts.bytes_read + counts.bytes_written), each(32 * counts.sectors),
              each_in_lanes(counts.shared_accesses), each_in_lanes(counts.bank_conflicts),
              each(counts.shared_atomics.count), each(counts.shared_atomics.collisions),
@@ -83,7 +83,9 @@ std::size_t count_variants(const CountedWork& work, const Options& options) {
   for (const auto variant : variants) {
     const std::string name =
         variant ? fmt::format("{}, {}", work.name, runtime::info_of(*variant).name) : work.name;
-    const auto in_name = [&](const std::string& text) { return name.find(text) != name.npos; };
+    const auto in_name = [&](const std::string& text) {
+      return name.starts_with(text) || name.ends_with(", " + text);
+    };
     if (!options.wanted.empty() && std::ranges::none_of(options.wanted, in_name)) continue;
     if (!expected) expected = work.run(Device::open("cpu", {.threads = 1}));
     const Device device = open_simulator(options);

@@ -150,6 +150,7 @@ lockstep_add_test_program(runtime_tests
   simulator/counts_test.cpp
   simulator/simulator_test.cpp
   algorithms/sort/costs_test.cpp
+  algorithms/sort/instructions_test.cpp
   algorithms/sort/memory_test.cpp
   algorithms/scan/one_pass_test.cpp
   algorithms/top_k/costs_test.cpp)

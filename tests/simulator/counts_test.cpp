@@ -53,7 +53,8 @@ TEST(Counts, InstructionsGrowWithALoopsRoundsAndWithTheWorkgroups) {
   REQUIRE_MACHINE_CODE();
   const Device device = open_machine_code();
   const auto instructions = [&](u32 rounds, u32 groups) {
-    const Probe probe{.from = {1}, .result_words = 2 * kLanes, .groups = groups, .parameter = rounds};
+    const Probe probe{
+        .from = {1}, .result_words = 2 * kLanes, .groups = groups, .parameter = rounds};
     const std::vector<u32> expected = run_probe(open_simulator({}), kernels::long_loop, probe);
     return instructions_in(
         counts_of([&] { EXPECT_EQ(run_probe(device, kernels::long_loop, probe), expected); }));

@@ -8,7 +8,7 @@ namespace {
 
 using sorting::GpuSortMethod;
 
-constexpr std::uint64_t kMaxDispatches = 24;
+constexpr std::uint64_t kMaxDispatches = 28;
 
 struct Cost {
   double bytes_per_key;

@@ -104,7 +104,7 @@ TEST(SortLimits, EveryChoiceOfVaryingDigits) {
   }
 }
 
-// Such a leaf is finished by comparing neighbours, unless too many share their leading bits.
+// Ballots finish such a leaf by comparing neighbours, unless too many share their leading bits.
 TEST(SortLimits, WideKeysThatShareTheirLeadingBits) {
   for (const std::size_t run : {2, 7, 8, 9, 10}) {
     std::vector<u64> keys = random_values<u64>(600, run);
@@ -116,11 +116,80 @@ TEST(SortLimits, WideKeysThatShareTheirLeadingBits) {
   }
 }
 
-// The first workgroup may take all the leaves that it is allowed, each with every pass.
+// A cell's first four keys are compared without a loop, and one of over 16 calls for LSD passes.
+TEST(SortLimits, LeafCellsAroundTheirLimits) {
+  for (const u32 run : {3, 4, 5, 16, 17}) {
+    std::vector<u32> keys = random_values<u32>(1024, run);
+    for (u32 i = 0; i < keys.size(); ++i) keys[i] = (i / run) << 16 | keys[i] % 4;
+    std::shuffle(keys.begin(), keys.end(), std::mt19937_64(test_seed()));
+    EXPECT_TRUE(sorts_stably(keys)) << run;
+  }
+}
+
+// Within a cell, keys are compared by 29 bits of the leaf's range, or by fewer if it has segments.
+TEST(SortLimits, LeafKeysThatNearlyTie) {
+  for (const u32 bits : {24, 29, 30, 32}) {
+    std::vector<u32> keys = random_values<u32>(600, bits);
+    for (std::size_t i = 0; i < keys.size(); i += 2) {
+      keys[i] = keys[i] >> (32 - bits) | 1;
+      keys[i + 1] = keys[i] - 1;
+    }
+    EXPECT_TRUE(sorts_stably(keys)) << bits;
+    EXPECT_TRUE(sorts_stably(keys, {0, 0, 2, 2, 301, 600, 600})) << bits;
+  }
+}
+
+// The buffer is long enough for the bins to be fitted to a sample, and the count keeps it quick.
+template <class Key>
+AssertionResult sorts_with_a_bin_map(const std::vector<Key>& keys) {
+  std::vector<Key> padded = keys;
+  padded.resize(kernels::kMinMappedKeys);
+  Buffer<Key> on_device(test_device(), padded);
+  Buffer<u32> indices(test_device(), padded.size());
+  const Buffer<u32> count(test_device(), std::vector{static_cast<u32>(keys.size())});
+  Batch batch(test_device());
+  argsort(batch, on_device, indices, {.descending = true}, count);
+  sort(batch, on_device, {}, count);
+  batch.run();
+  std::vector<Key> sorted = on_device.read();
+  Indices order = indices.read();
+  sorted.resize(keys.size());
+  order.resize(keys.size());
+  auto same = same_bits(sorted, reference::sort(keys, {}));
+  return same ? same_elements(order, reference::argsort(keys, {true})) << " in the indices" : same;
+}
+
+TEST(SortLimits, BinsFittedToASample) {
+  EXPECT_TRUE(sorts_with_a_bin_map(std::vector<float>()));
+  EXPECT_TRUE(sorts_with_a_bin_map(keys_of_shape<float>(Shape::Bell, 9000)));
+
+  // The sample takes one key in three, so some seeds leave these outside its window.
+  std::mt19937_64 random(test_seed());
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    std::vector<i32> keys = random_values<i32>(12'000, attempt);
+    for (i32& key : keys) key >>= 8;
+    keys[random() % keys.size()] = attempt % 2 == 0 ? INT32_MAX : INT32_MIN;
+    EXPECT_TRUE(sorts_with_a_bin_map(keys)) << attempt;
+  }
+}
+
+// The lowest bin is longer than a tile, first guesses its digit wrongly, and then sheds only a few
+// keys in each round.
+TEST(SortLimits, AFittedBinThatTakesEveryRound) {
+  std::vector<u32> keys = random_values<u32>(20 * kTile<u32>);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    keys[i] = i % 19 == 0 ? 0 : 0xC000'0000 | keys[i] >> 7;
+  }
+  for (u32 bit = 0; bit < 20; ++bit) keys[19 * bit] = 1u << bit;
+  EXPECT_TRUE(sorts_with_a_bin_map(keys));
+}
+
+// On lavapipe, the first workgroup may take all the leaves that it is allowed, each with every
+// pass.
 TEST(SortLimits, AWorkgroupsLongestRunOfLeaves) {
   constexpr std::size_t kLeafKeys = kTile<u64> / 2 + 1;
   const Indices offsets =
-      reference::row_offsets(kLeafKeys * (kernels::kMaxLeavesPerGroup + 2), kLeafKeys);
+      reference::row_offsets(kLeafKeys * (kernels::kMaxTasksWhereLoopsAreCut + 2), kLeafKeys);
   std::vector<u64> keys = random_values<u64>(offsets.back());
   for (std::size_t i = 0; i < keys.size(); i += 2) keys[i] >>= 32;
   EXPECT_TRUE(sorts_stably(keys, offsets));
@@ -139,6 +208,13 @@ TEST(SortLimits, ThePlainLsdSortAgrees) {
     EXPECT_TRUE(same_elements(sorted, reference::sort(keys, {})));
     EXPECT_TRUE(same_elements(values, reference::argsort(keys, {})));
   };
+  // Only the first pass over keys alone may be unstable.
+  std::vector<u32> alone = random_values<u32>(kTile<u32> + 1);
+  for (u32& key : alone) key >>= 16;
+  const std::vector<u32> expected = reference::sort(alone, {});
+  sort_by_method(test_device(), sorting::GpuSortMethod::Lsd, alone);
+  EXPECT_TRUE(same_elements(alone, expected));
+
   check(keys_of_shape<u32>(Shape::Uniform, kStrip<u32> + 1));
   check(keys_of_shape<u32>(Shape::Narrow, kTile<u32> + 1));
   check(keys_of_shape<u64>(Shape::EveryMagnitude, 2 * kTile<u64> + 1));

@@ -354,9 +354,8 @@ void run_arithmetic(const Instruction& in, Warp& warp) {
     case Op::PRMT:
       return binary([&](u32 a, u32 b, u32 i) { return permute_bytes(a, b, warp.bits(o[3])[i]); });
     case Op::BMSK:
-      return binary([](u32 first, u32 count, u32) {
-        return first >= 32 ? 0 : low_bits(count) << first;
-      });
+      return binary(
+          [](u32 first, u32 count, u32) { return first >= 32 ? 0 : low_bits(count) << first; });
     case Op::SGXT:
       return binary([&](u32 a, u32 count, u32) {
         const u32 sign = in.has(Mod::U32) ? 0 : low_bits(count) ^ low_bits(count) >> 1;

@@ -109,7 +109,8 @@ Operand parse_operand(std::string_view word, const Labels& labels) {
   if (const auto index = register_index(bare)) {
     operand.kind = Operand::Kind::Register;
     operand.index = *index;
-    if (const auto at = bare.find(".B"); at != bare.npos) operand.byte = number(bare.substr(at + 2));
+    if (const auto at = bare.find(".B"); at != bare.npos)
+      operand.byte = number(bare.substr(at + 2));
     return operand;
   }
   if (const auto index = predicate_index(bare)) {

@@ -67,9 +67,8 @@ struct Warp {
     if (active == kAllLanes || to.index >= kFirstUniformRegister) {
       target = values;
     } else {
-      target = for_lanes([&](u32 i) {
-        return target[i] ^ ((target[i] ^ values[i]) & -u32{holds(active, i)});
-      });
+      target = for_lanes(
+          [&](u32 i) { return target[i] ^ ((target[i] ^ values[i]) & -u32{holds(active, i)}); });
     }
   }
 

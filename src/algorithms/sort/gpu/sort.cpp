@@ -1,5 +1,5 @@
 // The host records every round that any data could need. Each dispatch is sized by the ones before
-// it, so a round with nothing to do runs no workgroups.
+// it, so a round with nothing to do runs no workgroups, or on CUDA a capped grid of idle ones.
 #include "algorithms/sort/gpu/sort.h"
 
 #include <algorithm>
@@ -29,17 +29,41 @@ kernels::SegmentLayout layout_of(const GpuSort& job) {
           .count = static_cast<u32>(job.count.bound / segments.row_length)};
 }
 
+struct VariantKernels {
+  const runtime::Kernel<kernels::ScatterTilesArgs>& scatter;
+  const runtime::Kernel<kernels::SortLeavesArgs>& sort_leaves;
+};
+
+VariantKernels kernels_of(runtime::Variant variant, bool wide) {
+  if (variant == runtime::Variant::SortBallot) {
+    return {wide ? kernels::scatter_by_ballots_64 : kernels::scatter_by_ballots_32,
+            wide ? kernels::sort_leaves_by_ballots_64 : kernels::sort_leaves_by_ballots_32};
+  }
+  return {wide ? kernels::scatter_by_atomics_64 : kernels::scatter_by_atomics_32,
+          wide ? kernels::sort_leaves_by_cells_64 : kernels::sort_leaves_by_cells_32};
+}
+
+// Whether a sample may choose the first round's bins.
+bool maps_bins(const GpuSort& job, GpuSortMethod method, runtime::Variant variant) {
+  const bool is_whole = job.segments.offsets.memory == nullptr && job.segments.row_length == 0;
+  return variant == runtime::Variant::SortAtomic && method == GpuSortMethod::Hybrid && is_whole &&
+         job.shape.key_bytes == 4 && job.shape.order.bit_count == 32 &&
+         job.count.bound >= kernels::kMinMappedKeys;
+}
+
 // Upper bounds on the work, whatever the keys are.
 class WorkBounds {
  public:
-  WorkBounds(const GpuSort& job, const kernels::SegmentLayout& segments, GpuSortMethod method)
+  WorkBounds(const GpuSort& job, const kernels::SegmentLayout& segments, GpuSortMethod method,
+             bool maps_bins)
       : tile_keys_(static_cast<u32>(kernels::kTileBytes / job.shape.key_bytes)),
         keys_(job.count.bound),
         segments_(segments.count),
         growth_(method == GpuSortMethod::Hybrid ? kernels::kDigitValues : 1) {
     const u32 longest = segments.offsets.address != 0 ? keys_ : segments.row_length;
     if (longest > tile_keys_ && keys_ != 0 && segments_ != 0) {
-      rounds_ = divide_up(job.shape.order.bit_count, kernels::kDigitBits);
+      // Any bit may still vary in a map's bin.
+      rounds_ = divide_up(job.shape.order.bit_count, kernels::kDigitBits) + (maps_bins ? 1 : 0);
     }
   }
 
@@ -75,16 +99,18 @@ class WorkBounds {
 
 class SortRecording {
  public:
-  SortRecording(Recorder& recorder, const GpuSort& job, GpuSortMethod method)
+  SortRecording(Recorder& recorder, const GpuSort& job, GpuSortMethod method,
+                runtime::Variant variant)
       : recorder_(recorder),
         job_(job),
         wide_(job.shape.key_bytes == 8),
+        kernels_(kernels_of(variant, wide_)),
+        maps_bins_(maps_bins(job, method, variant)),
         segments_(layout_of(job)),
-        bounds_(job, segments_, method),
-        leaf_grid_(recorder.grid_on_device(kernels::groups_for_leaves(bounds_.leaves()))) {
+        bounds_(job, segments_, method, maps_bins_),
+        leaf_grid_(task_queue(bounds_.leaves())) {
     lists_.leaves = task_list(bounds_.leaves());
-    lists_.leaf_counter = recorder.counter_on_device();
-    lists_.leaf_grid = leaf_grid_.record;
+    lists_.leaf_queue = leaf_grid_.record;
     lists_.tile_keys = bounds_.tile_keys();
     lists_.may_partition = method == GpuSortMethod::Hybrid;
 
@@ -104,17 +130,20 @@ class SortRecording {
 
   void record() {
     list_segments();
-    for (u32 round = 0; round < bounds_.rounds(); ++round) record_round(round);
-    recorder_.launch(wide_ ? kernels::sort_leaves_64 : kernels::sort_leaves_32, leaf_grid_,
+    const Region bin_map = maps_bins_ ? map_bins() : Region{};
+    for (u32 round = 0; round < bounds_.rounds(); ++round) {
+      record_round(round, round == 0 ? bin_map : Region{});
+    }
+    recorder_.launch(kernels_.sort_leaves, leaf_grid_,
                      {.arrays = arrays_,
                       .order = job_.shape.order,
                       .segments = segments_,
                       .leaves = lists_.leaves,
-                      .leaf_counter = lists_.leaf_counter,
-                      .work_counter = recorder_.counter_on_device()});
+                      .queue = leaf_grid_.record});
     recorder_.launch(kernels::return_tiles, return_grid_,
                      {.arrays = arrays_,
                       .tiles = return_tiles_,
+                      .queue = return_grid_.record,
                       .key_bytes = static_cast<u32>(job_.shape.key_bytes)});
   }
 
@@ -122,6 +151,14 @@ class SortRecording {
   bool is_argsort() const { return job_.shape.payload == Payload::Indices; }
 
   Region task_list(std::size_t entries) { return recorder_.scratch(entries * kernels::kTaskBytes); }
+
+  // The two consecutive records of kernels/task_queue.h.
+  Grid task_queue(u32 max_tasks) {
+    const bool loops_are_cut = recorder_.context().info().software;
+    const Grid grid = recorder_.grid_on_device(kernels::groups_for_tasks(max_tasks, loops_are_cut));
+    recorder_.counter_on_device();
+    return grid;
+  }
 
   void allocate_for_rounds() {
     const std::size_t keys = job_.count.bound;
@@ -136,16 +173,16 @@ class SortRecording {
     digit_rows_ = recorder_.scratch(bounds_.tiles(last) * sizeof(u32) * kernels::kDigitValues);
     scatter_tiles_ = task_list(bounds_.tiles(last));
     return_tiles_ = task_list(bounds_.tiles(last));
-    return_grid_ = recorder_.grid_on_device(bounds_.tiles(last));
+    return_grid_ = task_queue(bounds_.tiles(last));
   }
 
   // Points the lists at `round`, for the kernel that fills them.
   void open_round(u32 round) {
-    bucket_grid_ = recorder_.grid_on_device(bounds_.buckets(round));
-    strip_grid_ = recorder_.grid_on_device(bounds_.strips(round));
+    bucket_grid_ = task_queue(bounds_.buckets(round));
+    strip_grid_ = task_queue(bounds_.strips(round));
     lists_.buckets = bucket_lists_[round % 2];
-    lists_.bucket_grid = bucket_grid_.record;
-    lists_.strip_grid = strip_grid_.record;
+    lists_.bucket_queue = bucket_grid_.record;
+    lists_.strip_queue = strip_grid_.record;
     lists_.row_counter = recorder_.counter_on_device();
   }
 
@@ -164,16 +201,26 @@ class SortRecording {
                       .bit_count = job_.shape.order.bit_count});
   }
 
-  void record_round(u32 round) {
+  Region map_bins() {
+    const Region map = recorder_.scratch((kernels::kMapHeaderWord + 1) * sizeof(u32));
+    recorder_.launch(
+        kernels::map_bins, Grid{1},
+        {.keys = job_.keys, .bin_map = map, .count = job_.count, .order = job_.shape.order});
+    return map;
+  }
+
+  void record_round(u32 round, Region bin_map) {
     const kernels::U32Ptr buckets = lists_.buckets;
     const Grid bucket_grid = bucket_grid_;
-    const Grid scatter_grid = recorder_.grid_on_device(bounds_.tiles(round));
+    const Grid scatter_grid = task_queue(bounds_.tiles(round));
     recorder_.launch(wide_ ? kernels::count_digits_64 : kernels::count_digits_32, strip_grid_,
                      {.arrays = arrays_,
                       .order = job_.shape.order,
                       .buckets = buckets,
                       .strip_buckets = lists_.strip_buckets,
-                      .digit_rows = digit_rows_});
+                      .digit_rows = digit_rows_,
+                      .bin_map = bin_map,
+                      .queue = strip_grid_.record});
     open_round(round + 1);
     recorder_.launch(kernels::plan_buckets, bucket_grid,
                      {.lists = lists_,
@@ -181,18 +228,25 @@ class SortRecording {
                       .digit_rows = digit_rows_,
                       .scatter_tiles = scatter_tiles_,
                       .return_tiles = return_tiles_,
-                      .scatter_grid = scatter_grid.record,
-                      .return_grid = return_grid_.record});
-    recorder_.launch(wide_ ? kernels::scatter_tiles_64 : kernels::scatter_tiles_32, scatter_grid,
+                      .bin_map = bin_map,
+                      .queue = bucket_grid.record,
+                      .scatter_queue = scatter_grid.record,
+                      .return_queue = return_grid_.record});
+    recorder_.launch(kernels_.scatter, scatter_grid,
                      {.arrays = arrays_,
                       .order = job_.shape.order,
                       .tiles = scatter_tiles_,
-                      .digit_rows = digit_rows_});
+                      .digit_rows = digit_rows_,
+                      .bin_map = bin_map,
+                      .queue = scatter_grid.record,
+                      .ranks_suffice = job_.shape.ranks_suffice()});
   }
 
   Recorder& recorder_;
   const GpuSort& job_;
   bool wide_;
+  VariantKernels kernels_;
+  bool maps_bins_;
   kernels::SegmentLayout segments_;
   WorkBounds bounds_;
   kernels::SortArrays arrays_{};
@@ -210,7 +264,8 @@ class SortRecording {
 }  // namespace
 
 void record_sort(Recorder& recorder, const GpuSort& job, GpuSortMethod method) {
-  SortRecording(recorder, job, method).record();
+  const runtime::Variant variant = recorder.variant(runtime::Operation::Sort, job.count.bound);
+  SortRecording(recorder, job, method, variant).record();
 }
 
 }  // namespace lockstep::sorting

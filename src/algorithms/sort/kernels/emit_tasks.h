@@ -3,6 +3,7 @@
 #ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_EMIT_TASKS_H
 #define LOCKSTEP_ALGORITHMS_SORT_KERNELS_EMIT_TASKS_H
 
+#include "algorithms/sort/kernels/task_queue.h"
 #include "algorithms/sort/kernels/tasks.h"
 
 DIALECT_BEGIN
@@ -27,10 +28,10 @@ FUNCTION void emit_bucket(Launch launch, WorkLists lists, Run run) {
   const bool large = run.count > lists.tile_keys;
   const u32 tiles = large ? divide_up(run.count, lists.tile_keys) : 0u;
   const u32 strips = divide_up(tiles, tiles_per_strip(tiles));
-  const u32 index = extend_grid(launch, lists.bucket_grid, large ? 1u : 0u);
+  const u32 index = enqueue_tasks(launch, lists.bucket_queue, large ? 1u : 0u);
 
   Bucket bucket;
-  bucket.first_strip = extend_grid(launch, lists.strip_grid, strips);
+  bucket.first_strip = enqueue_tasks(launch, lists.strip_queue, strips);
   bucket.first_row = reserve_entries(launch, lists.row_counter, tiles).first;
   if (!large) return;
 
@@ -66,7 +67,8 @@ FUNCTION u32 end_of_leaf(u32 start, u32 tile_keys) {
 }
 
 // Greedily packs adjacent runs into leaves of at most a tile, and queues them. If `are_segments`,
-// this lane's run is segment `global_lane`. Every lane must call it, and only once.
+// this lane's run is segment `global_lane`. Every lane must call it, with a barrier between two
+// calls.
 FUNCTION void emit_leaves(Launch launch, WorkLists lists, Run run, bool are_segments) {
   const u32 lane = group_lane();
   sh_run_starts[lane] = run.start;
@@ -85,9 +87,8 @@ FUNCTION void emit_leaves(Launch launch, WorkLists lists, Run run, bool are_segm
   leaf.first_segment = global_lane(launch);
   leaf.segment_count = are_segments && leaf.count != run.count ? end - lane : 1u;
 
-  const Reservation entry = reserve_entries(launch, lists.leaf_counter, min(leaf.count, 1u));
-  if (entry.wave_end != 0u) raise_grid(launch, lists.leaf_grid, groups_for_leaves(entry.wave_end));
-  if (leaf.count != 0u) store_leaf(lists.leaves, entry.first, leaf);
+  const u32 entry = enqueue_tasks(launch, lists.leaf_queue, min(leaf.count, 1u));
+  if (leaf.count != 0u) store_leaf(lists.leaves, entry, leaf);
 }
 
 DIALECT_END

@@ -18,7 +18,7 @@ const u32 kDistinctFloatKeys = 3u;
 
 struct KeyOrder {
   u32 kind;
-  u32 descending;
+  u32 descending;  // 0 or 1.
   u32 begin_bit;
   u32 bit_count;  // At least 1. Ranks are below 2^bit_count.
 };

@@ -1,5 +1,6 @@
-// The scan of a radix pass, with one workgroup per bucket: turns digit counts into output offsets,
+// The scan of a radix pass, one workgroup to a bucket: turns digit counts into output offsets,
 // and queues the tiles to scatter, the next round's buckets, and the leaves.
+#include "algorithms/sort/kernels/bin_map.h"
 #include "algorithms/sort/kernels/emit_tasks.h"
 #include "kernel/group_sum.h"
 
@@ -32,14 +33,14 @@ FUNCTION u32 scan_strips(U32Ptr digit_rows, Bucket bucket, u32 tiles) {
   return total;
 }
 
-// Queues every tile of the bucket, and adds a workgroup for each to the indirect dispatch `grid`.
-FUNCTION void list_tiles(Launch launch, U32Ptr list, u32 grid, Bucket bucket, u32 tile_keys) {
+// Queues every tile of the bucket.
+FUNCTION void list_tiles(Launch launch, U32Ptr list, u32 queue, Bucket bucket, u32 tile_keys) {
   const u32 tiles = divide_up(bucket.count, tile_keys);
   const u32 per_wave = divide_up(tiles, waves_per_group());
   const u32 first = min(wave_index() * per_wave, tiles);
   const u32 end = min(first + per_wave, tiles);
   const u32 first_entry =
-      extend_grid(launch, grid, wave_lane() == wave_size() - 1u ? end - first : 0u);
+      enqueue_tasks(launch, queue, wave_lane() == wave_size() - 1u ? end - first : 0u);
 
   for (u32 index = first + wave_lane(); index < end; index += wave_size()) {
     Tile tile;
@@ -48,6 +49,7 @@ FUNCTION void list_tiles(Launch launch, U32Ptr list, u32 grid, Bucket bucket, u3
     tile.bucket_start = bucket.start;
     tile.location = bucket.location;
     tile.digit = bucket.digit;
+    tile.keeps_order = !bucket.partitions && bucket.sorted_bits != 0u;
     tile.bucket_row = bucket.first_row;
     tile.strip_row = bucket.first_row + index - index % tiles_per_strip(tiles);
     tile.row = bucket.first_row + index;
@@ -55,23 +57,28 @@ FUNCTION void list_tiles(Launch launch, U32Ptr list, u32 grid, Bucket bucket, u3
   }
 }
 
-FUNCTION void kernel_main(Launch launch, PlanBucketsArgs args) {
+FUNCTION void plan_bucket(Launch launch, PlanBucketsArgs args, Bucket bucket) {
   const u32 tile_keys = args.lists.tile_keys;
-  Bucket bucket = fetch_bucket(args.buckets, launch.group);
+  const bool is_mapped = bin_map_at(args.bin_map).shift != 0u;
   const u64 unsorted = bucket.differing >> bucket.sorted_bits << bucket.sorted_bits;
   // If all keys have the same digit, the scatter is skipped.
-  const bool moves = (unsorted & bits_of(bucket.digit)) != 0ul;
+  const bool moves = is_mapped || (unsorted & bits_of(bucket.digit)) != 0ul;
 
   // After an LSD pass or a skipped one the bucket stays whole, as the last lane's run.
   Run run;
   run.start = bucket.start;
   run.count = group_lane() == kGroupSize - 1u ? bucket.count : 0u;
   run.unsorted = unsorted & ~bits_of(bucket.digit);
+  if (is_mapped) {
+    // Never zero, since all lanes must take the same branch below.
+    const u32 may_vary = load_or(args.bin_map, kMapBinWords + group_lane(), 0u);
+    run.unsorted = u64(max(u32(unsorted) & may_vary, 1u));
+  }
   if (moves) {
     const u32 total = scan_strips(args.digit_rows, bucket, divide_up(bucket.count, tile_keys));
     const u32 digit_start = bucket.start + group_sum(total).before;
     store(args.digit_rows, bucket.first_row * kDigitValues + group_lane(), digit_start);
-    list_tiles(launch, args.scatter_tiles, args.scatter_grid, bucket, tile_keys);
+    list_tiles(launch, args.scatter_tiles, args.scatter_queue, bucket, tile_keys);
     bucket.location = next_location(bucket.location);
     if (bucket.partitions) {
       run.start = digit_start;
@@ -84,7 +91,15 @@ FUNCTION void kernel_main(Launch launch, PlanBucketsArgs args) {
     emit_bucket(launch, args.lists, run);
     if (moves && bucket.partitions) emit_leaves(launch, args.lists, run, false);
   } else if (bucket.location != kInOutput) {
-    list_tiles(launch, args.return_tiles, args.return_grid, bucket, tile_keys);
+    list_tiles(launch, args.return_tiles, args.return_queue, bucket, tile_keys);
+  }
+}
+
+FUNCTION void kernel_main(Launch launch, PlanBucketsArgs args) {
+  for (u32 turn = 0u;; ++turn) {
+    const u32 index = take_task(launch, args.queue, turn);
+    if (index == kNoTask) break;
+    plan_bucket(launch, args, fetch_bucket(args.buckets, index));
   }
 }
 

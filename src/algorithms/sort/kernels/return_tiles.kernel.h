@@ -1,5 +1,6 @@
 // Copies to the output the tiles of sorted buckets that ended in the spare array. For an argsort
 // bucket that never moved, it writes the identity permutation.
+#include "algorithms/sort/kernels/task_queue.h"
 #include "algorithms/sort/kernels/tasks.h"
 #include "algorithms/sort/kernels/tile_keys.h"
 
@@ -15,9 +16,8 @@ FUNCTION void copy_tile(BytePtr from, BytePtr to, Tile tile, u32 element_bytes) 
   }
 }
 
-FUNCTION void kernel_main(Launch launch, ReturnTilesArgs args) {
+FUNCTION void return_tile(ReturnTilesArgs args, Tile tile) {
   const SortArrays arrays = args.arrays;
-  const Tile tile = fetch_tile(args.tiles, launch.group);
   if (tile.location == kInInput) {
     for (u32 i = tile.start + group_lane(); i < tile.start + tile.count; i += kGroupSize) {
       store(U32Ptr(arrays.output_values.address), i, i - tile.bucket_start);
@@ -26,6 +26,14 @@ FUNCTION void kernel_main(Launch launch, ReturnTilesArgs args) {
   }
   if (keeps_keys(arrays)) copy_tile(arrays.spare_keys, arrays.output_keys, tile, args.key_bytes);
   copy_tile(arrays.spare_values, arrays.output_values, tile, arrays.value_bytes);
+}
+
+FUNCTION void kernel_main(Launch launch, ReturnTilesArgs args) {
+  for (u32 turn = 0u;; ++turn) {
+    const u32 index = take_task(launch, args.queue, turn);
+    if (index == kNoTask) break;
+    return_tile(args, fetch_tile(args.tiles, index));
+  }
 }
 
 DIALECT_END

@@ -19,17 +19,27 @@ const u32 kStripsWanted = 512u;
 const u32 kMinStripTiles = 4u;
 const u32 kMaxStripTiles = 1024u;
 
-// Workgroups take leaves from an atomic counter. The cap bounds the loop iterations of an
-// invocation.
-const u32 kLeafGroupsWanted = 1024u;
-const u32 kMaxLeavesPerGroup = 8u;
+// Workgroups take tasks from an atomic counter, so a grid need only fill a GPU. Where a driver cuts
+// long loops short, a workgroup stops early, and the grid grows instead.
+const u32 kGroupsWanted = 512u;
+const u32 kMaxTasksWhereLoopsAreCut = 8u;
+
+// The bin map holds a byte for each cell, with its bin; a word for each bin, with the bits that may
+// vary in it; and a header. See bin_map.h.
+const u32 kMapCellBits = 12u;
+const u32 kMapCells = 1u << kMapCellBits;
+const u32 kMapBinWords = kMapCells / 4u;
+const u32 kMapHeaderWord = kMapBinWords + kDigitValues;
+// A map costs four dispatches, and fewer normal floats than about this reach leaves without one.
+const u32 kMinMappedKeys = 1u << 22;
 
 FUNCTION u32 tiles_per_strip(u32 tiles) {
   return min(max(divide_up(tiles, kStripsWanted), kMinStripTiles), kMaxStripTiles);
 }
 
-FUNCTION u32 groups_for_leaves(u32 leaves) {
-  return max(min(leaves, kLeafGroupsWanted), divide_up(leaves, kMaxLeavesPerGroup));
+FUNCTION u32 groups_for_tasks(u32 tasks, bool loops_are_cut) {
+  const u32 needed = loops_are_cut ? divide_up(tasks, kMaxTasksWhereLoopsAreCut) : 0u;
+  return max(min(tasks, kGroupsWanted), needed);
 }
 
 // Which array holds a bucket. Passes ping-pong between the spare and the output array, and a bucket
@@ -61,14 +71,12 @@ struct WorkLists {
   U32Ptr buckets;
   U32Ptr strip_buckets;
   U32Ptr leaves;
-  u32 bucket_grid;
-  u32 strip_grid;
+  u32 bucket_queue;
+  u32 strip_queue;
+  u32 leaf_queue;
   u32 row_counter;
-  u32 leaf_counter;
-  u32 leaf_grid;
   u32 tile_keys;
   u32 may_partition;  // Zero for the plain LSD sort.
-  u32 padding;
 };
 
 struct CheckSegmentsArgs {
@@ -84,12 +92,23 @@ struct ListSegmentsArgs {
   u32 bit_count;
 };
 
+struct MapBinsArgs {
+  ConstU32Ptr keys;
+  U32Ptr bin_map;
+  DeviceCount count;
+  KeyOrder order;
+};
+
+// In the arguments below, `queue` is that of the kernel's own tasks, and `bin_map` is null after
+// the first round.
 struct CountDigitsArgs {
   SortArrays arrays;
   KeyOrder order;
   U32Ptr buckets;
   ConstU32Ptr strip_buckets;
   U32Ptr digit_rows;
+  OptionalPtr bin_map;
+  u32 queue;
 };
 
 struct PlanBucketsArgs {
@@ -98,8 +117,10 @@ struct PlanBucketsArgs {
   U32Ptr digit_rows;
   U32Ptr scatter_tiles;
   U32Ptr return_tiles;
-  u32 scatter_grid;
-  u32 return_grid;
+  OptionalPtr bin_map;
+  u32 queue;
+  u32 scatter_queue;
+  u32 return_queue;
 };
 
 struct ScatterTilesArgs {
@@ -107,11 +128,15 @@ struct ScatterTilesArgs {
   KeyOrder order;
   U32Ptr tiles;
   ConstU32Ptr digit_rows;
+  OptionalPtr bin_map;
+  u32 queue;
+  u32 ranks_suffice;  // Whether keys of equal rank are equal, and have no values.
 };
 
 struct ReturnTilesArgs {
   SortArrays arrays;
   U32Ptr tiles;
+  u32 queue;
   u32 key_bytes;
 };
 
@@ -120,8 +145,7 @@ struct SortLeavesArgs {
   KeyOrder order;
   SegmentLayout segments;
   U32Ptr leaves;
-  u32 leaf_counter;
-  u32 work_counter;
+  u32 queue;
 };
 
 DIALECT_END

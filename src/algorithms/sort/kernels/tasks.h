@@ -58,15 +58,16 @@ struct Tile {
   u32 bucket_start;
   u32 location;
   Digit digit;
+  bool keeps_order;  // Whether earlier passes may have sorted lower bits.
   u32 bucket_row;
   u32 strip_row;
   u32 row;
 };
 
 FUNCTION void store_tile(U32Ptr list, u32 index, Tile tile) {
-  store_task(
-      list, index, u32x4(tile.start, tile.count, tile.bucket_start, tile.location),
-      u32x4(tile.digit.mask | tile.digit.shift << 8, tile.bucket_row, tile.strip_row, tile.row));
+  const u32 digit = tile.digit.mask | tile.digit.shift << 8 | (tile.keeps_order ? 1u << 16 : 0u);
+  store_task(list, index, u32x4(tile.start, tile.count, tile.bucket_start, tile.location),
+             u32x4(digit, tile.bucket_row, tile.strip_row, tile.row));
 }
 
 FUNCTION Tile fetch_tile(U32Ptr list, u32 index) {
@@ -77,7 +78,8 @@ FUNCTION Tile fetch_tile(U32Ptr list, u32 index) {
   tile.bucket_start = task.front.z;
   tile.location = task.front.w;
   tile.digit.mask = task.back.x & 0xFFu;
-  tile.digit.shift = task.back.x >> 8;
+  tile.digit.shift = (task.back.x >> 8) & 0xFFu;
+  tile.keeps_order = (task.back.x >> 16) != 0u;
   tile.bucket_row = task.back.y;
   tile.strip_row = task.back.z;
   tile.row = task.back.w;

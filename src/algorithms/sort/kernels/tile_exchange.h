@@ -6,7 +6,39 @@
 
 DIALECT_BEGIN
 
+// With EXCHANGE_WORDS the array holds words, so that counters can use it between exchanges. Each
+// lane then has an odd number, and can scan its own without bank conflicts.
+#ifdef EXCHANGE_WORDS
+const u32 kExchangeWords = kTileBytes / 4u + kGroupSize;
+SHARED_ARRAY(u32, sh_exchange, kExchangeWords);
+
+FUNCTION void put_word(u32 index, u32 word) { sh_exchange[index] = word; }
+FUNCTION u32 get_word(u32 index) { return sh_exchange[index]; }
+
+FUNCTION void put_item(u32 index, Item item) {
+  put_word(index, u32(item));
+  if (ITEM_BITS == 64) put_word(kTileKeys + index, u32(u64(item) >> 32));
+}
+
+FUNCTION Item get_item(u32 index) {
+  const u32 high = ITEM_BITS == 64 ? get_word(kTileKeys + index) : 0u;
+  return Item(u64(high) << 32 | u64(get_word(index)));
+}
+#else
 SHARED_ARRAY(Item, sh_exchange, kTileKeys);
+
+FUNCTION void put_item(u32 index, Item item) { sh_exchange[index] = item; }
+FUNCTION Item get_item(u32 index) { return sh_exchange[index]; }
+FUNCTION void put_word(u32 index, u32 word) { put_item(index, Item(word)); }
+FUNCTION u32 get_word(u32 index) { return u32(get_item(index)); }
+#endif
+
+FUNCTION Words zero_words() {
+  Words words;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) words.of[row] = 0u;
+  return words;
+}
 
 FUNCTION Words row_offsets() {
   Words offsets;
@@ -26,12 +58,12 @@ FUNCTION Words own_indices(TileShape shape) {
 FUNCTION void exchange_keys(INOUT(Items) keys, TileShape shape, Words positions) {
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
-    if (is_in_use(shape, row)) sh_exchange[positions.of[row]] = keys.of[row];
+    if (is_in_use(shape, row)) put_item(positions.of[row], keys.of[row]);
   }
   group_barrier();
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
-    if (is_in_use(shape, row)) keys.of[row] = sh_exchange[index_at(shape, row)];
+    if (is_in_use(shape, row)) keys.of[row] = get_item(index_at(shape, row));
   }
 }
 
@@ -41,12 +73,12 @@ FUNCTION void exchange_words(INOUT(Words) words, TileShape shape, Words to, Word
   group_barrier();
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
-    if (is_in_use(shape, row)) sh_exchange[to.of[row]] = Item(words.of[row]);
+    if (is_in_use(shape, row)) put_word(to.of[row], words.of[row]);
   }
   group_barrier();
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
-    if (is_in_use(shape, row)) words.of[row] = u32(Item(sh_exchange[from.of[row]]));
+    if (is_in_use(shape, row)) words.of[row] = get_word(from.of[row]);
   }
 }
 
@@ -59,11 +91,8 @@ struct Values {
 
 FUNCTION Values zero_values() {
   Values values;
-  UNROLL
-  for (u32 row = 0u; row < kRows; ++row) {
-    values.low.of[row] = 0u;
-    values.high.of[row] = 0u;
-  }
+  values.low = zero_words();
+  values.high = zero_words();
   return values;
 }
 
@@ -74,14 +103,15 @@ FUNCTION Values load_values(u64 array, u32 value_bytes, u32 start, TileShape sha
     UNROLL
     for (u32 row = 0u; row < kRows; ++row) {
       u64 value = 0ul;
-      if (holds_key(shape, row)) value = load(ConstU64Ptr(from), row * wave_size());
+      if (holds_key(shape, row)) value = load(ConstU64Ptr(from), row_offset(shape, row));
       values.low.of[row] = u32(value);
       values.high.of[row] = u32(value >> 32);
     }
   } else {
     UNROLL
     for (u32 row = 0u; row < kRows; ++row) {
-      if (holds_key(shape, row)) values.low.of[row] = load(ConstU32Ptr(from), row * wave_size());
+      if (holds_key(shape, row))
+        values.low.of[row] = load(ConstU32Ptr(from), row_offset(shape, row));
     }
   }
   return values;

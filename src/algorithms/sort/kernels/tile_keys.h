@@ -1,6 +1,6 @@
-// A tile of keys in a workgroup's registers, wave-striped: each wave owns a contiguous range, in
-// rows of one key per lane. Loads coalesce, and (wave, row, lane) order is memory order, which
-// stable ranking needs.
+// A tile of keys in a workgroup's registers, in stripes: each wave, or each team of lanes, owns a
+// contiguous range, in rows of one key per lane. Loads coalesce, and (stripe, row, lane) order is
+// memory order, which stable ranking needs.
 #ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_KEYS_H
 #define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_KEYS_H
 
@@ -34,27 +34,40 @@ struct Words {
 struct TileShape {
   u32 count;
   u32 packs;
+  u32 stripe_bits;  // A stripe has 2^stripe_bits lanes.
   u32 first_index;  // The tile index of this lane's key in row 0.
   u32 rows_held;    // The number of rows in which this lane has a real key.
 };
 
-FUNCTION TileShape shape_in_packs(u32 count, u32 packs) {
+FUNCTION TileShape striped_shape(u32 count, u32 packs, u32 stripe_bits) {
+  const u32 last_lane = (1u << stripe_bits) - 1u;
   TileShape shape;
   shape.count = count;
   shape.packs = packs;
-  shape.first_index = wave_index() * packs * kRowsPerPack * wave_size() + wave_lane();
+  shape.stripe_bits = stripe_bits;
+  shape.first_index =
+      (group_lane() & ~last_lane) * packs * kRowsPerPack + (group_lane() & last_lane);
   const u32 from_here = count - min(count, shape.first_index);
-  shape.rows_held = min((from_here + wave_size() - 1u) / wave_size(), packs * kRowsPerPack);
+  shape.rows_held = min((from_here + last_lane) >> stripe_bits, packs * kRowsPerPack);
   return shape;
 }
 
-FUNCTION TileShape full_shape(u32 count) { return shape_in_packs(count, kPacks); }
-
-FUNCTION TileShape tight_shape(u32 count) {
-  return shape_in_packs(count, divide_up(count, kRowsPerPack * kGroupSize));
+// Not `highest_bit`, which nvcc does not fold.
+FUNCTION u32 wave_bits() {
+  const u32 size = wave_size();
+  return size == 64u ? 6u : size == 32u ? 5u : size == 16u ? 4u : size == 8u ? 3u : 2u;
 }
 
-FUNCTION u32 index_at(TileShape shape, u32 row) { return shape.first_index + row * wave_size(); }
+FUNCTION TileShape full_shape(u32 count) { return striped_shape(count, kPacks, wave_bits()); }
+
+FUNCTION TileShape tight_shape(u32 count) {
+  return striped_shape(count, divide_up(count, kRowsPerPack * kGroupSize), wave_bits());
+}
+
+FUNCTION u32 row_offset(TileShape shape, u32 row) { return row << shape.stripe_bits; }
+FUNCTION u32 index_at(TileShape shape, u32 row) {
+  return shape.first_index + row_offset(shape, row);
+}
 
 // Uniform across the workgroup, so it may guard barriers and wave operations.
 FUNCTION bool is_in_use(TileShape shape, u32 row) { return row / kRowsPerPack < shape.packs; }
@@ -63,15 +76,23 @@ FUNCTION bool holds_key(TileShape shape, u32 row) { return row < shape.rows_held
 
 FUNCTION u64 item_address(u64 array, u32 index) { return array + u64(index) * u64(ITEM_BITS / 8); }
 
+// Uniform across the workgroup.
+FUNCTION bool is_full(TileShape shape) { return shape.count == kTileKeys; }
+
 // Padding gets `filler`. The lane's offset is folded into the pointer, so that each row's load has
 // an immediate offset.
 FUNCTION Items load_keys(u64 array, u32 start, TileShape shape, Item filler) {
   const ConstItemPtr from = ConstItemPtr(item_address(array, start + shape.first_index));
   Items keys;
+  if (is_full(shape)) {
+    UNROLL
+    for (u32 row = 0u; row < kRows; ++row) keys.of[row] = load(from, row_offset(shape, row));
+    return keys;
+  }
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
     keys.of[row] = filler;
-    if (holds_key(shape, row)) keys.of[row] = load(from, row * wave_size());
+    if (holds_key(shape, row)) keys.of[row] = load(from, row_offset(shape, row));
   }
   return keys;
 }
@@ -80,7 +101,7 @@ FUNCTION void store_keys(u64 array, u32 start, TileShape shape, Items keys) {
   const ItemPtr to = ItemPtr(item_address(array, start + shape.first_index));
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
-    if (holds_key(shape, row)) store(to, row * wave_size(), keys.of[row]);
+    if (holds_key(shape, row)) store(to, row_offset(shape, row), keys.of[row]);
   }
 }
 
@@ -106,6 +127,33 @@ FUNCTION Items ranks_of(Items keys, KeyOrder order) {
     }
   }
   return ranks;
+}
+
+// `ordered_bits` for a constant `kind`, with which little of `rank_of` remains.
+FUNCTION Items ordered_bits_of_kind(Items keys, KeyOrder order, u32 kind) {
+  KeyOrder plain;
+  plain.kind = kind;
+  plain.descending = 0u;
+  plain.begin_bit = 0u;
+  plain.bit_count = u32(ITEM_BITS);
+  const Item sign = kind == kUnsignedKeys && order.kind == kSignedKeys
+                        ? Item(1) << (u32(ITEM_BITS) - 1u)
+                        : Item(0);
+  const Item flipped = sign ^ (Item(0) - Item(order.descending));
+  const Item kept = ~Item(0) >> (u32(ITEM_BITS) - order.bit_count) << order.begin_bit;
+  Items bits;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row)
+    bits.of[row] = (rank_of(keys.of[row], plain) ^ flipped) & kept;
+  return bits;
+}
+
+// The ranks shifted left by `order.begin_bit`, which takes one instruction for an integer.
+FUNCTION Items ordered_bits(Items keys, KeyOrder order) {
+  if (order.kind == kFloatKeys) return ordered_bits_of_kind(keys, order, kFloatKeys);
+  if (order.kind == kDistinctFloatKeys)
+    return ordered_bits_of_kind(keys, order, kDistinctFloatKeys);
+  return ordered_bits_of_kind(keys, order, kUnsignedKeys);
 }
 
 DIALECT_END

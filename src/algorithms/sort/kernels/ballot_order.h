@@ -1,7 +1,7 @@
 // Stable ranking of a tile's keys by one digit. Ballots find the lanes of a wave with equal digits,
 // as CUDA's match_any would.
-#ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_ORDER_H
-#define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_ORDER_H
+#ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_BALLOT_ORDER_H
+#define LOCKSTEP_ALGORITHMS_SORT_KERNELS_BALLOT_ORDER_H
 
 #include "algorithms/sort/kernels/tile_digits.h"
 #include "kernel/group_sum.h"

@@ -1,12 +1,15 @@
-// The downsweep of a radix pass: scatters a tile's keys and values by digit. The tile is sorted by
-// that digit in shared memory first, so that the stores coalesce.
+// Writes a tile that is sorted by digit to its bucket's other array.
+#ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_SCATTER_H
+#define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TILE_SCATTER_H
+
+#include "algorithms/sort/kernels/tasks.h"
 #include "algorithms/sort/kernels/tile_exchange.h"
-#include "algorithms/sort/kernels/tile_order.h"
 
 DIALECT_BEGIN
 
 // For each digit, the offset from a key's position in the sorted tile to its global destination.
-SHARED_ARRAY(u32, sh_digit_offsets, kDigitValues);
+// Padding may read the entry after those.
+SHARED_ARRAY(u32, sh_digit_offsets, kDigitValues + 1u);
 
 // The destination of the tile's first key whose digit is `group_lane()`: the digit's start in the
 // bucket, plus its counts in earlier strips and in this strip's earlier tiles.
@@ -20,11 +23,11 @@ FUNCTION u32 first_destination(ConstU32Ptr rows, Tile tile) {
   return destination;
 }
 
-FUNCTION Words destinations_of(Digits ordered, TileShape shape) {
+FUNCTION Words destinations_of(Words digits, TileShape shape) {
   Words destinations;
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
-    destinations.of[row] = sh_digit_offsets[digit_in_row(ordered, row)] + index_at(shape, row);
+    destinations.of[row] = sh_digit_offsets[digits.of[row]] + index_at(shape, row);
   }
   return destinations;
 }
@@ -64,28 +67,20 @@ FUNCTION Values values_of(SortArrays arrays, Tile tile, TileShape shape) {
   return indices;
 }
 
-FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
-  const SortArrays arrays = args.arrays;
-  const Tile tile = fetch_tile(args.tiles, launch.group);
+FUNCTION void scatter_keys(SortArrays arrays, Tile tile, Items keys, Words destinations) {
+  const ItemPtr to = ItemPtr(keys_in(arrays, next_location(tile.location)));
   const TileShape shape = full_shape(tile.count);
-  Items keys = load_keys(keys_in(arrays, tile.location), tile.start, shape, Item(0));
-  const u32 destination = first_destination(args.digit_rows, tile);
-
-  const TileOrder order =
-      order_tile(digits_of(keys, args.order, shape, tile.digit), shape, tile.digit.mask);
-  sh_digit_offsets[group_lane()] = destination - order.digit_start;
-  exchange_keys(keys, shape, order.positions);
-  const PackedPositions positions = pack_positions(order.positions);
-
-  const Words destinations = destinations_of(digits_of(keys, args.order, shape, tile.digit), shape);
-  const ItemPtr keys_to = ItemPtr(keys_in(arrays, next_location(tile.location)));
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
-    if (holds_key(shape, row)) store(keys_to, destinations.of[row], keys.of[row]);
+    if (holds_key(shape, row)) store(to, destinations.of[row], keys.of[row]);
   }
-  if (arrays.value_bytes == 0u) return;
+}
 
-  Values values = values_of(arrays, tile, shape);
+// `loaded` is the shape in which the keys were loaded, and so that of their positions.
+FUNCTION void scatter_values(SortArrays arrays, Tile tile, TileShape loaded,
+                             PackedPositions positions, Words destinations) {
+  const TileShape shape = full_shape(tile.count);
+  Values values = values_of(arrays, tile, loaded);
   exchange_values(values, arrays.value_bytes, shape, unpack_positions(positions),
                   own_indices(shape));
   store_values(values_in(arrays, next_location(tile.location)), arrays.value_bytes, destinations,
@@ -93,3 +88,5 @@ FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
 }
 
 DIALECT_END
+
+#endif

@@ -1,0 +1,44 @@
+// Lists of tasks that one dispatch fills, and that a later one shares out among a capped grid.
+//
+// A queue is two records of the control block: its dispatch's grid, and then its counters.
+#ifndef LOCKSTEP_ALGORITHMS_SORT_KERNELS_TASK_QUEUE_H
+#define LOCKSTEP_ALGORITHMS_SORT_KERNELS_TASK_QUEUE_H
+
+#include "algorithms/sort/kernels/sort_args.h"
+#include "kernel/work_list.h"
+
+DIALECT_BEGIN
+
+const u32 kNoTask = ~0u;
+
+// Reserves `tasks` entries for each lane, and returns the index of this lane's first. Every lane of
+// the wave must call it.
+FUNCTION u32 enqueue_tasks(Launch launch, u32 queue, u32 tasks) {
+  const Reservation reservation = reserve_entries(launch, queue + 1u, tasks);
+  if (reservation.wave_end != 0u) {
+    raise_grid(launch, queue, groups_for_tasks(reservation.wave_end, driver_cuts_loops()));
+  }
+  return reservation.first;
+}
+
+SHARED_ARRAY(u32, sh_task_index, 1u);
+
+// The index of the workgroup's next task, or kNoTask. `turn` counts its earlier ones. A barrier
+// comes before each task but the first, and the caller must put another between two calls.
+FUNCTION u32 take_task(Launch launch, u32 queue, u32 turn) {
+  if (driver_cuts_loops() && turn == kMaxTasksWhereLoopsAreCut) return kNoTask;
+  // A grid below the cap has a workgroup for each task, which spares a small sort the atomics.
+  if (!driver_cuts_loops() && launch.group_count < kGroupsWanted) {
+    return turn == 0u ? launch.group : kNoTask;
+  }
+  if (group_lane() == 0u) {
+    const u32 index = atomic_add(launch.control, (queue + 1u) * kControlRecordWords, 1u);
+    sh_task_index[0] = index < read_counter(launch, queue + 1u) ? index : kNoTask;
+  }
+  group_barrier();
+  return sh_task_index[0];
+}
+
+DIALECT_END
+
+#endif
