@@ -53,7 +53,7 @@ FUNCTION void count_strip(CountDigitsArgs args, BinMap map, u32 strip) {
   for (u32 tile = first_tile; tile < end_tile; ++tile) {
     const TileShape shape = full_shape(min(bucket.count - tile * kTileKeys, kTileKeys));
     const Items bits = ordered_bits(
-        load_keys(keys, bucket.start + tile * kTileKeys, shape, first_key), args.order);
+        load_tile(keys, bucket.start + tile * kTileKeys, shape, first_key), args.order);
     own_differing |= bits_differing_from(bits, first_bits);
     const Words bins = bins_of(bits, args.order, bucket.digit, map);
     group_barrier();
@@ -72,10 +72,9 @@ FUNCTION void count_strip(CountDigitsArgs args, BinMap map, u32 strip) {
 
 FUNCTION void kernel_main(Launch launch, CountDigitsArgs args) {
   const BinMap map = load_bin_map(args.bin_map);
-  for (u32 turn = 0u;; ++turn) {
-    const u32 index = take_task(launch, args.queue, turn);
-    if (index == kNoTask) break;
-    count_strip(args, map, index);
+  Turn turn = first_turn(launch, args.queue);
+  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
+    count_strip(args, map, turn.task);
   }
 }
 

@@ -96,10 +96,9 @@ FUNCTION void plan_bucket(Launch launch, PlanBucketsArgs args, Bucket bucket) {
 }
 
 FUNCTION void kernel_main(Launch launch, PlanBucketsArgs args) {
-  for (u32 turn = 0u;; ++turn) {
-    const u32 index = take_task(launch, args.queue, turn);
-    if (index == kNoTask) break;
-    plan_bucket(launch, args, fetch_bucket(args.buckets, index));
+  Turn turn = first_turn(launch, args.queue);
+  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
+    plan_bucket(launch, args, fetch_bucket(args.buckets, turn.task));
   }
 }
 

@@ -29,10 +29,9 @@ FUNCTION void return_tile(ReturnTilesArgs args, Tile tile) {
 }
 
 FUNCTION void kernel_main(Launch launch, ReturnTilesArgs args) {
-  for (u32 turn = 0u;; ++turn) {
-    const u32 index = take_task(launch, args.queue, turn);
-    if (index == kNoTask) break;
-    return_tile(args, fetch_tile(args.tiles, index));
+  Turn turn = first_turn(launch, args.queue);
+  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
+    return_tile(args, fetch_tile(args.tiles, turn.task));
   }
 }
 

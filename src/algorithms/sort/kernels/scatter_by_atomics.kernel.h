@@ -16,9 +16,9 @@ FUNCTION void scatter_tile(ScatterTilesArgs args, BinMap map, Tile tile) {
   const u64 from = keys_in(arrays, tile.location);
   Items keys;
   if (is_stable) {
-    keys = load_keys(from, tile.start, by_teams, Item(0));
+    keys = load_tile(from, tile.start, by_teams, Item(0));
   } else {
-    keys = load_keys(from, tile.start, by_waves, Item(0));
+    keys = load_tile(from, tile.start, by_waves, Item(0));
   }
   const u32 destination = first_destination(args.digit_rows, tile);
 
@@ -48,10 +48,9 @@ FUNCTION void scatter_tile(ScatterTilesArgs args, BinMap map, Tile tile) {
 
 FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
   const BinMap map = load_bin_map(args.bin_map);
-  for (u32 turn = 0u;; ++turn) {
-    const u32 index = take_task(launch, args.queue, turn);
-    if (index == kNoTask) break;
-    scatter_tile(args, map, fetch_tile(args.tiles, index));
+  Turn turn = first_turn(launch, args.queue);
+  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
+    scatter_tile(args, map, fetch_tile(args.tiles, turn.task));
   }
 }
 

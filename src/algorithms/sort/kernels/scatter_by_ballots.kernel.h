@@ -28,10 +28,9 @@ FUNCTION void scatter_tile(ScatterTilesArgs args, Tile tile) {
 }
 
 FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
-  for (u32 turn = 0u;; ++turn) {
-    const u32 index = take_task(launch, args.queue, turn);
-    if (index == kNoTask) break;
-    scatter_tile(args, fetch_tile(args.tiles, index));
+  Turn turn = first_turn(launch, args.queue);
+  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
+    scatter_tile(args, fetch_tile(args.tiles, turn.task));
   }
 }
 

@@ -106,10 +106,9 @@ FUNCTION void sort_leaf(SortLeavesArgs args, Leaf leaf) {
 }
 
 FUNCTION void kernel_main(Launch launch, SortLeavesArgs args) {
-  for (u32 turn = 0u;; ++turn) {
-    const u32 index = take_task(launch, args.queue, turn);
-    if (index == kNoTask) break;
-    sort_leaf(args, leaf_of(fetch_task(args.leaves, index)));
+  Turn turn = first_turn(launch, args.queue);
+  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
+    sort_leaf(args, leaf_of(fetch_task(args.leaves, turn.task)));
   }
 }
 

@@ -23,20 +23,40 @@ FUNCTION u32 enqueue_tasks(Launch launch, u32 queue, u32 tasks) {
 
 SHARED_ARRAY(u32, sh_task_index, 1u);
 
-// The index of the workgroup's next task, or kNoTask. `turn` counts its earlier ones. A barrier
-// comes before each task but the first, and the caller must put another between two calls.
-FUNCTION u32 take_task(Launch launch, u32 queue, u32 turn) {
-  if (driver_cuts_loops() && turn == kMaxTasksWhereLoopsAreCut) return kNoTask;
-  // A grid below the cap has a workgroup for each task, which spares a small sort the atomics.
-  if (!driver_cuts_loops() && launch.group_count < kGroupsWanted) {
-    return turn == 0u ? launch.group : kNoTask;
-  }
+// A grid below the cap has a workgroup for each task, which spares a small sort the atomics.
+FUNCTION bool has_one_task_each(Launch launch) {
+  return !driver_cuts_loops() && launch.group_count < kGroupsWanted;
+}
+
+struct Turn {
+  u32 task;  // Its index in the list, or kNoTask.
+  u32 number;
+};
+
+FUNCTION u32 draw_task(Launch launch, u32 queue) {
   if (group_lane() == 0u) {
     const u32 index = atomic_add(launch.control, (queue + 1u) * kControlRecordWords, 1u);
     sh_task_index[0] = index < read_counter(launch, queue + 1u) ? index : kNoTask;
   }
   group_barrier();
   return sh_task_index[0];
+}
+
+FUNCTION Turn first_turn(Launch launch, u32 queue) {
+  Turn turn;
+  turn.number = 0u;
+  turn.task = launch.group;
+  if (!has_one_task_each(launch)) turn.task = draw_task(launch, queue);
+  return turn;
+}
+
+// A barrier comes before the next task. Each task must contain one, too.
+FUNCTION Turn next_turn(Launch launch, u32 queue, Turn turn) {
+  ++turn.number;
+  turn.task = kNoTask;
+  const bool is_over = driver_cuts_loops() && turn.number == kMaxTasksWhereLoopsAreCut;
+  if (!is_over && !has_one_task_each(launch)) turn.task = draw_task(launch, queue);
+  return turn;
 }
 
 DIALECT_END

@@ -84,17 +84,19 @@ FUNCTION bool is_full(TileShape shape) { return shape.count == kTileKeys; }
 FUNCTION Items load_keys(u64 array, u32 start, TileShape shape, Item filler) {
   const ConstItemPtr from = ConstItemPtr(item_address(array, start + shape.first_index));
   Items keys;
-  if (is_full(shape)) {
-    UNROLL
-    for (u32 row = 0u; row < kRows; ++row) keys.of[row] = load(from, row_offset(shape, row));
-    return keys;
-  }
   UNROLL
   for (u32 row = 0u; row < kRows; ++row) {
     keys.of[row] = filler;
     if (holds_key(shape, row)) keys.of[row] = load(from, row_offset(shape, row));
   }
   return keys;
+}
+
+// Like `load_keys`, but without a test for each key where the tile is full, as most are.
+FUNCTION Items load_tile(u64 array, u32 start, TileShape shape, Item filler) {
+  if (!is_full(shape)) return load_keys(array, start, shape, filler);
+  shape.rows_held = kRows;
+  return load_keys(array, start, shape, filler);
 }
 
 FUNCTION void store_keys(u64 array, u32 start, TileShape shape, Items keys) {
