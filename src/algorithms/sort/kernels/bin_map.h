@@ -14,8 +14,11 @@ struct BinMap {
   u32 first_cell;  // Of the window.
 };
 
+// Every lane of the wave must call it.
 FUNCTION BinMap bin_map_at(OptionalPtr words) {
-  const u32 header = load_or(words, kMapHeaderWord, 0u);
+  u32 header = 0u;
+  if (wave_lane() == 0u) header = load_or(words, kMapHeaderWord, 0u);
+  header = wave_shuffle(header, 0u);
   BinMap map;
   map.shift = header & 0xFFu;
   map.first_cell = header >> 8;
