@@ -86,7 +86,7 @@ void update(ProbedShard<Line>& shard, ShardItems& batch, const typename Line::Ke
     // An existing key is written to a dummy instead. A store to the line would stall the next
     // vector load from it (failed store forwarding), which comes soon if there are few distinct
     // keys.
-    *reinterpret_cast<Key*>(choose(is_new, reinterpret_cast<u64>(&line.keys[slot]),
+    *reinterpret_cast<Key*>(choose(is_new, reinterpret_cast<u64>(line.keys) + slot * sizeof(Key),
                                    reinterpret_cast<u64>(&unused))) = stored;
     added += is_new;
   };
