@@ -24,6 +24,13 @@ std::uint64_t parse_number(const Option& option, const std::string& text) {
   return number;
 }
 
+// CLI11 has meanings of its own for "{}", "[a,b]" and "[[aa]]", which change between its versions.
+// A last character that no argument can hold hides them all.
+std::string shielded(std::string argument) {
+  if (argument.ends_with(']') || argument.ends_with('}')) argument += '\0';
+  return argument;
+}
+
 // CLI11 would show the high minimum of a positional list.
 class HelpFormatter final : public CLI::Formatter {
   std::string make_option_usage(const CLI::Option* option) const override {
@@ -41,10 +48,10 @@ void add_option(CLI::App& app, const Option& option) {
     app.add_flag_callback(option.names, *on_flag, option.help)->trigger_on_parse();
     return;
   }
-  // Values are taken as they are: CLI11's own lists would split "[a,b]" in two.
-  const auto store = [option](const CLI::results_t& values) {
+  const auto store = [option](CLI::results_t values) {
+    for (std::string& value : values) std::erase(value, '\0');
     if (auto* const* list = std::get_if<std::vector<std::string>*>(&option.target)) {
-      **list = values;
+      **list = std::move(values);
     } else if (auto* const* text = std::get_if<std::string*>(&option.target)) {
       **text = values.back();
     } else {
@@ -56,7 +63,8 @@ void add_option(CLI::App& app, const Option& option) {
   added->type_name(option.value_name);
   if (added->get_positional()) {
     if (!std::holds_alternative<std::vector<std::string>*>(option.target)) return;
-    // Only a high minimum makes CLI11 take every word unsplit; TakeAll never enforces it.
+    // A high minimum makes CLI11 take every word, even a subcommand's name; TakeAll never enforces
+    // it.
     added->expected(1 << 24, CLI::detail::expected_max_vector_size)->allow_extra_args(false);
     added->option_text("...");
   }
@@ -103,8 +111,10 @@ std::optional<Invocation> parse_command_line(std::span<const Command> commands, 
     return Error(Error::Kind::InvalidArgument,
                  fmt::format("{}; see 'lockstep {}--help'", what, subcommand));
   };
+  std::vector<std::string> last_first;
+  for (int i = argc - 1; i > 0; --i) last_first.push_back(shielded(argv[i]));
   try {
-    app.parse(argc, argv);
+    app.parse(std::move(last_first));
   } catch (const CLI::CallForVersion& version) {
     write_output(std::string(version.what()) + "\n");
     return std::nullopt;

@@ -33,7 +33,9 @@ def test_flags(lockstep):
     assert find("absent", status=1) == b""
 
 
-@pytest.mark.parametrize("pattern", ["[a,b]", "{}", "-x", "uniq", "a b", "010", "\udcff"])
+@pytest.mark.parametrize(
+    "pattern", ["[a,b]", "[[aa]]", "[]", "{}", "%%", "-x", "uniq", "a b", "010", "\udcff"]
+)
 def test_a_pattern_is_taken_as_typed(cpu, pattern):
     line = os.fsencode(f"/{pattern}\n")
     listed = b"/a\n/b\n/ab\n" + line

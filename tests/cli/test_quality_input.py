@@ -114,9 +114,10 @@ def test_a_conversion_gives_white_in_the_references_range(cpu, tmp_path, tags, l
     white = bytes([level] * 256 + [128] * 256 * (samples - 1))
     (tmp_path / "a").write_bytes(y4m(f"W16 H16 {tags}", [white]))
     for name, peak in (("FULL", 255), ("LIMITED", 235)):
-        frame = bytes([peak] * 64 + [128] * 32)
-        (tmp_path / "b").write_bytes(y4m(f"W8 H8 XCOLORRANGE={name}", [frame]))
-        assert scores(cpu, tmp_path / "a", tmp_path / "b", *PSNR)[0]["psnr_y"] == 60
+        for chroma, chroma_samples in (("420", 32), ("mono", 0)):
+            frame = bytes([peak] * 64 + [128] * chroma_samples)
+            (tmp_path / "b").write_bytes(y4m(f"W8 H8 C{chroma} XCOLORRANGE={name}", [frame]))
+            assert scores(cpu, tmp_path / "a", tmp_path / "b", *PSNR)[0]["psnr_y"] == 60
 
 
 def test_what_ffmpeg_cannot_decode_is_an_error(cpu, tmp_path):

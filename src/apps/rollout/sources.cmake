@@ -13,7 +13,8 @@ lockstep_add_kernels(lockstep rollout
   KERNEL fauna_encounter four_x/kernels/fauna_encounter.kernel.h OverArrayArgs)
 lockstep_add_game(lockstep lockstep_four_x four_x/kernels/four_x.h PASSES 11)
 
-# Elsewhere iconv is part of the C library.
-if(APPLE)
-  target_link_libraries(lockstep PRIVATE iconv)
+# glibc has iconv built in. Where there is a libiconv, as on macOS or in conda, its header is used.
+find_library(LOCKSTEP_ICONV iconv)
+if(LOCKSTEP_ICONV)
+  target_link_libraries(lockstep PRIVATE ${LOCKSTEP_ICONV})
 endif()

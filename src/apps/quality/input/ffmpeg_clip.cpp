@@ -230,10 +230,18 @@ std::unique_ptr<Clip> convert_with_ffmpeg(std::unique_ptr<Clip> clip, const Clip
                            fmt::format("{}x{}", info.format.width, info.format.height),
                            "-i",
                            "pipe:0"};
-  const std::string filters =
-      fmt::format("scale={}:{}:{}:in_range={}:out_range={},format={}", format.width, format.height,
-                  kExactScaling, range_of(info), range_of(wanted),
-                  pixel_format(format.chroma, format.bit_depth));
+  // ffmpeg 7's scaler takes every gray format for full range, so it is shown 4:4:4 instead.
+  std::string filters;
+  if (info.format.chroma == Chroma::Mono) {
+    filters = fmt::format("scale=in_range=pc:out_range=pc,format={},",
+                          pixel_format(Chroma::Yuv444, info.format.bit_depth));
+  }
+  const bool wants_mono = format.chroma == Chroma::Mono;
+  filters +=
+      fmt::format("scale={}:{}:{}:in_range={}:out_range={},format={}{}", format.width,
+                  format.height, kExactScaling, range_of(info), range_of(wanted),
+                  pixel_format(wants_mono ? Chroma::Yuv444 : format.chroma, format.bit_depth),
+                  wants_mono ? ",extractplanes=y" : "");
   auto converted = std::make_unique<FfmpegClip>(info.name, with_output(input, filters, "rawvideo"),
                                                 std::make_unique<FrameFeed>(std::move(clip)));
   info.format = format;
