@@ -153,6 +153,7 @@ lockstep_add_test_program(runtime_tests
   runtime/choice/cuda_visibility_test.cpp
   runtime/choice/fallback_test.cpp
   algorithms/hash/costs_test.cpp
+  algorithms/hash/threads_test.cpp
   runtime/heap_test.cpp
   runtime/memory_test.cpp
   apps/quality/fallback_test.cpp

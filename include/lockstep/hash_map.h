@@ -23,6 +23,7 @@ class RawMap : public RawTable {
 
   void insert_pairs(Batch* batch, TableArray keys, TableArray values, Count count = {});
   void assign_pairs(Batch* batch, TableArray keys, TableArray values, Count count = {});
+  // The values may have 32 bits where the table's have 64.
   void reduce_pairs(Batch* batch, TableArray keys, TableArray values, Reduction reduction,
                     bool signed_values, Count count = {});
   void find_keys(Batch* batch, TableArray keys, TableArray values, TableArray found,

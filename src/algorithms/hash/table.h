@@ -25,6 +25,7 @@ struct Items {
   runtime::Region keys;
   runtime::Region values;  // May be absent.
   runtime::DeviceCount count;
+  bool has_narrow_values = false;  // 32 bits each, for a CPU map of 64-bit values.
 };
 
 // Where an export goes. The step reports `count`, and fails if that is above `capacity`.

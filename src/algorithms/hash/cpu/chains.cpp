@@ -140,14 +140,28 @@ void ChainedShard<Key, Value>::erase(ShardItems& batch, const Key* keys) {
   Search search;
   search_batch(batch, keys, search);
   for (std::size_t i = 0; i < batch.count; ++i) {
-    Node& node = search.node(i);
-    if (node.count == 0) continue;
-    u32* link = &buckets()[batch.hashes[i]];
-    while (*link != search.links[i]) link = &nodes()[*link].next;
-    *link = std::exchange(node.next, std::exchange(first_free_node_, search.links[i]));
-    size_ -= std::exchange(node.count, 0);
-    --key_count_;
+    if (search.node(i).count != 0) remove_node(batch.hashes[i], search.links[i]);
   }
+}
+
+template <class Key, class Value>
+void ChainedShard<Key, Value>::remove_node(u32 bucket, u32 link) {
+  Node& node = nodes()[link];
+  u32* incoming = &buckets()[bucket];
+  while (*incoming != link) incoming = &nodes()[*incoming].next;
+  *incoming = std::exchange(node.next, std::exchange(first_free_node_, link));
+  size_ -= std::exchange(node.count, 0);
+  --key_count_;
+}
+
+template <class Key, class Value>
+void ChainedShard<Key, Value>::remove_newest(Key key, u32 hash) {
+  u32 link = buckets()[bucket_of(hash)];
+  while (nodes()[link].key != key) link = nodes()[link].next;
+  Node& node = nodes()[link];
+  if (node.count == 1) return remove_node(bucket_of(hash), link);
+  if (--node.count == 1) node.value_or_run = run_of(node)[0];
+  --size_;
 }
 
 template <class Key, class Value>

@@ -24,6 +24,8 @@ class alignas(128) ChainedShard {
   // If `values` is null, each item's value is its index.
   void insert(ShardItems& batch, const Key* keys, const Value* values);
   void erase(ShardItems& batch, const Key* keys);
+  // Removes the last value of a key that is present, without allocating.
+  void remove_newest(Key key, u32 hash);
   // Writes every entry, with each key's values adjacent and in insertion order.
   void copy_out(Key* keys, Value* values) const;
 
@@ -51,6 +53,7 @@ class alignas(128) ChainedShard {
 
   void search_batch(ShardItems& batch, const Key* keys, Search& search) const;
   void add_node(u32 bucket, Key key, Value value);
+  void remove_node(u32 bucket, u32 link);
   void append(Node& node, Value value);
   void resize_nodes(std::size_t capacity);
   void repack_runs(std::size_t more_values);

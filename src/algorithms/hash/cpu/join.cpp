@@ -62,13 +62,11 @@ class JoinTable final : public Matcher {
  public:
   explicit JoinTable(std::size_t index_bytes) : index_bytes_(index_bytes) {}
 
-  void build(std::span<const Key> keys, const runtime::Context& cpu) {
+  void build(std::span<const Key> keys, runtime::Context& cpu) {
     if (build_map(keys, cpu)) return;
     map_.clear();
     chains_ = make_shards<Chains>(cpu, keys.size());
-    apply_by_shard(keys, chains_, [&](Chains& shard, ShardItems& batch) {
-      shard.insert(batch, keys.data(), nullptr);
-    });
+    insert_into_chains(cpu, chains_, {keys.data(), nullptr, keys.size()});
   }
 
   void record_match(Recorder& recorder, Items items, Matches matches) const override {
@@ -91,24 +89,34 @@ class JoinTable final : public Matcher {
 
  private:
   // Returns false if a key repeats.
-  bool build_map(std::span<const Key> keys, const runtime::Context& cpu) {
+  bool build_map(std::span<const Key> keys, runtime::Context& cpu) {
     map_ = make_shards<MapShard>(cpu, keys.size());
     std::atomic<bool> distinct = true;
-    apply_by_shard(keys, map_, [&](MapShard& shard, ShardItems& batch) {
-      if (!distinct) return;
-      // Gathers the batch's keys, so that its item indices can serve as the values without an array
-      // of all indices.
-      std::array<Key, ShardItems::kCapacity> own_keys;
-      const std::array<u32, ShardItems::kCapacity> indices = batch.items;
-      for (std::size_t i = 0; i < batch.count; ++i) own_keys[i] = keys[indices[i]];
-      std::iota(batch.items.begin(), batch.items.begin() + batch.count, 0);
-
-      const std::size_t size_if_distinct = shard.size() + batch.count;
-      shard.reserve_more(batch.count);
-      loops_.update(shard, batch, own_keys.data(), indices.data(), {kernels::kKeepsFirst, 0});
-      if (shard.size() != size_if_distinct) distinct = false;
-    });
+    Partitioner<Key, u32>(cpu, map_.size(), keys.size(), MissingValues::Indices)
+        .run({keys.data(), nullptr, keys.size()},
+             [&](u32 shard, ShardItems& batch, const Key* own_keys, const u32* indices) {
+               if (!add_distinct(map_[shard], batch, own_keys, indices)) distinct = false;
+               return distinct.load();
+             });
     return distinct;
+  }
+
+  // Returns false if a key repeats. If `indices` is null, the batch's items are the indices.
+  bool add_distinct(MapShard& shard, ShardItems& batch, const Key* keys, const u32* indices) const {
+    // Gathering the batch's keys spares an array of all indices.
+    std::array<Key, ShardItems::kCapacity> gathered_keys;
+    std::array<u32, ShardItems::kCapacity> items;
+    if (indices == nullptr) {
+      items = batch.items;
+      for (std::size_t i = 0; i < batch.count; ++i) gathered_keys[i] = keys[items[i]];
+      std::iota(batch.items.begin(), batch.items.begin() + batch.count, 0);
+      keys = gathered_keys.data();
+      indices = items.data();
+    }
+    const std::size_t size_if_distinct = shard.size() + batch.count;
+    shard.reserve_more(batch.count);
+    loops_.update(shard, batch, keys, indices, {kernels::kKeepsFirst, 0});
+    return shard.size() == size_if_distinct;
   }
 
   u32 match_in_map(std::span<const Key> keys, const SingleMatches& singles) const {

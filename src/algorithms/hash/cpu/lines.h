@@ -3,9 +3,9 @@
 // backward-shift deletion, so there are no tombstones.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <type_traits>
-#include <vector>
 
 #include "algorithms/hash/cpu/shards.h"
 #include "runtime/cpu/host_pages.h"
@@ -68,10 +68,25 @@ class alignas(128) ProbedShard {
   std::size_t size() const { return in_lines + (sentinel_value ? 1 : 0); }
   std::size_t memory_bytes() const { return memory_.size(); }
 
+  bool has_room_for(std::size_t more) const {
+    return lines_for(in_lines + more, kHighestLoad) <= line_count_;
+  }
+
+  // If it throws, nothing has changed.
   void reserve_more(std::size_t more) {
-    if (lines_for(in_lines + more, kHighestLoad) > line_count_) {
-      rebuild(lines_for(in_lines + more, kLoadOnceGrown));
+    if (!has_room_for(more)) rebuild(lines_for(in_lines + more, kLoadOnceGrown));
+  }
+
+  // A shard with the same entries. An empty one's is as small as can be.
+  ProbedShard copy() const {
+    ProbedShard same(0, shards_);
+    if (in_lines != 0) {
+      same.rebuild(line_count_);
+      std::copy_n(lines(), line_count_, same.lines());
     }
+    same.in_lines = in_lines;
+    same.sentinel_value = sentinel_value;
+    return same;
   }
 
   // Empties a slot, and shifts back entries that had overflowed past its line, so that probes still
@@ -136,7 +151,8 @@ void ProbedShard<LineType>::rebuild(u32 line_count) {
   runtime::HostPages grown(std::size_t{line_count} * sizeof(LineType));
   if (in_lines != 0) {
     auto* const to = grown.data<LineType>();
-    std::vector<u8> filled(line_count);
+    const runtime::HostPages fill_counts(line_count);
+    u8* const filled = fill_counts.data<u8>();
     for (const LineType& from : std::span(lines(), line_count_)) {
       for (unsigned slot = 0; slot < LineType::kSlots && from.keys[slot] != 0; ++slot) {
         u32 line = home(from.keys[slot], line_count);

@@ -19,18 +19,12 @@ class CpuMultimap final : public CpuTable<Multimap, ChainedShard<Key, Value>> {
     recorder.cpu_step([this, items] {
       const std::span<const Key> keys = keys_of<Key>(items);
       if (this->size() + keys.size() > this->spec().limit) throw_table_full();
-      apply_by_shard(keys, this->shards_, [&](Shard& shard, ShardItems& batch) {
-        shard.insert(batch, keys.data(), host_or_null<const Value>(items.values));
-      });
+      insert({keys.data(), host_or_null<const Value>(items.values), keys.size()});
     });
   }
 
   void record_erase(Recorder& recorder, Items items) override {
-    recorder.cpu_step([this, items] {
-      const std::span<const Key> keys = keys_of<Key>(items);
-      apply_by_shard(keys, this->shards_,
-                     [&](Shard& shard, ShardItems& batch) { shard.erase(batch, keys.data()); });
-    });
+    recorder.cpu_step([this, items] { this->erase_by_shard(items, std::mem_fn(&Shard::erase)); });
   }
 
   void record_count(Recorder& recorder, Items items, Region counts) const override {
@@ -49,6 +43,24 @@ class CpuMultimap final : public CpuTable<Multimap, ChainedShard<Key, Value>> {
     recorder.cpu_step([=] {
       gather_from_chains<Value>(matches, values.host<Value>(), host_or_null<u32>(owners));
     });
+  }
+
+ private:
+  // If memory runs out, each shard has taken some first part of its rows, which is taken back.
+  void insert(Rows<Key, Value> rows) {
+    std::vector<Shard>& shards = this->shards_;
+    std::array<std::size_t, kMaxShards> old_sizes;
+    std::ranges::transform(shards, old_sizes.begin(), &Shard::size);
+    try {
+      insert_into_chains(this->context(), shards, rows);
+    } catch (...) {
+      for (const Key key : std::span(rows.keys, rows.count)) {
+        const ShardedHash split = split_hash(kernels::hash_key(key), u32(shards.size()));
+        Shard& shard = shards[split.shard];
+        if (shard.size() > old_sizes[split.shard]) shard.remove_newest(key, split.hash);
+      }
+      throw;
+    }
   }
 };
 

@@ -33,6 +33,7 @@ std::size_t collect(std::span<const Key> keys, std::size_t first, u32 shard, u32
   const auto extent =
       hn::Set(d, static_cast<u32>(first_hash_of(shard + 1, shards) - first_hash - 1));
 
+  const std::size_t start = first;
   std::size_t count = 0;
   while (first < keys.size() && count < kBlockItems) {
     const std::size_t size = std::min(ShardItems::kKeysPerRound, keys.size() - first);
@@ -54,11 +55,18 @@ std::size_t collect(std::span<const Key> keys, std::size_t first, u32 shard, u32
   for (std::size_t i = 0; i < count; ++i)
     batch.hashes[i] = split_hash(batch.hashes[i], shards).hash;
   batch.count = count;
+  keys_hashed.fetch_add(first - start, std::memory_order_relaxed);
   return first;
 }
 
-void hash_32(std::span<const u32> keys, u32* hashes) { hash_all(keys, hashes); }
-void hash_64(std::span<const u64> keys, u32* hashes) { hash_all(keys, hashes); }
+template <class Key>
+void hash_block(std::span<const Key> keys, u32* hashes) {
+  hash_all(keys, hashes);
+  keys_hashed.fetch_add(keys.size(), std::memory_order_relaxed);
+}
+
+void hash_32(std::span<const u32> keys, u32* hashes) { hash_block(keys, hashes); }
+void hash_64(std::span<const u64> keys, u32* hashes) { hash_block(keys, hashes); }
 
 std::size_t collect_32(std::span<const u32> keys, std::size_t first, u32 shard, u32 shards,
                        ShardItems& batch) {

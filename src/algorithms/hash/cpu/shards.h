@@ -1,10 +1,11 @@
-// A CPU table is sharded by hash, one shard for each thread. In an update, every thread scans all
-// the keys and applies those of its own shard in input order. So the result is deterministic, with
-// no atomics or locks.
+// A CPU table is sharded by hash, one shard for each thread. In an update, one thread at a time
+// applies a shard's items, in input order. So the result is deterministic, with no atomics or
+// locks.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <span>
 
 #include "algorithms/hash/kernels/key_hash.h"
@@ -12,8 +13,8 @@
 
 namespace lockstep::hashing {
 
-// Each shard hashes every key, so with more of them that scan would dominate.
-inline constexpr unsigned kMaxShards = 32;
+// Partitioning keeps a row's shard in a byte.
+inline constexpr unsigned kMaxShards = 256;
 inline constexpr std::size_t kBlockItems = 2048;
 // Fewer items take less time than waking a thread.
 inline constexpr std::size_t kMinParallelItems = 4 * kBlockItems;
@@ -49,6 +50,9 @@ std::size_t collect_items(std::span<const u64> keys, std::size_t first, u32 shar
 void hash_keys(std::span<const u32> keys, u32* hashes);
 void hash_keys(std::span<const u64> keys, u32* hashes);
 
+// How many keys the functions above have hashed in this process. Tests hold it to a budget.
+inline std::atomic<u64> keys_hashed = 0;
+
 // Calls `work(i)` in order, with `address(i)` prefetched well ahead. Prefetches are issued in
 // bursts: each stalls on a TLB miss, and in a burst the page walks overlap.
 template <class Address, class Work>
@@ -67,24 +71,13 @@ template <class Address, class Work>
   }
 }
 
+// Calls `work(task)` for each task, in parallel if they have enough items in all.
 template <class Work>
-void for_each_shard(std::size_t shards, std::size_t items, Work work) {
+void for_each_task(std::size_t tasks, std::size_t items, Work work) {
   if (items >= kMinParallelItems) {
-    return runtime::parallel_for_each(shards, [&](std::size_t shard) { work(u32(shard)); });
+    return runtime::parallel_for_each(tasks, [&](std::size_t task) { work(u32(task)); });
   }
-  for (u32 shard = 0; shard < shards; ++shard) work(shard);
-}
-
-// Calls `apply(shard, picked)` until each shard has had all its items, in order.
-template <class Key, class Shards, class Apply>
-void apply_by_shard(std::span<const Key> keys, Shards& shards, Apply apply) {
-  for_each_shard(shards.size(), keys.size(), [&](u32 shard) {
-    ShardItems batch;
-    for (std::size_t next = 0; next < keys.size();) {
-      next = collect_items(keys, next, shard, static_cast<u32>(shards.size()), batch);
-      if (batch.count != 0) apply(shards[shard], batch);
-    }
-  });
+  for (u32 task = 0; task < tasks; ++task) work(task);
 }
 
 // Lookups need no sharding by thread: calls `work(first, count)` in parallel on blocks of items.

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "algorithms/hash/cpu/shards.h"
+#include "algorithms/hash/cpu/partition.h"
 #include "algorithms/hash/table.h"
 #include "algorithms/sort/cpu/sort.h"
 
@@ -23,6 +23,18 @@ std::vector<Shard> make_shards(const runtime::Context& cpu, std::size_t expected
   return shards;
 }
 
+// If `rows` has no values, each row's index stands for one.
+template <class Shard>
+void insert_into_chains(runtime::Context& cpu, std::vector<Shard>& shards,
+                        Rows<typename Shard::Key, typename Shard::Value> rows) {
+  Partitioner<typename Shard::Key, typename Shard::Value>(cpu, shards.size(), rows.count,
+                                                          MissingValues::Indices)
+      .run(rows, [&](u32 shard, ShardItems& batch, const auto* keys, const auto* values) {
+        shards[shard].insert(batch, keys, values);
+        return true;
+      });
+}
+
 template <class Interface, class Shard>
 class CpuTable : public Interface {
  public:
@@ -37,7 +49,7 @@ class CpuTable : public Interface {
       report_count("entries", size(), target.count, target.capacity);
       auto* const keys = target.keys.host<typename Shard::Key>();
       auto* const values = host_or_null<typename Shard::Value>(target.values);
-      for_each_shard(shards_.size(), size(), [&](u32 shard) {
+      for_each_task(shards_.size(), size(), [&](u32 shard) {
         const std::size_t first = sum_of(&Shard::size, shard);
         shards_[shard].copy_out(keys + first, values != nullptr ? values + first : nullptr);
       });
@@ -46,6 +58,19 @@ class CpuTable : public Interface {
   }
 
  protected:
+  // Calls `erase(shard, batch, keys)` until each shard has had all its keys.
+  template <class Erase>
+  void erase_by_shard(Items items, Erase erase) {
+    using Key = typename Shard::Key;
+    const std::span<const Key> all = keys_of<Key>(items);
+    Partitioner<Key, u32>(this->context(), shards_.size(), all.size())
+        .run({all.data(), nullptr, all.size()},
+             [&](u32 shard, ShardItems& batch, const Key* keys, const u32* /*values*/) {
+               erase(shards_[shard], batch, keys);
+               return true;
+             });
+  }
+
   std::vector<Shard> shards_;
 
  private:
