@@ -21,8 +21,8 @@ _REDUCTIONS = ("sum", "min", "max", "count")
 
 # The CPU groups fewer keys in the time that a GPU takes to open.
 _LEAST_KEYS_FOR_AUTO = 1 << 26
-# Values are widened this many at a time, so that the copy stays in the cache.
-_WIDENED_AT_ONCE = 1 << 19
+# A GPU makes room for every row of a call, so sums of 32-bit host values go in pieces.
+_NARROW_ROWS_AT_ONCE = 1 << 24
 
 
 class Entries(NamedTuple):
@@ -146,11 +146,13 @@ class HashMap(Resident):
         if values is not None:
             new_values = _converted(values, "values", self.value_dtype, self.device)
             new_values = _broadcast(new_values, new_keys.shape)
-        place = Place(self.device, new_keys, new_values)
+        self._apply(new_keys, new_values, how)
+
+    def _apply(self, keys: AnyArray, values: AnyArray, how: native.Update) -> None:
+        """The arrays have the table's dtypes, except that a sum widens 32-bit values."""
+        place = Place(self.device, keys, values)
         table = self._usable(self._table)
-        place.run(
-            lambda: table.update(place.flat(new_keys), place.flat(new_values), how), new_keys.size
-        )
+        place.run(lambda: table.update(place.flat(keys), place.flat(values), how), keys.size)
 
 
 def _restore(entries: Entries, device: Device) -> HashMap:
@@ -190,12 +192,12 @@ def group_by(
     if dtype == value_array.dtype:
         table.insert_or_reduce(key_array, value_array, reduce)
     elif isinstance(key_array, DeviceArray) or isinstance(value_array, DeviceArray):
-        table.insert_or_reduce(key_array, place.copy(value_array, dtype), reduce)
+        table._apply(key_array, value_array, native.Update.sum)
     else:
         flat_keys, flat_values = key_array.reshape(-1), value_array.reshape(-1)
-        for first in range(0, flat_keys.size, _WIDENED_AT_ONCE):
-            piece = slice(first, first + _WIDENED_AT_ONCE)
-            table.insert_or_reduce(flat_keys[piece], flat_values[piece], reduce)
+        for first in range(0, flat_keys.size, _NARROW_ROWS_AT_ONCE):
+            piece = slice(first, first + _NARROW_ROWS_AT_ONCE)
+            table._apply(flat_keys[piece], flat_values[piece], native.Update.sum)
     return table.entries(on_device=place.is_resident)
 
 

@@ -14,9 +14,19 @@ using Indices = Buffer<std::uint32_t>;
 
 enum class Update { Insert, Assign, Sum, Min, Max, Count };
 
+// Also sums 32-bit values into 64 bits. The library widens them as it reads them.
+template <class Key, class Value>
+struct WideningMap : HashMap<Key, Value> {
+  using HashMap<Key, Value>::HashMap;
+
+  void add_narrow(detail::TableArray keys, detail::TableArray values, Batch* batch = nullptr) {
+    this->reduce_pairs(batch, keys, values, Reduction::Sum, std::is_signed_v<Value>);
+  }
+};
+
 template <class Key>
-using MapOf = std::variant<HashMap<Key, std::uint32_t>, HashMap<Key, std::int32_t>,
-                           HashMap<Key, std::uint64_t>, HashMap<Key, std::int64_t>>;
+using MapOf = std::variant<WideningMap<Key, std::uint32_t>, WideningMap<Key, std::int32_t>,
+                           WideningMap<Key, std::uint64_t>, WideningMap<Key, std::int64_t>>;
 
 // A HashMap of any types. Threads take turns to change it, where the library would refuse them.
 class AnyMap {
@@ -27,15 +37,19 @@ class AnyMap {
       : device_(device), map_(without_gil([&] {
           return with_integer_type(keys.dtype(), [&]<class Key>(Key) {
             return with_integer_type(values.dtype(), [&]<class Value>(Value) {
-              return Map(MapOf<Key>(HashMap<Key, Value>(device, expected_size)));
+              return Map(MapOf<Key>(WideningMap<Key, Value>(device, expected_size)));
             });
           });
         })) {}
 
   template <class Array>
   void update(Array& keys, Array& values, Update how) {
-    run<std::unique_lock, Array>([&]<class K, class V>(HashMap<K, V>& map, auto&... batch) {
+    run<std::unique_lock, Array>([&]<class K, class V>(WideningMap<K, V>& map, auto&... batch) {
       auto&& new_keys = elements<K>(keys);
+      using Narrow = std::conditional_t<std::is_signed_v<V>, std::int32_t, std::uint32_t>;
+      if (how == Update::Sum && values.dtype() == nb::dtype<Narrow>()) {
+        return map.add_narrow(new_keys, elements<Narrow>(values), &batch...);
+      }
       auto&& new_values = elements<V>(values);
       if (how == Update::Insert) return map.insert(batch..., new_keys, new_values);
       if (how == Update::Assign) return map.insert_or_assign(batch..., new_keys, new_values);

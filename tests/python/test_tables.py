@@ -32,9 +32,11 @@ def test_group_by_matches_numpy(device, put, keys, reduce, data):
         assert_same(actual, expected)
 
 
-def test_a_long_sum_of_narrow_values_does_not_wrap():
-    keys = random_keys("uint32", 1_300_000, distinct=1000)
-    values = random_keys("int32", 1_300_000, seed=1)
+@pytest.mark.parametrize("distinct", [1000, 300_000])
+@pytest.mark.parametrize("dtype", ["int32", "uint32"])
+def test_a_long_sum_of_narrow_values_does_not_wrap(dtype, distinct):
+    keys = random_keys("uint32", 600_000, distinct=distinct)
+    values = random_keys(dtype, 600_000, seed=1)
     assert_same(lockstep.group_by(keys, values).values, grouped_by_numpy(keys, values, "sum")[1])
 
 
