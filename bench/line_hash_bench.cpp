@@ -22,6 +22,9 @@ u32 fnv1a(std::string_view line) {
   return hash;
 }
 
+// Any seed with well-mixed bits.
+constexpr u64 kLineSeed = 0x9E3779B97F4A7C15;
+
 u32 xxh32(std::string_view line) { return XXH32(line.data(), line.size(), 0); }
 u32 xxh64(std::string_view line) { return static_cast<u32>(XXH64(line.data(), line.size(), 0)); }
 u32 xxh3(std::string_view line) { return static_cast<u32>(XXH3_64bits(line.data(), line.size())); }
@@ -36,9 +39,9 @@ u32 word_sum(std::string_view line) {
     } else {
       std::memcpy(&word, &line[offset], size - offset);
     }
-    sum += kernels::hash_word(word, offset);
+    sum += kernels::hash_word(word, offset, kLineSeed);
   }
-  return kernels::finish_line_hash(sum, size);
+  return kernels::finish_line_hash(sum, size, kLineSeed);
 }
 
 template <u32 (*hash)(std::string_view)>

@@ -134,6 +134,13 @@ set(suites_with_variants "Sort*:TopK*:Scan*:Select*:Batch*")
 lockstep_add_suites(simulator-64.other_variants simulator:64 ${suites_with_variants} ${other_variants})
 lockstep_add_suites(lavapipe-8.other_variants lavapipe:8 ${suites_with_variants} ${other_variants})
 
+# No result depends on the hashes' seed, which is the tests' own in every run above.
+foreach(device cpu simulator:32)
+  string(REPLACE ":" "-" prefix ${device})
+  lockstep_add_suites(${prefix}.other_hash_seed ${device} "Hash*.*Match*:Dedup.Keeps*:Dedup.Matches*"
+                      LOCKSTEP_HASH_SEED=18446744073709551615)
+endforeach()
+
 foreach(gpu cuda vulkan)
   add_test(NAME gpu.${gpu} COMMAND device_tests)
   set_tests_properties(gpu.${gpu} PROPERTIES

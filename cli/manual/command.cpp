@@ -18,6 +18,7 @@ struct Entry {
 constexpr Entry kEnvironment[] = {
     {"CUDA_VISIBLE_DEVICES", "Keeps auto off the NVIDIA cards that it hides, through Vulkan too"},
     {"LOCKSTEP_DEVICE", "The default of --device"},
+    {"LOCKSTEP_HASH_SEED", "Fixes the seed of the hash tables, on which no result depends"},
     {"LOCKSTEP_MODEL_PATH", "Folders of VMAF models, separated by colons"},
     {"LOCKSTEP_SIMD", "On x86-64, caps the CPU's vectors at baseline, sse4, avx2 or avx512"},
     {"LOCKSTEP_VARIANTS", "Forces variants of GPU operations, as in sort=ballot,scan=two_pass"},

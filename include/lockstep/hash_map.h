@@ -109,13 +109,14 @@ class HashMap : public detail::RawMap {
   }
 
   /// Calls `use(view)` on a copy of the entries in host memory, with room for `capacity` keys, and
-  /// then takes the view's contents. If anything throws, the table stays as it was.
+  /// then takes the view's contents. If anything throws, the table stays as it was. `seed` is the
+  /// view's.
   template <class Atomics = NativeAtomics, class Use>
-  void with_view(std::size_t capacity, Use use) {
+  void with_view(std::size_t capacity, Use use, std::uint64_t seed = 0) {
     using View = HashMapView<Key, Value, Atomics>;
     const auto loan = lend_to_view(capacity);
     std::vector<typename View::Slot> slots(View::slots_for(capacity));
-    const View view(slots.data(), slots.size());
+    const View view(slots.data(), slots.size(), seed);
     Entries<Key, Value> all = entries();
     for (std::size_t i = 0; i < all.keys.size(); ++i) view.insert(all.keys[i], all.values[i]);
     use(view);
@@ -170,11 +171,11 @@ class HashSet : public detail::RawMap {
   }
 
   template <class Atomics = NativeAtomics, class Use>
-  void with_view(std::size_t capacity, Use use) {
+  void with_view(std::size_t capacity, Use use, std::uint64_t seed = 0) {
     using View = HashSetView<Key, Atomics>;
     const auto loan = lend_to_view(capacity);
     std::vector<typename View::Slot> slots(View::slots_for(capacity));
-    const View view(slots.data(), slots.size());
+    const View view(slots.data(), slots.size(), seed);
     std::vector<Key> keys = entries();
     for (const Key key : keys) view.insert(key);
     use(view);

@@ -116,13 +116,13 @@ class HashMultimap : public detail::RawMultimap {
 
   /// As `HashMap::with_view`; `capacity` counts values.
   template <class Atomics = NativeAtomics, class Use>
-  void with_view(std::size_t capacity, Use use) {
+  void with_view(std::size_t capacity, Use use, std::uint64_t seed = 0) {
     using View = HashMultimapView<Key, Value, Atomics>;
     const auto loan = lend_to_view(capacity);
     std::vector<typename View::Node> nodes(capacity);
     std::vector<std::uint32_t> buckets(capacity + 1);
     std::uint64_t nodes_taken = 0;
-    const View view(buckets.data(), buckets.size(), nodes.data(), nodes.size(), &nodes_taken);
+    const View view(buckets.data(), buckets.size(), nodes.data(), nodes.size(), &nodes_taken, seed);
     Entries<Key, Value> all = entries();
     for (std::size_t i = 0; i < all.keys.size(); ++i) view.insert(all.keys[i], all.values[i]);
     use(view);

@@ -28,15 +28,17 @@ class HashMultimapView {
   };
 
   /// The buckets, of which there are from 1 to 2^32, and `*nodes_taken` start as zero. There are
-  /// fewer than 2^32 nodes. Nothing holds a pointer, so all can be copied to a device.
+  /// fewer than 2^32 nodes. Nothing holds a pointer, so all can be copied to a device. A random
+  /// `seed` keeps keys from being chosen to collide; all views of one table must have the same one.
   LOCKSTEP_VIEW_FUNCTION HashMultimapView(std::uint32_t* buckets, std::size_t bucket_count,
                                           Node* nodes, std::size_t node_count,
-                                          std::uint64_t* nodes_taken)
+                                          std::uint64_t* nodes_taken, std::uint64_t seed = 0)
       : buckets_(buckets),
         bucket_count_(bucket_count),
         nodes_(nodes),
         node_count_(node_count),
-        nodes_taken_(nodes_taken) {}
+        nodes_taken_(nodes_taken),
+        seed_(seed) {}
 
   /// Adds the value unless the result is `Full`. `Present` says that the key had values already.
   LOCKSTEP_VIEW_FUNCTION Insertion insert(Key key, Value value) const {
@@ -99,7 +101,7 @@ class HashMultimapView {
   LOCKSTEP_VIEW_FUNCTION Node& at(Link node) const { return nodes_[node - 1]; }
 
   LOCKSTEP_VIEW_FUNCTION Link* bucket_of(Key key) const {
-    return &buckets_[detail::view_home(std::make_unsigned_t<Key>(key), bucket_count_)];
+    return &buckets_[detail::view_home(std::make_unsigned_t<Key>(key), seed_, bucket_count_)];
   }
 
   LOCKSTEP_VIEW_FUNCTION Node* search(Key key, Link first, Link end) const {
@@ -137,6 +139,7 @@ class HashMultimapView {
   Node* nodes_;
   std::size_t node_count_;
   std::uint64_t* nodes_taken_;
+  std::uint64_t seed_;
 };
 
 }  // namespace lockstep

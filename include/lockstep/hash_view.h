@@ -99,9 +99,10 @@ class HashMapView {
     return 2 * keys + 1;
   }
 
-  /// `slot_count` is from 1 to 2^32. One slot is reserved for the key 0.
-  LOCKSTEP_VIEW_FUNCTION HashMapView(Slot* slots, std::size_t slot_count)
-      : slots_(slots), probed_(slot_count - 1) {}
+  /// `slot_count` is from 1 to 2^32. One slot is reserved for the key 0. A random `seed` keeps
+  /// keys from being chosen to collide; all views of the same slots must have the same one.
+  LOCKSTEP_VIEW_FUNCTION HashMapView(Slot* slots, std::size_t slot_count, std::uint64_t seed = 0)
+      : slots_(slots), probed_(slot_count - 1), seed_(seed) {}
 
   LOCKSTEP_VIEW_FUNCTION Insertion insert(Key key, Value value) const {
     return insert_or_reduce(key, value, [](Value held, Value /*incoming*/) { return held; });
@@ -177,7 +178,7 @@ class HashMapView {
   // free slot, so the key 0 is kept in the last slot, outside the probed range.
   LOCKSTEP_VIEW_FUNCTION Slot* slot_of(Word key, bool claims) const {
     if (key == 0) return &slots_[probed_];
-    std::size_t slot = detail::view_home(key, probed_);
+    std::size_t slot = detail::view_home(key, seed_, probed_);
     for (std::size_t tried = 0; tried < probed_; ++tried, slot = after(slot)) {
       Word held = Atomics::load(&slots_[slot].key);
       if (held == 0 && !claims) return nullptr;
@@ -192,7 +193,8 @@ class HashMapView {
   LOCKSTEP_VIEW_FUNCTION void backward_shift(std::size_t gap) const {
     slots_[gap] = Slot{};
     for (std::size_t slot = after(gap); slots_[slot].key != 0; slot = after(slot)) {
-      if (distance(detail::view_home(slots_[slot].key, probed_), slot) >= distance(gap, slot)) {
+      if (distance(detail::view_home(slots_[slot].key, seed_, probed_), slot) >=
+          distance(gap, slot)) {
         slots_[gap] = slots_[slot];
         slots_[slot] = Slot{};
         gap = slot;
@@ -202,6 +204,7 @@ class HashMapView {
 
   Slot* slots_;
   std::size_t probed_;
+  std::uint64_t seed_;
 };
 
 /// A `HashMapView` without values.
@@ -216,8 +219,8 @@ class HashSetView {
     return Map::slots_for(keys);
   }
 
-  LOCKSTEP_VIEW_FUNCTION HashSetView(Slot* slots, std::size_t slot_count)
-      : map_(slots, slot_count) {}
+  LOCKSTEP_VIEW_FUNCTION HashSetView(Slot* slots, std::size_t slot_count, std::uint64_t seed = 0)
+      : map_(slots, slot_count, seed) {}
 
   LOCKSTEP_VIEW_FUNCTION Insertion insert(Key key) const { return map_.insert(key, 0); }
   LOCKSTEP_VIEW_FUNCTION bool contains(Key key) const { return map_.contains(key); }

@@ -126,7 +126,9 @@ inline constexpr bool kIsViewElement = std::is_integral_v<T> && (sizeof(T) == 4 
 
 // Hashes a key to an index below `count`, which is at most 2^32. The multipliers are those of
 // SplitMix64 (Steele, Lea and Flood; Stafford's variant 13).
-LOCKSTEP_VIEW_FUNCTION inline std::size_t view_home(std::uint64_t key, std::size_t count) {
+LOCKSTEP_VIEW_FUNCTION inline std::size_t view_home(std::uint64_t key, std::uint64_t seed,
+                                                    std::size_t count) {
+  key ^= seed;
   key = (key ^ (key >> 30)) * 0xBF58476D1CE4E5B9;
   key = (key ^ (key >> 27)) * 0x94D049BB133111EB;
   return static_cast<std::size_t>((key >> 32) * count >> 32);

@@ -17,6 +17,21 @@ def test_prints_what_awk_prints(lockstep, tmp_path):
     assert lockstep("uniq", "-", files[1], stdin=files[0].read_bytes()).stdout == awk
 
 
+def test_the_hash_seed_changes_no_result(lockstep):
+    numbers = [i * i % 1009 for i in range(3000)]
+    text = b"".join(b"%d\n" % number for number in numbers)
+    expected = b"".join(b"%d\n" % number for number in dict.fromkeys(numbers))
+    for seed in ("", "0", str(2**64 - 1)):
+        env = {**lockstep.env, "LOCKSTEP_HASH_SEED": seed}
+        assert lockstep("uniq", stdin=text, env=env).stdout == expected
+
+
+def test_a_bad_hash_seed_is_named(cpu):
+    for seed in ("-1", "12x", str(2**64)):
+        env = {**cpu.env, "LOCKSTEP_HASH_SEED": seed}
+        assert f"LOCKSTEP_HASH_SEED is '{seed}'" in cpu.error("uniq", stdin=b"a\n", env=env)
+
+
 def test_counts_and_nul_separators(lockstep):
     assert (
         lockstep("uniq", "-c", stdin=b"b\na\nb\n\nb").stdout == b"      3 b\n      1 a\n      1 \n"

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
 
   const std::string seed = std::to_string(test_seed());
   setenv("RC_PARAMS", ("seed=" + seed + " max_success=40").c_str(), 0);
+  setenv("LOCKSTEP_HASH_SEED", seed.c_str(), 0);
   setenv("XDG_CACHE_HOME", "/nonexistent", 1);  // The user's tuning would change what runs.
   test_device();                                // A missing device skips or fails the whole run.
 

@@ -34,6 +34,23 @@ TEST(HashCosts, RegularKeysProbeNoMoreThanRandomOnes) {
   EXPECT_GT(cost_of_keys(colliding_keys<u64>(1024)), 2 * wide);
 }
 
+TEST(HashCosts, KeysMadeToCollideWithoutTheSeedProbeNoMoreThanRandomOnes) {
+  EXPECT_LT(cost_of_keys(colliding_keys<u32>(512, 0)), 1.2 * cost_of_keys(random_values<u32>(512)));
+  EXPECT_LT(cost_of_keys(colliding_keys<u64>(4096, 0)),
+            1.1 * cost_of_keys(random_values<u64>(4096)));
+}
+
+// The CPU's tables count no probes, so this counts the keys that share a home line.
+TEST(HashCosts, AMillionKeysMadeToCollideSpreadOverTheCpusLines) {
+  const std::vector<u64> keys = colliding_keys<u64>(1'000'000, 0);
+  ASSERT_EQ(kernels::hash_key(keys.front(), 0), kernels::hash_key(keys.back(), 0));
+  Words hashes(keys.size());
+  hashing::hash_keys(keys, hashes.data());
+  Words keys_at_home(keys.size() / 2);
+  for (const u32 hash : hashes) ++keys_at_home[kernels::home_of(hash, keys_at_home.size())];
+  EXPECT_LT(std::ranges::max(keys_at_home), 20u);
+}
+
 TEST(HashCosts, ChurnKeepsSearchesShort) {
   HashSet<u32> set(open_simulator({.seed = test_seed()}), 2000, Growth::Fixed);
   const Words missing = counting<u32>(2000, 1'000'000);

@@ -18,17 +18,18 @@ std::vector<T> counting(std::size_t count, T first = 0, T step = 1) {
 }
 
 // Keys whose home is the last place of any small table, so that their cluster wraps around. The
-// 64-bit ones share their whole hash.
+// 64-bit ones share their whole hash. The hash that ff1840a released is that of the seed 0.
 template <class Key>
-std::vector<Key> colliding_keys(std::size_t count) {
+std::vector<Key> colliding_keys(std::size_t count, u32 seed = hashing::key_seed()) {
   std::vector<Key> keys;
   u32 low = 0;
   while (keys.size() < count) {
     if (sizeof(Key) == 4 || keys.empty()) {
-      while (kernels::hash_key(++low) < 0xFFFE0000) continue;
+      while (kernels::hash_key(++low, seed) < 0xFFFE0000) continue;
     }
     const auto high = static_cast<u32>(sizeof(Key) == 8 ? keys.size() : 0);
-    keys.push_back(static_cast<Key>(u64{high} << 32 | (low ^ kernels::mix_bits(high))));
+    keys.push_back(static_cast<Key>(
+        u64{high} << 32 | (low ^ kernels::mix_bits(seed) ^ kernels::mix_bits(high ^ seed))));
   }
   return keys;
 }

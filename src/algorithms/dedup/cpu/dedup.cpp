@@ -12,6 +12,7 @@
 #include <exception>
 #include <mutex>
 
+#include "algorithms/hash/seed.h"
 #include "runtime/errors.h"
 
 namespace lockstep::dedup {
@@ -64,6 +65,7 @@ struct alignas(64) CpuDedup::Block {
 
 CpuDedup::CpuDedup(const Settings& settings, unsigned threads, runtime::Counters& counters)
     : settings_(settings),
+      seed_(hashing::process_seed()),
       counters_(counters),
       blocks_(kBlocksPerThread * std::min(threads, kMaxBusyThreads)) {
   while (tables_.size() < std::min(threads, kMaxTables)) tables_.emplace_back(settings.count);
@@ -108,7 +110,8 @@ void CpuDedup::hash_lines(Block& block) const {
   std::uint32_t index = 0;
   for (const LineSpan line : block.lines) {
     const std::uint64_t hash =
-        (XXH3_64bits(block.text.data() + line.start, line.size) & settings_.hash_bits_kept) |
+        (XXH3_64bits_withSeed(block.text.data() + line.start, line.size, seed_) &
+         settings_.hash_bits_kept) |
         settings_.hash_bits_set;
     block.lines_by_table[((hash >> 32) * tables) >> 32].push_back(
         {static_cast<std::uint32_t>(hash), index++, line.start, line.size});

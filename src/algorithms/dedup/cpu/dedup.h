@@ -34,6 +34,7 @@ class CpuDedup {
   bool deliver(Block& block, const LineSink& sink);
 
   Settings settings_;
+  std::uint64_t seed_;
   runtime::Counters& counters_;
   std::vector<CpuLineTable> tables_;
   std::vector<Block> blocks_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/hash/seed.h"
 #include "algorithms/scan/gpu/scan.h"
 #include "generated/dedup_kernels.h"
 
@@ -47,6 +48,7 @@ std::pair<Region, Region> GpuDedup::record_claims(Recorder& recorder, const GpuL
   const kernels::HashLinesArgs hash{.chunk = chunk_of(lines),
                                     .hashes = hashes,
                                     .long_lines = long_lines,
+                                    .seed = hashing::process_seed(),
                                     .bits_kept = static_cast<u32>(settings_.hash_bits_kept),
                                     .bits_set = static_cast<u32>(settings_.hash_bits_set)};
   const kernels::ClaimSlotsArgs claim{.chunk = chunk_of(lines),

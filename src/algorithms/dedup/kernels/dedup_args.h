@@ -31,6 +31,7 @@ struct HashLinesArgs {
   Chunk chunk;
   U32Ptr hashes;
   U32Ptr long_lines;  // A count, then the line indices in any order. The short-line pass fills it.
+  u64 seed;
   u32 bits_kept;  // The hash is `(hash & bits_kept) | bits_set`, which lets tests force collisions.
   u32 bits_set;
 };

@@ -4,8 +4,8 @@
 
 DIALECT_BEGIN
 
-FUNCTION u32 hash_at(u64 address, u32 size, u32 offset) {
-  return offset < size ? hash_word(text_word(address, size, offset), offset) : 0u;
+FUNCTION u32 hash_at(u64 address, u32 size, u32 offset, u64 seed) {
+  return offset < size ? hash_word(text_word(address, size, offset), offset, seed) : 0u;
 }
 
 FUNCTION void kernel_main(Launch launch, HashLinesArgs args) {
@@ -20,11 +20,12 @@ FUNCTION void kernel_main(Launch launch, HashLinesArgs args) {
   const u64 address = args.chunk.text.address + u64(load(args.chunk.starts, line));
   u32 sum = 0u;
   for (u32 at = team_lane() * kTextWordBytes; at < size; at += kTeamRoundBytes) {
-    sum += hash_at(address, size, at) + hash_at(address, size, at + kTeamRowBytes) +
-           hash_at(address, size, at + 2u * kTeamRowBytes) +
-           hash_at(address, size, at + 3u * kTeamRowBytes);
+    sum += hash_at(address, size, at, args.seed) +
+           hash_at(address, size, at + kTeamRowBytes, args.seed) +
+           hash_at(address, size, at + 2u * kTeamRowBytes, args.seed) +
+           hash_at(address, size, at + 3u * kTeamRowBytes, args.seed);
   }
-  const u32 hash = finish_line_hash(team_sum(sum), size);
+  const u32 hash = finish_line_hash(team_sum(sum), size, args.seed);
   if (team_lane() == 0u) store(args.hashes, line, (hash & args.bits_kept) | args.bits_set);
 }
 

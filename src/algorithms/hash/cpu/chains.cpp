@@ -180,7 +180,7 @@ void ChainedShard<Key, Value>::resize_nodes(std::size_t capacity) {
 
   const std::span old(old_nodes.data<const Node>(), std::exchange(nodes_used_, 1));
   const auto bucket_for = [&](const Node& node) {
-    return bucket_of(split_hash(kernels::hash_key(node.key), shards_).hash);
+    return bucket_of(split_hash(kernels::hash_key(node.key, seed_), shards_).hash);
   };
   for_each_prefetched(
       old.size(), [&](std::size_t i) { return &buckets()[bucket_for(old[i])]; },

@@ -63,6 +63,7 @@ class alignas(128) ChainedShard {
   runtime::HostPages runs_;
   std::size_t expected_size_;
   u32 shards_;
+  u32 seed_ = key_seed();
   u32 bucket_count_ = 0;
   u32 first_free_node_ = 0;
   std::size_t nodes_used_ = 1;

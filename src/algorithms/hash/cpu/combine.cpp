@@ -66,7 +66,8 @@ class alignas(128) Combiner {
  public:
   Combiner(runtime::Context& cpu, const Updates<Key>& updates, std::size_t slots, std::size_t rows)
       : updates_(updates),
-        flip_(static_cast<Value>(kernels::flip_of(updates.rule, sizeof(Value) / sizeof(u32)))),
+        flip_(static_cast<Value>(
+            kernels::flip_of(updates.rule, sizeof(Value) == sizeof(u64) ? 2 : 1))),
         slots_(slots),
         scratch_(cpu.scratch(slots * sizeof(Entry) + room(rows) * (sizeof(Key) + sizeof(Value)))),
         cache_(scratch_.region().template host<Entry>()),

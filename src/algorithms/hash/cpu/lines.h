@@ -110,7 +110,7 @@ class alignas(128) ProbedShard {
   }
 
   u32 home(Key stored, u32 line_count) const {
-    const u32 hash = kernels::hash_key(LineType::stored(stored));
+    const u32 hash = kernels::hash_key(LineType::stored(stored), seed_);
     return kernels::home_of(split_hash(hash, shards_).hash, line_count);
   }
 
@@ -119,6 +119,7 @@ class alignas(128) ProbedShard {
   runtime::HostPages memory_;
   u32 line_count_ = 0;
   u32 shards_;
+  u32 seed_ = key_seed();
 };
 
 template <class LineType>

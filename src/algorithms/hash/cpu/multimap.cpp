@@ -55,7 +55,8 @@ class CpuMultimap final : public CpuTable<Multimap, ChainedShard<Key, Value>> {
       insert_into_chains(this->context(), shards, rows);
     } catch (...) {
       for (const Key key : std::span(rows.keys, rows.count)) {
-        const ShardedHash split = split_hash(kernels::hash_key(key), u32(shards.size()));
+        const ShardedHash split =
+            split_hash(kernels::hash_key(key, key_seed()), u32(shards.size()));
         Shard& shard = shards[split.shard];
         if (shard.size() > old_sizes[split.shard]) shard.remove_newest(key, split.hash);
       }

@@ -18,7 +18,8 @@ using namespace simd::HWY_NAMESPACE;
 // The compiler vectorizes this for each target, so the CPU shares the kernels' hash function.
 template <class Key>
 void hash_all(std::span<const Key> keys, u32* HWY_RESTRICT hashes) {
-  for (std::size_t i = 0; i < keys.size(); ++i) hashes[i] = kernels::hash_key(keys[i]);
+  const u32 seed = key_seed();
+  for (std::size_t i = 0; i < keys.size(); ++i) hashes[i] = kernels::hash_key(keys[i], seed);
 }
 
 // A shard owns a contiguous range of hashes, which starts here.

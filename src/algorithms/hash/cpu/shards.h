@@ -9,6 +9,7 @@
 #include <span>
 
 #include "algorithms/hash/kernels/key_hash.h"
+#include "algorithms/hash/seed.h"
 #include "runtime/cpu/parallel.h"
 
 namespace lockstep::hashing {

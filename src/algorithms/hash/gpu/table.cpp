@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/hash/seed.h"
 #include "algorithms/scan/gpu/scan.h"
 #include "algorithms/sort/gpu/sort.h"
 #include "generated/hash_kernels.h"
@@ -81,7 +82,7 @@ kernels::TableMemory table_memory(Region region, TableShape shape, std::size_t c
           .capacity = static_cast<u32>(capacity),
           .key_words = static_cast<u32>(shape.key_bytes / sizeof(u32)),
           .value_words = static_cast<u32>(shape.value_bytes / sizeof(u32)),
-          .padding = 0};
+          .seed = key_seed()};
 }
 
 void record_admit(Recorder& recorder, Region table, runtime::DeviceCount added, std::size_t limit) {

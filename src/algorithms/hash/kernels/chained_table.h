@@ -38,7 +38,7 @@ FUNCTION u32x4 read_node(TableMemory table, u32 link) {
 
 FUNCTION u64 key_of_head(u32x4 head) { return u64(head.x) | (u64(head.y) << 32); }
 FUNCTION u32 bucket_of(TableMemory table, u64 key) {
-  return home_of(hash_key(key), table.capacity);
+  return home_of(hash_key(key, table.seed), table.capacity);
 }
 
 // Returns the key's head, or kNoNode. An erased key keeps its head, with a total of zero, until the

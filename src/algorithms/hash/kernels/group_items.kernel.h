@@ -30,7 +30,7 @@ FUNCTION void kernel_main(Launch launch, UpdateSlotsArgs args) {
   probe.args = args;
   probe.key = key_of_item(args.table, args.items, item);
   store(args.groups, item,
-        claim_slot(args.claims, args.claim_mask, probe, hash_key(probe.key),
+        claim_slot(args.claims, args.claim_mask, probe, hash_key(probe.key, args.table.seed),
                    number_of_item(args, item)));
 }
 

@@ -12,7 +12,7 @@ struct TableMemory {
   u32 capacity;  // Slots or nodes; a multiple of `kSlotsPerWord`.
   u32 key_words;
   u32 value_words;
-  u32 padding;
+  u32 seed;
 };
 
 const u32 kSlotsPerWord = 32u;

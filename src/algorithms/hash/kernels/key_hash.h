@@ -14,7 +14,9 @@ FUNCTION u32 mix_bits(u32 bits) {
 }
 
 // Only 32-bit multiplies, which every vector unit has. A 32-bit key costs one mix.
-FUNCTION u32 hash_key(u64 key) { return mix_bits(u32(key) ^ mix_bits(u32(key >> 32))); }
+FUNCTION u32 hash_key(u64 key, u32 seed) {
+  return mix_bits(u32(key) ^ mix_bits(u32(key >> 32) ^ seed));
+}
 
 // Maps a hash to its home slot by multiply and shift. Any capacity works, and slot order follows
 // hash order, so growing a table is one sequential pass.

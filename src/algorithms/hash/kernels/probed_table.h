@@ -59,7 +59,7 @@ FUNCTION u64 value_in(TableMemory table, u32 slot) {
 // first free slot of the probe sequence, so a live copy never follows a tombstone of the same key.
 // The load factor guarantees an unused slot, which ends the loop.
 FUNCTION u32 first_slot_with(TableMemory table, u64 key) {
-  u32 slot = home_of(hash_key(key), table.capacity);
+  u32 slot = home_of(hash_key(key, table.seed), table.capacity);
   for (bool searching = true; searching;) {
     if (!is_used(table, slot)) slot = kNoSlot;
     searching = slot != kNoSlot && key_in(table, slot) != key;
@@ -75,7 +75,7 @@ FUNCTION u32 live_slot_with(TableMemory table, u64 key) {
 
 // Inserts without comparing keys, so the key must be absent and no other lane may insert it.
 FUNCTION void add_new_key(TableMemory table, u64 key, u64 value) {
-  u32 slot = home_of(hash_key(key), table.capacity);
+  u32 slot = home_of(hash_key(key, table.seed), table.capacity);
   while ((atomic_or(table.words, live_word(slot), slot_bit(slot)) & slot_bit(slot)) != 0u) {
     slot = slot_after(table, slot);
   }

@@ -1,6 +1,7 @@
 // The views under real threads, with both kinds of host atomics. It is built with ThreadSanitizer.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <barrier>
 #include <functional>
@@ -66,9 +67,9 @@ struct Tables {
   using SetView = HashSetView<Key, Yielding<Atomics>>;
   using MultimapView = HashMultimapView<Key, Value, Yielding<Atomics>>;
 
-  MapView map(std::size_t slot_count) {
+  MapView map(std::size_t slot_count, std::uint64_t seed = 0) {
     map_slots.resize(slot_count);
-    return {map_slots.data(), slot_count};
+    return {map_slots.data(), slot_count, seed};
   }
   SetView set(std::size_t slot_count) {
     set_slots.resize(slot_count);
@@ -103,7 +104,7 @@ TYPED_TEST_SUITE(Views, Variants);
 TYPED_TEST(Views, RandomCallsMatchAStandardMap) {
   using Key = typename TypeParam::Key;
   using Value = typename TypeParam::Value;
-  const auto view = this->tables.map(24);
+  const auto view = this->tables.map(24, 0x5EED5EED5EED5EED);
   std::unordered_map<Key, Value> expected;
   std::mt19937 random(1);
   for (int call = 0; call < 20'000; ++call) {
@@ -236,6 +237,44 @@ TYPED_TEST(Views, AMultimapsErasesCountEachValueOnce) {
   });
   view.for_each([&](auto, auto) { ++erased; });
   EXPECT_EQ(erased, kThreads * 3000);
+}
+
+TEST(SeededViews, SpreadKeysThatCollideWithoutASeed) {
+  constexpr std::size_t kSlots = 1024;
+  std::vector<std::uint64_t> keys;
+  for (std::uint64_t key = 1; keys.size() < 200; ++key) {
+    if (detail::view_home(key, 0, kSlots) == 0) keys.push_back(key);
+  }
+  static std::size_t loads = 0;
+  struct Counting : NativeAtomics {
+    static std::uint64_t load(const std::uint64_t* word) {
+      ++loads;
+      return *word;
+    }
+  };
+  const auto loads_with = [&](auto... seed) {
+    using View = HashSetView<std::uint64_t, Counting>;
+    std::vector<View::Slot> slots(kSlots);
+    const View view(slots.data(), kSlots, seed...);
+    loads = 0;
+    for (const std::uint64_t key : keys) EXPECT_EQ(view.insert(key), Insertion::Added);
+    return loads;
+  };
+  const auto buckets_used_with = [&](auto... seed) {
+    using View = HashMultimapView<std::uint64_t, int>;
+    std::vector<std::uint32_t> buckets(kSlots);
+    std::vector<View::Node> nodes(keys.size());
+    std::uint64_t taken = 0;
+    const View view(buckets.data(), kSlots, nodes.data(), nodes.size(), &taken, seed...);
+    for (const std::uint64_t key : keys) view.insert(key, 0);
+    for (const std::uint64_t key : keys) EXPECT_EQ(view.count(key), 1u);
+    return std::count_if(buckets.begin(), buckets.end(), [](auto link) { return link != 0; });
+  };
+  constexpr std::uint64_t kSeed = 0x5EED5EED5EED5EED;
+  EXPECT_GT(loads_with(), 50 * keys.size());
+  EXPECT_LT(loads_with(kSeed), 3 * keys.size());
+  EXPECT_EQ(buckets_used_with(), 1);
+  EXPECT_GT(buckets_used_with(kSeed), 150);
 }
 
 // Run by name, to show that the sanitizer reports a race.
