@@ -1,5 +1,6 @@
-// Usage: hash_bench [PEER]...
-// The hash tables on the CPU, beside the named peers or all that are installed.
+// Usage: hash_bench [PEER... | alone]
+// The hash tables on the CPU, beside the named peers or all that are installed. `alone` runs only
+// the rows that have no peer.
 #include <fmt/format.h>
 #include <oneapi/tbb/global_control.h>
 
@@ -7,63 +8,13 @@
 #include <random>
 #include <set>
 
-#include "hash_peers.h"
-#include "lockstep/lockstep.h"
-#include "seed.h"
+#include "algorithms/hash/kernels/key_hash.h"
+#include "hash_inputs.h"
+#include "hash_scaling.h"
 #include "side_by_side.h"
 
 namespace lockstep::bench {
 namespace {
-
-constexpr std::size_t kItems = std::size_t{16} << 20;
-constexpr std::size_t kGroups = std::size_t{1} << 20;
-constexpr int kRounds = 5;
-
-using Keys = std::vector<u32>;
-using Table = HashMap<u32, u32>;
-
-Keys random_keys(std::size_t count, u64 distinct, u32 stream) {
-  auto random = seeded<std::mt19937>(stream);
-  Keys keys(count);
-  // An odd multiplier scatters them without merging any.
-  for (u32& key : keys) key = static_cast<u32>(random() * distinct >> 32) * 0x2C1B3C6Du;
-  return keys;
-}
-
-Keys shuffled(Keys keys, u32 stream) {
-  std::ranges::shuffle(keys, seeded(stream));
-  return keys;
-}
-
-// A value depends on its key alone, so that peers which ignore order still agree.
-Keys values_for(const Keys& keys) {
-  Keys values = keys;
-  for (u32& value : values) value = ~value;
-  return values;
-}
-
-template <class Items>
-u64 digest(const Items& items, u64 sum = 0) {
-  for (const u32 item : items) sum = sum * 31 + item;
-  return sum;
-}
-
-struct Inputs {
-  Keys keys = random_keys(kItems, u64{1} << 32, 1);
-  Keys values = values_for(keys);
-  Keys sought = shuffled(keys, 2);
-  Keys groups = random_keys(kItems, kGroups, 3);
-  Keys some_groups = random_keys(kGroups, kGroups, 4);
-  Keys left = random_keys(kItems, kItems, 5);
-  Keys right = random_keys(kItems, kItems, 6);
-};
-
-// A virtual machine may have handed its free pages back to its host, and fetching them again takes
-// up to a hundred times as long as clearing them. Every contender gets pages that were just used.
-void warm_free_pages() {
-  const runtime::HostPages pages(std::size_t{1} << 30);
-  by_position(pages.size() >> 12, [&](u32, std::size_t page) { pages.data<u8>()[page << 12] = 1; });
-}
 
 class Results {
  public:
@@ -256,22 +207,27 @@ void run_round(const Device& device, const Inputs& in, const std::string& name, 
   join("Join 16M with 16M", in.left, in.right);
 }
 
-// Inserts, finds and erases keys that are `step` apart, or random for a step of zero.
+// Inserts, finds and erases the keys `key_at(i)`.
 template <class Key>
-Contender whole_cycle(const Device& device, u64 step) {
-  auto keys = std::make_shared<std::vector<Key>>(kItems);
-  auto random = seeded(7);
-  for (std::size_t i = 0; i < kItems; ++i) {
-    (*keys)[i] = static_cast<Key>(step != 0 ? i * step : random());
-  }
-  auto found = std::make_shared<std::vector<u8>>(kItems);
+Contender whole_cycle(const Device& device, std::size_t count,
+                      const std::function<u64(u64)>& key_at) {
+  auto keys = std::make_shared<std::vector<Key>>(count);
+  for (std::size_t i = 0; i < count; ++i) (*keys)[i] = static_cast<Key>(key_at(i));
+  auto found = std::make_shared<std::vector<u8>>(count);
   return {[=] {
-            HashMap<Key, Key> map(device, kItems);
+            HashMap<Key, Key> map(device, count);
             map.insert(*keys, *keys);
             map.contains(*keys, *found);
             map.erase(*keys);
           },
           warm_free_pages};
+}
+
+// Keys that are `step` apart, or random for a step of zero.
+template <class Key>
+Contender whole_cycle(const Device& device, u64 step, std::size_t count = kItems) {
+  auto random = seeded(7);
+  return whole_cycle<Key>(device, count, [&](u64 i) { return step != 0 ? i * step : random(); });
 }
 
 void print_patterns(const Device& device) {
@@ -284,6 +240,12 @@ void print_patterns(const Device& device) {
     fmt::print("  {}: sequential {:.2f}, multiples of 2^20 {:.2f}\n", row == 0 ? "u32" : "u64",
                seconds[row + 1] / seconds[row], seconds[row + 2] / seconds[row]);
   }
+  const auto colliding = [](u64 i) { return i << 32 | kernels::mix_bits(static_cast<u32>(i)); };
+  const std::vector<double> million = median_seconds(
+      {whole_cycle<u64>(device, 0, kGroups), whole_cycle<u64>(device, kGroups, colliding)},
+      kRounds);
+  fmt::print("  1M u64 keys that share one hash without the seed: {:.2f}\n",
+             million[1] / million[0]);
 }
 
 void print_memory(const Device& device, const Inputs& in) {
@@ -303,7 +265,7 @@ void print_memory(const Device& device, const Inputs& in) {
              bytes_an_entry(reserved), most);
 }
 
-bool run_all(const std::set<std::string>& wanted) {
+bool compare_with_peers(const Inputs& inputs, const std::set<std::string>& wanted) {
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, kThreads);
   const Device device = Device::open("cpu", {.threads = kThreads});
   std::vector<std::string> peers;
@@ -314,7 +276,6 @@ bool run_all(const std::set<std::string>& wanted) {
     throw std::runtime_error("the peers are Boost, Abseil, libcuckoo and oneTBB, where installed");
   }
 
-  const Inputs inputs;
   Results results;
   for (int round = 0; round < kRounds; ++round) {
     run_round<Ours>(device, inputs, "Lockstep", results);
@@ -326,7 +287,14 @@ bool run_all(const std::set<std::string>& wanted) {
       run_round<Theirs<Peer>>(device, inputs, name, results);
     });
   }
-  const bool agree = results.print(peers, {{"Insert", 6}, {"Find", 5}, {"Erase", 5}});
+  return results.print(peers, {{"Insert", 6}, {"Find", 6}, {"Erase", 6}});
+}
+
+bool run_all(const std::set<std::string>& wanted) {
+  const Inputs inputs;
+  const bool agree = wanted == std::set<std::string>{"alone"} || compare_with_peers(inputs, wanted);
+  print_scaling(inputs);
+  const Device device = Device::open("cpu", {.threads = kThreads});
   print_patterns(device);
   print_memory(device, inputs);
   return agree;

@@ -24,7 +24,26 @@ import lockstep
 
 SIZE = 1 << 24
 DISTINCT = 1 << 20
+GROUPED_ROWS = 10_000_000
 ROUNDS = 7
+
+# The number of keys to draw from, and whether by Zipf's law.
+GROUP_BYS = {
+    "4": (4, False),
+    "100": (100, False),
+    "10,000": (10_000, False),
+    "1M": (1_000_000, False),
+    "10M": (10_000_000, False),
+    "Zipf": (1_000_000, True),
+}
+# The right side's size, how often each of its keys occurs, and the share of left keys that match.
+JOINS = {
+    "1,000": (1000, 1, 1.0),
+    "1M": (DISTINCT, 1, 1.0),
+    "16M": (SIZE, 1, 1.0),
+    "repeats": (DISTINCT, 2, 1.0),
+    "1%": (DISTINCT, 1, 0.01),
+}
 
 Array = NDArray[Any]
 Random = np.random.Generator
@@ -54,7 +73,7 @@ def sorted_columns(result: Any) -> Array:
     else:
         table = result.to_arrow() if isinstance(result, pl.DataFrame) else result
         columns = [column.cast("int64").to_numpy() for column in table.columns]
-    order = np.argsort(columns[0])
+    order = np.lexsort(columns[::-1])
     return np.stack([column[order] for column in columns])
 
 
@@ -107,9 +126,14 @@ def top_k_row(dtype: str, random: Random) -> Row:
     )
 
 
-def group_by_row(dtype: str, random: Random) -> Row:
-    keys = distinct_keys(dtype, DISTINCT, random)[random.integers(0, DISTINCT, SIZE)]
-    values = random.integers(0, 1000, SIZE).astype(dtype)
+def group_by_row(dtype: str, groups: int, is_zipf: bool, random: Random) -> Row:
+    """With Zipf keys, the key of rank r has a share in proportion to 1 / r, nearly."""
+    if is_zipf:
+        ranks = (groups ** random.random(GROUPED_ROWS)).astype(np.int64) - 1
+    else:
+        ranks = random.integers(0, groups, GROUPED_ROWS)
+    keys = distinct_keys(dtype, groups, random)[ranks]
+    values = random.integers(0, 100, GROUPED_ROWS).astype(dtype)
     frame = pl.DataFrame({"key": keys, "value": values})
     connection = database(items=frame)
     query = "SELECT key, sum(value)::BIGINT FROM items GROUP BY key"
@@ -123,10 +147,16 @@ def group_by_row(dtype: str, random: Random) -> Row:
     )
 
 
-def join_row(dtype: str, right_size: int, random: Random) -> Row:
-    """Each left key matches one right key."""
-    right = distinct_keys(dtype, right_size, random)
-    left = right[random.integers(0, right_size, SIZE)]
+def join_row(dtype: str, right_size: int, repeats: int, matching: float, random: Random) -> Row:
+    """A share `matching` of the left keys have `repeats` right keys each, and the rest none."""
+    present = right_size // repeats
+    universe = distinct_keys(dtype, present + (DISTINCT if matching < 1 else 0), random)
+    right = random.permutation(np.tile(universe[:present], repeats))
+    ranks = random.integers(0, present, SIZE)
+    if matching < 1:
+        missing = present + random.integers(0, DISTINCT, SIZE)
+        ranks = np.where(random.random(SIZE) < matching, ranks, missing)
+    left = universe[ranks]
     lefts = pl.DataFrame({"key": left}).with_row_index("i")
     rights = pl.DataFrame({"key": right}).with_row_index("j")
     connection = database(lefts=lefts, rights=rights)
@@ -149,10 +179,12 @@ def rows() -> Iterator[tuple[str, float | None, Callable[[Random], Row]]]:
     for dtype in ("uint32", "float32"):
         yield f"top_k {dtype}", 3, functools.partial(top_k_row, dtype)
     for dtype in ("uint32", "int64"):
-        yield f"group_by {dtype}", 1.5, functools.partial(group_by_row, dtype)
+        for name, (groups, is_zipf) in GROUP_BYS.items():
+            make = functools.partial(group_by_row, dtype, groups, is_zipf)
+            yield f"group_by {dtype} {name}", 1.5, make
     for dtype in ("uint32", "int64"):
-        yield f"join 1M {dtype}", 1.5, functools.partial(join_row, dtype, DISTINCT)
-        yield f"join 16M {dtype}", 1.5, functools.partial(join_row, dtype, SIZE)
+        for name, shape in JOINS.items():
+            yield f"join {dtype} {name}", 2, functools.partial(join_row, dtype, *shape)
 
 
 def median_seconds(row: Row) -> dict[str, float]:
@@ -186,7 +218,7 @@ def main() -> None:
         ratio = min(s for peer, s in seconds.items() if peer != "Lockstep") / seconds["Lockstep"]
         verdict = f"target {target}, {'met' if ratio >= target else 'MISSED'}" if target else ""
         each = ", ".join(f"{contender} {1000 * s:.1f}" for contender, s in seconds.items())
-        print(f"{name:16} {ratio:5.2f}x  {verdict:19} ms: {each}", flush=True)
+        print(f"{name:22} {ratio:5.2f}x  {verdict:19} ms: {each}", flush=True)
 
 
 if __name__ == "__main__":
