@@ -15,6 +15,7 @@ constexpr std::size_t kCacheSlotsPerKey = 16;
 struct KeySample {
   std::size_t distinct;  // An estimate for the whole input, which skew makes too low.
   std::size_t hottest;   // The most rows with one key, out of `kBlockItems`.
+  std::size_t singles;   // The rows whose key occurs once, likewise.
 };
 
 template <class Key>
@@ -43,7 +44,7 @@ KeySample sample_keys(std::span<const Key> keys) {
   // Anne Chao's estimator, from the keys seen once and twice.
   const std::size_t once = at_least[1] - at_least[2];
   const std::size_t twice = at_least[2] - at_least[3];
-  return {at_least[1] + once * once / (2 * (twice + 1)), hottest};
+  return {at_least[1] + once * once / (2 * (twice + 1)), hottest, once};
 }
 
 // Zero if a cache would not pay.
@@ -52,7 +53,9 @@ std::size_t cache_slots_for(std::span<const Key> keys, std::size_t threads) {
   if (keys.size() < kLeastCombinedRows) return 0;
   const KeySample sample = sample_keys(keys);
   const std::size_t most = std::min(kMostCacheSlots, std::bit_floor(keys.size() / 8));
-  if (sample.distinct <= most / 4) {
+  // A long tail behind hot keys misses often. That pays only where the hot keys unbalance threads.
+  const bool has_long_tail = sample.hottest > kBlockItems / 100 && sample.singles > kBlockItems / 4;
+  if (sample.distinct <= most / 4 && (threads > 2 || !has_long_tail)) {
     return std::clamp(std::bit_ceil(kCacheSlotsPerKey * sample.distinct), kLeastCacheSlots, most);
   }
   const bool overloads_a_thread = sample.hottest * threads > kBlockItems;
