@@ -27,13 +27,14 @@ def flags():
     cpu = Lockstep("cpu")
     names = re.findall(r"^  (\w+)", cpu("--help").stdout.decode(), re.MULTILINE)
     assert {"find", "quality", "selftest"} <= set(names)
-    helps = {name: cpu(name, "--help").stdout.decode() for name in names}
-    return {
-        name: set(
-            ",".join(re.findall(r"^  (-\S+)", text.replace("-h,--help", "--help"), re.M)).split(",")
-        )
-        for name, text in helps.items()
-    }
+
+    def flags_in(text):
+        """CLI11 lays out its help differently from 2.5 on."""
+        text = re.sub(r"-h, *--help", "--help", text)
+        rows = re.findall(r"^ {2,10}(-[-\w]+(?:, *-[-\w]+)*)", text, re.MULTILINE)
+        return set(re.findall(r"[-\w]+", " ".join(rows)))
+
+    return {name: flags_in(cpu(name, "--help").stdout.decode()) for name in names}
 
 
 def test_man_shows_every_flag_without_a_warning(cpu, flags):
