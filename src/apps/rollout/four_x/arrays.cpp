@@ -1,5 +1,7 @@
 // Combat and fauna over arrays, by the same functions as within a game.
 
+#include <algorithm>
+
 #include "apps/rollout/four_x/on_host.h"
 // After the host's adapter.
 #include "apps/rollout/four_x/kernels/array_items.h"

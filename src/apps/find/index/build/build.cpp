@@ -1,5 +1,6 @@
 // The entry points that write index files.
 
+#include <algorithm>
 #include <filesystem>
 
 #include "apps/find/index/build/collector.h"
