@@ -11,6 +11,8 @@
 
 namespace lockstep {
 
+class Column;
+
 namespace runtime {
 struct BufferStorage;
 }
@@ -38,6 +40,7 @@ class RawBuffer {
   std::size_t size() const noexcept { return size_; }
 
  protected:
+  RawBuffer() = default;
   RawBuffer(const Device& device, std::size_t size, std::size_t element_bytes);
   RawBuffer(const Device& device, void* memory, std::size_t size, std::size_t element_bytes);
   RawBuffer(const Device& device, VulkanBuffer memory, std::size_t size, std::size_t element_bytes);
@@ -48,9 +51,10 @@ class RawBuffer {
 
  private:
   friend struct runtime::Access;
+  friend class lockstep::Column;
 
   std::shared_ptr<runtime::BufferStorage> storage_;
-  std::size_t size_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace detail
@@ -94,6 +98,9 @@ class Buffer : public detail::RawBuffer {
   }
 
  private:
+  friend class Column;
+
+  Buffer() = default;
   Buffer(const Device& device, T* memory, std::size_t size)
       : RawBuffer(device, memory, size, sizeof(T)) {}
   Buffer(const Device& device, VulkanBuffer memory, std::size_t size)

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "lockstep/aggregate.h"
 #include "lockstep/batch.h"
 #include "lockstep/buffer.h"
+#include "lockstep/column.h"
 #include "lockstep/copy.h"
 #include "lockstep/dedup.h"
 #include "lockstep/device.h"
@@ -15,6 +17,7 @@
 #include "lockstep/interop.h"
 #include "lockstep/lines.h"
 #include "lockstep/quality.h"
+#include "lockstep/relational.h"
 #include "lockstep/rollout.h"
 #include "lockstep/scan.h"
 #include "lockstep/sort.h"

@@ -11,7 +11,7 @@ namespace lockstep::runtime {
 
 struct BufferStorage {
   std::shared_ptr<Context> context;
-  std::unique_ptr<Memory> memory;
+  std::shared_ptr<Memory> memory;
   std::size_t element_bytes;
 };
 

@@ -1,12 +1,13 @@
 #include "apps/find/index/build/path_sorter.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "algorithms/sort/strings.h"
 #include "apps/find/index/format/format.h"
 #include "lockstep/dedup.h"
 #include "lockstep/sort.h"
 #include "runtime/access.h"
-#include "runtime/cpu/parallel.h"
 
 namespace lockstep::indexing {
 namespace {
@@ -15,67 +16,26 @@ using finding::PathKind;
 
 constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
 constexpr std::size_t kKeysAhead = 32;
-// A group this small is finished by comparing.
-constexpr u32 kSmallGroup = 8;
 
-// Paths that are equal in the bytes sorted so far, as a range of the order.
-struct Group {
-  u32 begin;
-  u32 end;
-};
+// NUL-terminated strings, named by where they start, for `sorting::sort_strings`.
+struct TerminatedStrings {
+  const char* text;
 
-// The next eight bytes of a NUL-terminated string, as a number that sorts like them.
-u64 key_at(const char* text) {
-  constexpr u64 kOnes = 0x0101010101010101;
-  const auto word = read_as<u64>(text);
-  const u64 nuls = (word - kOnes) & ~word & (0x80 * kOnes);
-  return __builtin_bswap64(word & ((nuls & -nuls) - 1));
-}
-
-// Sorts `starts` by the strings of `text` there, eight bytes a round, each group on its own.
-void sort_strings(const Device& device, const char* text, std::vector<u32>& starts) {
-  std::vector<Group> groups = {{0, static_cast<u32>(starts.size())}};
-  std::vector<u64> keys;
-  std::vector<u32> values;
-  std::vector<u32> offsets;
-  for (const char* rests = text; !groups.empty(); rests += sizeof(u64)) {
-    values.clear();
-    offsets = {0};
-    for (const Group group : groups) {
-      values.insert(values.end(), starts.begin() + group.begin, starts.begin() + group.end);
-      offsets.push_back(static_cast<u32>(values.size()));
-    }
-    keys.resize(values.size());
-    runtime::Access::chooser(device).threads().run([&] {
-      runtime::parallel_for_ranges(values.size(), 4096, [&](std::size_t begin, std::size_t end) {
-        for (std::size_t i = begin; i < end; ++i) {
-          if (i + kKeysAhead < values.size()) __builtin_prefetch(rests + values[i + kKeysAhead]);
-          keys[i] = key_at(rests + values[i]);
-        }
-      });
-    });
-    sort_pairs(device, std::span(keys), std::span(values), {.segments = Segments::at(offsets)});
-
-    std::vector<Group> still_equal;
-    for (std::size_t g = 0; g < groups.size(); ++g) {
-      const u32 shift = groups[g].begin - offsets[g];
-      for (u32 begin = offsets[g], end = begin; begin < offsets[g + 1]; begin = end) {
-        while (end < offsets[g + 1] && keys[end] == keys[begin]) ++end;
-        const bool have_ended = (keys[begin] & 0xFF) == 0;
-        if (have_ended || end - begin == 1) continue;
-        if (end - begin > kSmallGroup) {
-          still_equal.push_back({begin + shift, end + shift});
-        } else {
-          std::sort(values.begin() + begin, values.begin() + end,
-                    [&](u32 a, u32 b) { return std::strcmp(rests + a, rests + b) < 0; });
-        }
-      }
-      std::copy(values.begin() + offsets[g], values.begin() + offsets[g + 1],
-                starts.begin() + groups[g].begin);
-    }
-    groups = std::move(still_equal);
+  const char* rest(u32 start, std::size_t round) const {
+    return text + start + sizeof(u64) * round;
   }
-}
+  void prefetch(u32 start, std::size_t round) const { __builtin_prefetch(rest(start, round)); }
+  u64 key(u32 start, std::size_t round) const {
+    constexpr u64 kOnes = 0x0101010101010101;
+    const auto word = read_as<u64>(rest(start, round));
+    const u64 nuls = (word - kOnes) & ~word & (0x80 * kOnes);
+    return __builtin_bswap64(word & ((nuls & -nuls) - 1));
+  }
+  static bool is_last(u64 key) { return (key & 0xFF) == 0; }
+  bool less(u32 a, u32 b, std::size_t round) const {
+    return std::strcmp(rest(a, round), rest(b, round)) < 0;
+  }
+};
 
 }  // namespace
 
@@ -145,7 +105,11 @@ void PathSorter::sort_strays() {
   strays_.clear();
   {
     const runtime::StageTimer timer(runtime::Access::chooser(device_).counters(), "sort");
-    sort_strings(device_, distinct, starts);
+    sorting::sort_strings(
+        TerminatedStrings{distinct}, starts, runtime::Access::chooser(device_).threads(),
+        [&](std::span<u64> keys, std::span<u32> values, std::span<const u32> offsets) {
+          sort_pairs(device_, keys, values, {.segments = Segments::at(offsets)});
+        });
   }
 
   Run& run = runs_.emplace_back();
