@@ -129,8 +129,8 @@ lockstep_add_suites(lavapipe-4.slow_suites lavapipe:4 ${slow_suites})
 
 # Every run above takes each operation's default variant.
 set(other_variants
-    LOCKSTEP_VARIANTS=sort=ballot,top_k=radix,top_k_rows=sort,scan=two_pass,select=two_pass)
-set(suites_with_variants "Sort*:TopK*:Scan*:Select*:Batch*")
+    LOCKSTEP_VARIANTS=sort=ballot,top_k=radix,top_k_rows=sort,scan=two_pass,select=two_pass,insert=direct)
+set(suites_with_variants "Sort*:TopK*:Scan*:Select*:Batch*:Hash*.*LargeInserts*")
 lockstep_add_suites(simulator-64.other_variants simulator:64 ${suites_with_variants} ${other_variants})
 lockstep_add_suites(lavapipe-8.other_variants lavapipe:8 ${suites_with_variants} ${other_variants})
 

@@ -155,7 +155,7 @@ void in_one_batch(const Device& device, Answer& answer) {
 }  // namespace
 
 std::vector<Check> table_checks() {
-  return {{"hash map", maps, 0x1edf54e2d7b9c575},
+  return {{"hash map", maps, 0x1edf54e2d7b9c575, true},
           {"hash map: group-by", groups, 0xc0941666283575a3},
           {"hash set", sets, 0x544cc7344d16603b},
           {"hash multimap", multimaps, 0x5d4cb1eff00ed233},

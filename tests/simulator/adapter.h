@@ -84,6 +84,10 @@ inline u32 shared_atomic_max(simulator::SharedCell<u32> cell, u32 v) {
 inline u32 shared_atomic_or(simulator::SharedCell<u32> cell, u32 v) {
   return cell.update_atomically([v](u32 old) { return old | v; });
 }
+inline u32 shared_atomic_compare_swap(simulator::SharedCell<u32> cell, u32 expected, u32 desired) {
+  return cell.update_atomically([=](u32 old) { return old == expected ? desired : old; });
+}
+inline u32 shared_atomic_load(simulator::SharedCell<u32> cell) { return cell.load_atomically(); }
 
 // Workgroups run one at a time, so plain accesses will do.
 inline u32 atomic_load(U32Ptr p, u32 i, Site site = {}) { return load(p, i, site); }

@@ -42,6 +42,7 @@ struct SharedState {
   Touchers reads;
   Touchers writes;
   Touchers atomics;
+  Touchers atomic_loads;
 };
 
 // An index and the line that uses it, since `operator[]` can have no default argument.
@@ -70,7 +71,7 @@ class SharedCell {
 
   SharedCell& operator=(T value) {
     refuse_race(state_.writes, state_.atomics);
-    refuse_race(state_.reads, state_.reads);
+    refuse_race(state_.reads, state_.atomic_loads);
     state_.writes.add_running_lane();
     count(Touch::Write);
     state_.value = value;
@@ -94,6 +95,14 @@ class SharedCell {
     count(Touch::Atomic);
     state_.value = update(old);
     return old;
+  }
+
+  // It races only with plain writes, and costs what a plain read does.
+  T load_atomically() {
+    refuse_race(state_.writes, state_.writes);
+    state_.atomic_loads.add_running_lane();
+    count(Touch::Read);
+    return current();
   }
 
  private:

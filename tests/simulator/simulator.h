@@ -35,6 +35,7 @@ struct Traffic {
   // Distinct 32-byte sectors in each wave-wide access, summed. Counted only while asked for,
   // because that is slower.
   u64 sectors = 0;
+  u64 random_accesses = 0;  // The runs of consecutive sectors among those.
   bool count_sectors = false;
 
   // Counted only while asked for, too.

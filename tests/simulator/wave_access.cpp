@@ -66,7 +66,11 @@ void count_wave_access(Space space, Touch touch, u32 bytes, std::span<const u64>
   Traffic& totals = traffic();
   LaneValues room;
   if (space == Space::Global && totals.count_sectors) {
-    totals.sectors += distinct_units(addresses, kSectorBytes, room).size();
+    const std::span<const u64> sectors = distinct_units(addresses, kSectorBytes, room);
+    totals.sectors += sectors.size();
+    totals.random_accesses += std::ranges::count_if(sectors, [&](u64 sector) {
+      return std::ranges::find(sectors, sector - 1) == sectors.end();
+    });
   }
   if (!totals.count_conflicts || (space == Space::Global && touch != Touch::Atomic)) return;
 

@@ -68,8 +68,8 @@ def plain_loads(ptx):
     """The adapter gives read-only loads `.nc` and writable ones `.ca`; any other went round it."""
     loads = re.findall(r"^\s*(?:@\S+\s+)?(ld\.\S+)", Path(ptx).read_text(), re.MULTILINE)
     allowed = ("ld.global.nc.", "ld.global.ca.", "ld.param.", "ld.shared.", "ld.const.")
-    atomic = "ld.relaxed.gpu.global."
-    return [load for load in loads if not load.startswith((*allowed, atomic))]
+    atomic = ("ld.relaxed.gpu.global.", "ld.volatile.shared.")
+    return [load for load in loads if not load.startswith((*allowed, *atomic))]
 
 
 def cuda_resources(ptx, architecture):

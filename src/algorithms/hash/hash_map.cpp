@@ -1,7 +1,6 @@
 // The entry points of HashMap and HashSet.
 #include "lockstep/hash_map.h"
 
-#include "algorithms/copy/widen.h"
 #include "algorithms/hash/call.h"
 #include "runtime/errors.h"
 
@@ -19,15 +18,7 @@ void update(hashing::Table& table, Batch* batch, TableArray keys, TableArray val
   items.values = call.input(values, "values", items.count.bound);
   items.has_narrow_values =
       values.element_bytes != 0 && values.element_bytes < table.shape().value_bytes;
-  call.run([&] {
-    if (items.has_narrow_values && !call.recorder().on_cpu()) {
-      const runtime::Region wide = call.scratch(items.count.bound * sizeof(u64));
-      copying::record_widen(call.recorder(), items.values, wide, items.count,
-                            rule.signed_values != 0);
-      items = {items.keys, wide, items.count};
-    }
-    static_cast<hashing::Map&>(table).record_update(call.recorder(), items, rule);
-  });
+  call.run([&] { static_cast<hashing::Map&>(table).record_update(call.recorder(), items, rule); });
 }
 
 u32 rule_kind(Reduction reduction) {

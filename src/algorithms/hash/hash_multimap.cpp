@@ -1,11 +1,10 @@
-// The entry points of HashMultimap, and the join that stands on it.
+// The entry points of HashMultimap, and of the join.
 #include "lockstep/hash_multimap.h"
 
 #include <cstring>
 
 #include "algorithms/copy/widen.h"
 #include "algorithms/hash/call.h"
-#include "algorithms/hash/gpu/chains.h"
 #include "algorithms/scan/gpu/scan.h"
 #include "runtime/choice/host_call.h"
 #include "runtime/errors.h"
@@ -69,13 +68,8 @@ std::shared_ptr<const Matcher> record_index(Call& call, Items items, std::size_t
                                             std::size_t index_bytes) {
   Recorder& recorder = call.recorder();
   if (recorder.on_cpu()) return record_cpu_join_table(recorder, items, key_bytes, index_bytes);
-  const hashing::TableSpec spec{{key_bytes, sizeof(u32), false}, items.count.bound, kMaxCount};
-  const std::size_t room = spec.expected_size;
-  const auto chains = std::make_shared<hashing::GpuChains>(
-      call.scratch(hashing::GpuChains::bytes_for(spec.shape, room)), spec.shape, room);
-  chains->record_clear(recorder);
-  chains->record_insert(recorder, items, spec.limit);
-  return chains;
+  return record_gpu_join_table(recorder, items, key_bytes,
+                               [&](std::size_t bytes) { return call.scratch(bytes); });
 }
 
 // About 15 ns of one core for each key.

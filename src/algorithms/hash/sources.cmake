@@ -3,21 +3,29 @@ lockstep_add_unit(lockstep algorithms
 lockstep_add_unit(lockstep cpu_tables cpu/chains.cpp cpu/join.cpp cpu/map.cpp cpu/multimap.cpp)
 lockstep_add_unit(lockstep cpu_rows cpu/combine.cpp cpu/partition.cpp)
 lockstep_add_vector_sources(cpu/probing.cpp cpu/shards.cpp)
-lockstep_add_unit(lockstep gpu COLD gpu/chains.cpp gpu/map.cpp gpu/multimap.cpp gpu/table.cpp)
+lockstep_add_unit(lockstep gpu COLD
+  gpu/chains.cpp gpu/join.cpp gpu/map.cpp gpu/multimap.cpp gpu/table.cpp gpu/update.cpp)
 
 lockstep_add_kernels(lockstep hash
   KERNEL admit_entries kernels/admit_entries.kernel.h AdmitEntriesArgs
-  KERNEL commit_groups kernels/commit_groups.kernel.h UpdateSlotsArgs
+  KERNEL commit_groups kernels/commit_groups.kernel.h GroupSlotsArgs
+  KERNEL commit_parts kernels/commit_parts.kernel.h GroupPartsArgs
   KERNEL erase_heads kernels/erase_heads.kernel.h EraseKeysArgs
   KERNEL erase_slots kernels/erase_slots.kernel.h EraseKeysArgs
   KERNEL find_heads kernels/find_heads.kernel.h FindHeadsArgs
   KERNEL find_slots kernels/find_slots.kernel.h FindSlotsArgs
+  KERNEL gather_pairs kernels/gather_pairs.kernel.h GatherPairsArgs
   KERNEL gather_values kernels/gather_values.kernel.h GatherValuesArgs
-  KERNEL group_items kernels/group_items.kernel.h UpdateSlotsArgs
+  KERNEL group_parts kernels/group_parts.kernel.h GroupPartsArgs
+  KERNEL group_rows kernels/group_rows.kernel.h GroupRowsArgs
   KERNEL link_runs kernels/link_runs.kernel.h LinkRunsArgs
   KERNEL list_slots kernels/list_slots.kernel.h ListSlotsArgs
-  KERNEL locate_groups kernels/locate_groups.kernel.h UpdateSlotsArgs
+  KERNEL locate_groups kernels/locate_groups.kernel.h GroupSlotsArgs
+  KERNEL mark_runs kernels/mark_runs.kernel.h MarkRunsArgs
+  KERNEL merge_partials kernels/merge_partials.kernel.h GroupRowsArgs
   KERNEL move_slots kernels/move_slots.kernel.h MoveSlotsArgs
-  KERNEL max_low_words kernels/max_low_words.kernel.h UpdateSlotsArgs
+  KERNEL partition_rows kernels/partition_rows.kernel.h PartitionRowsArgs
+  KERNEL plan_join kernels/plan_join.kernel.h PlanJoinArgs
+  KERNEL probe_join kernels/probe_join.kernel.h ProbeJoinArgs
   KERNEL stage_pairs kernels/stage_pairs.kernel.h StagePairsArgs
   KERNEL total_offsets kernels/total_offsets.kernel.h TotalOffsetsArgs)

@@ -25,7 +25,7 @@ struct Items {
   runtime::Region keys;
   runtime::Region values;  // May be absent.
   runtime::DeviceCount count;
-  bool has_narrow_values = false;  // 32 bits each, for a CPU map of 64-bit values.
+  bool has_narrow_values = false;  // 32 bits each, for a map of 64-bit values.
 };
 
 // Where an export goes. The step reports `count`, and fails if that is above `capacity`.
@@ -122,6 +122,10 @@ std::shared_ptr<Multimap> make_gpu_multimap(runtime::Context& gpu, TableSpec spe
 std::shared_ptr<const Matcher> record_cpu_join_table(runtime::Recorder& recorder, Items items,
                                                      std::size_t key_bytes,
                                                      std::size_t index_bytes);
+// It gathers 32-bit indices. `persistent` gives scratch that lasts until they are gathered.
+std::shared_ptr<const Matcher> record_gpu_join_table(
+    runtime::Recorder& recorder, Items items, std::size_t key_bytes,
+    const std::function<runtime::Region(std::size_t)>& persistent);
 
 // The stable sort that puts a table's entries in ascending order of key.
 sorting::SortShape sort_by_key(TableShape shape);

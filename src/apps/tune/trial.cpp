@@ -23,6 +23,10 @@ std::vector<std::uint8_t> low_bits(std::span<const std::uint32_t> items) {
   return bits;
 }
 
+bool has_flags(Operation operation) {
+  return operation == Operation::Select || operation == Operation::Insert;
+}
+
 std::size_t result_count(Operation operation, std::size_t items) {
   if (operation == Operation::TopK) return kTopK;
   return operation == Operation::TopKRows ? items / kRowLength * kTopKOfARow : items;
@@ -41,9 +45,11 @@ Trial::Trial(const Device& device, Operation operation, std::span<const std::uin
     : operation_(operation),
       batch_(device),
       items_(device, items),
-      flags_(device, low_bits(items.first(operation == Operation::Select ? items.size() : 0))),
+      flags_(device, low_bits(items.first(has_flags(operation) ? items.size() : 0))),
       output_(device, result_count(operation, items.size())),
-      indices_or_count_(device, output_.size() < items.size() ? output_.size() : 1) {}
+      indices_or_count_(device, output_.size() < items.size() ? output_.size() : 1) {
+  if (operation == Operation::Insert) map_.emplace(device, items.size());
+}
 
 void Trial::record() {
   switch (operation_) {
@@ -58,6 +64,8 @@ void Trial::record() {
       return inclusive_scan(batch_, items_, output_);
     case Operation::Select:
       return select(batch_, items_, flags_, output_, indices_or_count_);
+    case Operation::Insert:
+      return map_->insert(batch_, items_, items_);
   }
 }
 
@@ -66,6 +74,7 @@ double Trial::run() {
     copy(batch_, items_, output_);
     batch_.run();
   }
+  if (map_) map_->clear();
   return seconds_of([&] {
     record();
     batch_.run();
@@ -79,6 +88,10 @@ std::vector<std::uint32_t> Trial::results() {
   output_.write(first);
   indices_or_count_.write(second);
   run();
+  if (map_) {
+    map_->find(batch_, items_, output_, flags_);
+    batch_.run();
+  }
   output_.read(first);
   indices_or_count_.read(second);
   return words;

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "lockstep/batch.h"
+#include "lockstep/hash_map.h"
 #include "runtime/choice/variants.h"
 
 namespace lockstep::tuning {
@@ -32,6 +34,7 @@ class Trial {
   Buffer<std::uint8_t> flags_;
   Buffer<std::uint32_t> output_;
   Buffer<std::uint32_t> indices_or_count_;
+  std::optional<HashMap<std::uint32_t, std::uint32_t>> map_;
 };
 
 }  // namespace lockstep::tuning

@@ -21,8 +21,8 @@ constexpr double kMostSeconds = 86'400;
 constexpr std::size_t kMostItems = std::size_t{1} << 24;
 // A copy must outgrow the largest caches.
 constexpr std::size_t kMostItemsToCopy = std::size_t{1} << 26;
-// An item takes up to 16 bytes, and most of the memory is left to other programs.
-constexpr std::size_t kMemoryPerItem = 64;
+// An item takes up to 80 bytes, in an insert, and most of the memory is left to other programs.
+constexpr std::size_t kMemoryPerItem = 192;
 // The transfers, and then each operation.
 constexpr double kSteps = 1 + runtime::kOperationNames.size();
 

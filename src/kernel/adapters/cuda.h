@@ -9,6 +9,8 @@
 #define shared_atomic_min(cell, value) atomicMin(&(cell), value)
 #define shared_atomic_max(cell, value) atomicMax(&(cell), value)
 #define shared_atomic_or(cell, value) atomicOr(&(cell), value)
+#define shared_atomic_compare_swap(cell, expected, desired) atomicCAS(&(cell), expected, desired)
+#define shared_atomic_load(cell) (*static_cast<volatile u32*>(&(cell)))
 
 // RESIDENT_GROUPS caps register use, so that this many workgroups fit on one multiprocessor.
 #ifdef RESIDENT_GROUPS

@@ -129,6 +129,9 @@ void atomic_store(U32Ptr p, u32 i, u32 v) {
 #define shared_atomic_min atomicMin
 #define shared_atomic_max atomicMax
 #define shared_atomic_or atomicOr
+#define shared_atomic_compare_swap atomicCompSwap
+#define shared_atomic_load(cell) \
+  atomicLoad(cell, gl_ScopeWorkgroup, gl_StorageSemanticsNone, gl_SemanticsRelaxed)
 
 u32 popcount(u32 value) { return u32(bitCount(value)); }
 u32 lowest_bit(u32 value) { return u32(findLSB(value)); }

@@ -10,10 +10,10 @@
 
 namespace lockstep::runtime {
 
-enum class Operation { Sort, TopK, TopKRows, Scan, Select };
+enum class Operation { Sort, TopK, TopKRows, Scan, Select, Insert };
 
-inline constexpr std::array<std::string_view, 5> kOperationNames = {"sort", "top_k", "top_k_rows",
-                                                                    "scan", "select"};
+inline constexpr std::array<std::string_view, 6> kOperationNames = {"sort", "top_k",  "top_k_rows",
+                                                                    "scan", "select", "insert"};
 
 enum class Variant {
   SortAtomic,
@@ -26,6 +26,8 @@ enum class Variant {
   ScanTwoPass,
   SelectOnePass,
   SelectTwoPass,
+  InsertPartition,
+  InsertDirect,
 };
 
 struct VariantInfo {
@@ -46,6 +48,8 @@ inline constexpr std::array kVariants = std::to_array<VariantInfo>({
     {Variant::ScanTwoPass, Operation::Scan, "two_pass"},
     {Variant::SelectOnePass, Operation::Select, "one_pass"},
     {Variant::SelectTwoPass, Operation::Select, "two_pass"},
+    {Variant::InsertPartition, Operation::Insert, "partition"},
+    {Variant::InsertDirect, Operation::Insert, "direct"},
 });
 
 constexpr std::string_view name_of(Operation operation) {

@@ -56,7 +56,7 @@ FUNCTION bool equals_item(ProbeKey probe, u32 number) {
 
 DIALECT_END
 
-#include "algorithms/hash/kernels/claim_slot.h"
+#include "algorithms/dedup/kernels/claim_slot.h"
 
 DIALECT_BEGIN
 

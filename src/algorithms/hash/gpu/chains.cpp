@@ -11,13 +11,11 @@ using kernels::kGroupSize;
 using runtime::Recorder;
 using runtime::Region;
 
-u32 nodes_for(std::size_t room) {
-  return static_cast<u32>(runtime::round_up(room + 1, kernels::kSlotsPerWord));
-}
+// Keeps each of the arrays aligned to a cache line.
+constexpr std::size_t kNodeGranule = 32;
 
-void record_offsets(Recorder& recorder, Region counts, std::size_t size, Region offsets) {
-  scanning::record_scan(recorder, {counts, runtime::known_count(size), sizeof(u32)},
-                        scanning::kExclusiveSum, offsets);
+u32 nodes_for(std::size_t room) {
+  return static_cast<u32>(runtime::round_up(room + 1, kNodeGranule));
 }
 
 }  // namespace
@@ -72,8 +70,9 @@ void GpuChains::record_find(Recorder& recorder, Items items, Region heads, Regio
 
 void GpuChains::record_listing(Recorder& recorder, std::size_t admitted, Items listed) const {
   const Region offsets = recorder.scratch(admitted * sizeof(u32));
-  record_offsets(recorder, region_.slice(kernels::totals_offset(table_.capacity), offsets.size),
-                 admitted, offsets);
+  const Region totals = region_.slice(kernels::totals_offset(table_.capacity), offsets.size);
+  scanning::record_scan(recorder, {totals, runtime::known_count(admitted), sizeof(u32)},
+                        scanning::kExclusiveSum, offsets);
   recorder.launch(kernels::gather_values, recorder.grid_for(listed.count, kGroupSize),
                   {.table = table_,
                    .heads = {},
@@ -86,14 +85,8 @@ void GpuChains::record_listing(Recorder& recorder, std::size_t admitted, Items l
 }
 
 void GpuChains::record_match(Recorder& recorder, Items items, Matches matches) const {
-  recorder.clear(matches.offsets);
-  recorder.clear(matches.total);
-  record_find(recorder, items, matches.places, matches.offsets);
-  record_offsets(recorder, matches.offsets, matches.key_count + 1, matches.offsets);
-  recorder.launch(kernels::total_offsets, runtime::Grid::covering(matches.key_count, kGroupSize),
-                  {.offsets = matches.offsets,
-                   .total = matches.total,
-                   .key_count = static_cast<u32>(matches.key_count)});
+  record_match_offsets(recorder, matches,
+                       [&] { record_find(recorder, items, matches.places, matches.offsets); });
 }
 
 void GpuChains::record_gather(Recorder& recorder, Matches matches, std::size_t capacity,

@@ -1,5 +1,4 @@
-// The steps on a chained table in one piece of GPU memory: a multimap's, or a join's scratch.
-// kernels/chained_table.h describes it.
+// The steps on a chained table in one piece of GPU memory. kernels/chained_table.h describes it.
 #pragma once
 
 #include "algorithms/hash/gpu/table.h"

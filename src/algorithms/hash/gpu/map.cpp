@@ -1,7 +1,6 @@
 // HashMap and HashSet on a GPU.
-#include <bit>
-
-#include "algorithms/hash/gpu/table.h"
+#include "algorithms/hash/gpu/buckets.h"
+#include "algorithms/hash/gpu/update.h"
 #include "generated/hash_kernels.h"
 
 namespace lockstep::hashing {
@@ -12,28 +11,22 @@ using runtime::Grid;
 using runtime::Recorder;
 using runtime::Region;
 
-// At least a quarter of the slots are never used, which keeps searches short.
-u32 slots_for(std::size_t room) {
-  return static_cast<u32>(runtime::round_up(room * 4 / 3, kernels::kSlotsPerWord));
-}
-
 kernels::TableMemory memory_of(TableShape shape, const GpuContents& contents) {
-  return table_memory(contents.region(), shape, slots_for(contents.room));
+  return buckets_in(contents.region(), shape, contents.room);
 }
 
-std::size_t bytes_for(TableShape shape, std::size_t room) {
-  const u32 slots = slots_for(room);
-  return kernels::slots_offset(slots) + slots * (shape.key_bytes + shape.value_bytes);
+Grid grid_over_slots(TableShape shape, const GpuContents& contents) {
+  return Grid::covering(slot_numbers(memory_of(shape, contents)), kGroupSize);
 }
 
 void record_clear(Recorder& recorder, TableShape /*shape*/, const GpuContents& contents) {
-  recorder.clear(contents.region().slice(0, kernels::slots_offset(slots_for(contents.room))));
+  recorder.clear(contents.region());
 }
 
 void record_move(Recorder& recorder, TableShape shape, const GpuContents& from,
                  const GpuContents& to) {
   record_admit(recorder, to.region(), from.size_on_device(), kMaxTableEntries);
-  recorder.launch(kernels::move_slots, Grid::covering(slots_for(from.room), kGroupSize),
+  recorder.launch(kernels::move_slots, grid_over_slots(shape, from),
                   {.from = memory_of(shape, from), .to = memory_of(shape, to)});
 }
 
@@ -41,36 +34,18 @@ class GpuMap final : public Map {
  public:
   GpuMap(runtime::Context& gpu, TableSpec spec)
       : Map(gpu, spec),
-        ledger_(gpu, spec, {bytes_for, record_clear, record_move}, [this] { mark_lost(); }) {}
+        ledger_(gpu, spec, {room_in_buckets, bytes_of_buckets, record_clear, record_move},
+                [this] { mark_lost(); }) {}
 
   std::size_t size() const override { return ledger_.settled().size; }
   std::size_t memory_bytes() const override { return ledger_.settled().memory->size(); }
 
   void record_update(Recorder& recorder, Items items, kernels::UpdateRule rule) override {
-    const std::size_t bound = items.count.bound;
-    ledger_.record_insertion(recorder, bound, [&](const GpuContents& contents) {
-      const std::size_t claims = std::bit_ceil(bound + bound / 2 + 1);
-      const bool reduces = rule.kind >= kernels::kTakesSum;
-      const Region new_keys = recorder.zeroed_scratch(sizeof(u32));
-      const kernels::UpdateSlotsArgs args{
-          .table = memory_of(shape(), contents),
-          .items = on_gpu(items),
-          .rule = rule,
-          .claims = recorder.zeroed_scratch(claims * sizeof(u32)),
-          .groups = recorder.scratch(bound * sizeof(u32)),
-          .slots = recorder.scratch(bound * sizeof(u32)),
-          .totals = reduces ? recorder.zeroed_scratch(bound * sizeof(u64)) : recorder.placeholder(),
-          .new_keys = new_keys,
-          .claim_mask = static_cast<u32>(claims - 1)};
-
-      const Grid grid = recorder.grid_for(items.count, kGroupSize);
-      recorder.launch(kernels::group_items, grid, args);
-      recorder.launch(kernels::locate_groups, grid, args);
-      if (rule.kind >= kernels::kTakesMin && shape().value_bytes == sizeof(u64)) {
-        recorder.launch(kernels::max_low_words, grid, args);
-      }
-      record_admit(recorder, contents.region(), runtime::count_at(new_keys, bound), spec().limit);
-      recorder.launch(kernels::commit_groups, grid, args);
+    const bool is_empty = ledger_.planned().admitted == 0;
+    ledger_.record_insertion(recorder, items.count.bound, [&](const GpuContents& contents) {
+      record_map_update(recorder,
+                        {memory_of(shape(), contents), contents.region(), spec().limit, is_empty},
+                        items, rule);
     });
   }
 
@@ -92,7 +67,7 @@ class GpuMap final : public Map {
   void record_export(Recorder& recorder, ExportTarget target) const override {
     const GpuContents& contents = ledger_.planned();
     record_sorted_export(recorder, shape(), contents, target, [&](runtime::DeviceCount) {
-      recorder.launch(kernels::list_slots, Grid::covering(slots_for(contents.room), kGroupSize),
+      recorder.launch(kernels::list_slots, grid_over_slots(shape(), contents),
                       {.table = memory_of(shape(), contents),
                        .keys = target.keys,
                        .values = target.values,

@@ -7,6 +7,8 @@ namespace {
 using runtime::Recorder;
 using runtime::Region;
 
+std::size_t room_in_chains(std::size_t size) { return size * 3 / 2; }
+
 GpuChains chains_in(TableShape shape, const GpuContents& contents) {
   return {contents.region(), shape, contents.room};
 }
@@ -28,7 +30,8 @@ class GpuMultimap final : public Multimap {
  public:
   GpuMultimap(runtime::Context& gpu, TableSpec spec)
       : Multimap(gpu, spec),
-        ledger_(gpu, spec, {GpuChains::bytes_for, record_clear_chains, record_move_chains},
+        ledger_(gpu, spec,
+                {room_in_chains, GpuChains::bytes_for, record_clear_chains, record_move_chains},
                 [this] { mark_lost(); }) {}
 
   std::size_t size() const override { return ledger_.settled().size; }

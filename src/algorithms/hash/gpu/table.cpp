@@ -18,10 +18,6 @@ constexpr std::size_t kLeastRoom = 96;
 // A large batch of few keys leaves a table far larger than its entries need.
 constexpr std::size_t kShrinkFactor = 8;
 
-std::size_t room_for(std::size_t size, const TableSpec& spec) {
-  return std::max(kLeastRoom, std::max(size, spec.expected_size) * 3 / 2);
-}
-
 }  // namespace
 
 GpuLedger::GpuLedger(runtime::Context& gpu, TableSpec spec, GpuLayout layout,
@@ -32,8 +28,12 @@ GpuLedger::GpuLedger(runtime::Context& gpu, TableSpec spec, GpuLayout layout,
   recorder.run();
 }
 
+std::size_t GpuLedger::room_for(std::size_t size) const {
+  return std::max(kLeastRoom, layout_.room_for(std::max(size, spec_.expected_size)));
+}
+
 GpuContents GpuLedger::record_empty(Recorder& recorder, std::size_t size) const {
-  const std::size_t room = room_for(size, spec_);
+  const std::size_t room = room_for(size);
   GpuContents empty{recorder.context().allocate(layout_.bytes_for(spec_.shape, room)), room};
   layout_.record_clear(recorder, spec_.shape, empty);
   return empty;
@@ -43,7 +43,7 @@ void GpuLedger::record_insertion(Recorder& recorder, std::size_t count, const Re
   const std::size_t size = std::min(planned_.size + count, spec_.limit);
   GpuContents after = planned_;
   after.admitted = std::min(planned_.admitted + count, planned_.erased + size);
-  if (after.admitted > after.room || after.room > kShrinkFactor * room_for(size, spec_)) {
+  if (after.admitted > after.room || after.room > kShrinkFactor * room_for(size)) {
     after = record_empty(recorder, size);
     if (planned_.size != 0) layout_.record_move(recorder, spec_.shape, planned_, after);
     after.admitted = size;
@@ -88,6 +88,21 @@ kernels::TableMemory table_memory(Region region, TableShape shape, std::size_t c
 void record_admit(Recorder& recorder, Region table, runtime::DeviceCount added, std::size_t limit) {
   recorder.launch(kernels::admit_entries, runtime::Grid{1},
                   {.counters = table, .added = added, .limit = static_cast<u32>(limit)});
+}
+
+void record_match_offsets(Recorder& recorder, Matches matches,
+                          const std::function<void()>& record_counts) {
+  recorder.clear(matches.offsets);
+  recorder.clear(matches.total);
+  record_counts();
+  scanning::record_scan(recorder,
+                        {matches.offsets, runtime::known_count(matches.key_count + 1), sizeof(u32)},
+                        scanning::kExclusiveSum, matches.offsets);
+  recorder.launch(kernels::total_offsets,
+                  runtime::Grid::covering(matches.key_count, kernels::kGroupSize),
+                  {.offsets = matches.offsets,
+                   .total = matches.total,
+                   .key_count = static_cast<u32>(matches.key_count)});
 }
 
 void record_sorted_export(Recorder& recorder, TableShape shape, const GpuContents& contents,

@@ -23,6 +23,7 @@ struct GpuContents {
 
 // How one kind of table lies in memory.
 struct GpuLayout {
+  std::size_t (*room_for)(std::size_t size);  // With some to spare.
   std::size_t (*bytes_for)(TableShape shape, std::size_t room);
   void (*record_clear)(runtime::Recorder& recorder, TableShape shape, const GpuContents& contents);
   void (*record_move)(runtime::Recorder& recorder, TableShape shape, const GpuContents& from,
@@ -45,6 +46,7 @@ class GpuLedger {
   void record_erasure(runtime::Recorder& recorder, const Record& record);
 
  private:
+  std::size_t room_for(std::size_t size) const;
   GpuContents record_empty(runtime::Recorder& recorder, std::size_t size) const;
   void plan(runtime::Recorder& recorder, const GpuContents& after);
 
@@ -61,6 +63,11 @@ inline kernels::TableItems on_gpu(Items items) { return {items.keys, items.value
 
 void record_admit(runtime::Recorder& recorder, runtime::Region table, runtime::DeviceCount added,
                   std::size_t limit);
+
+// Completes `matches`, once `record_counts` has put each key's number of values in its offset. It
+// need not write those that are zero.
+void record_match_offsets(runtime::Recorder& recorder, Matches matches,
+                          const std::function<void()>& record_counts);
 
 // Reports the size, lets `record_listing` copy out so many entries, and sorts them.
 void record_sorted_export(runtime::Recorder& recorder, TableShape shape,

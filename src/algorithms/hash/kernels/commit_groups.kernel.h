@@ -1,27 +1,26 @@
-// The last step of an update: each group's leader inserts its key, or updates the existing value.
-#include "algorithms/hash/kernels/item_groups.h"
+// Writes each key of the group table to the real one. Both are in order of hash, so neighbouring
+// lanes reach neighbouring buckets.
+#include "algorithms/hash/kernels/group_table.h"
 
 DIALECT_BEGIN
 
-FUNCTION void kernel_main(Launch launch, UpdateSlotsArgs args) {
-  const u32 item = global_lane(launch);
-  if (item >= count_of(args.items.count)) return;
-  const u32 slot = load(ConstU32Ptr(args.slots.address), item);
-  if (slot == kFollower) return;
+FUNCTION u64 value_of_group(GroupSlotsArgs args, u32 slot, u32 number) {
+  const MapUpdate update = args.update;
+  if (update.rule.kind < kTakesSum) return value_of_row(update, row_of_number(update, number));
+  u64 total = u64(load(low_totals(args.groups), slot));
+  if (update.table.value_words == 2u) total |= u64(load(high_totals(args.groups), slot)) << 32;
+  return total ^ flip_of(update.rule, update.table.value_words);
+}
 
-  const TableMemory table = args.table;
-  const u64 flip = flip_of(args.rule, table.value_words);
-  const u64 value = args.rule.kind >= kTakesSum
-                        ? load(ConstU64Ptr(args.totals.address), item) ^ flip
-                        : value_of_item(table, args.items, item, 0ul);
-  if (slot == kNoSlot) {
-    add_new_key(table, key_of_item(table, args.items, item), value);
-  } else if (args.rule.kind != kKeepsFirst) {
-    // Not `value_in`: its read-only loads are invalid for memory that this dispatch writes.
-    const U32Ptr field = U32Ptr(value_address(table, slot));
-    const u64 high = table.value_words == 2u ? u64(load(field, 1u)) << 32 : 0ul;
-    write_field(field.address, table.value_words,
-                updated_value(args.rule.kind, flip, high | u64(load(field, 0u)), value));
+FUNCTION void kernel_main(Launch launch, GroupSlotsArgs args) {
+  if (uses_parts(args.update)) return;
+  const u32 end = min((launch.group + 1u) * kGroupTileSlots, args.groups.slots);
+  for (u32 slot = launch.group * kGroupTileSlots + group_lane(); slot < end; slot += kGroupSize) {
+    const u32 number = load(ConstU32Ptr(args.groups.words.address), slot);
+    const u32 table_slot = number != 0u ? load(table_slots(args), slot) : kUnchanged;
+    if (table_slot == kUnchanged) continue;
+    commit_entry(args.update, table_slot, key_of_number(args.update, number),
+                 value_of_group(args, slot, number));
   }
 }
 

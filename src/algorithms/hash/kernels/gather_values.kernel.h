@@ -1,23 +1,9 @@
 // Retrieves a multimap's values with one lane per output value, which balances the load when a key
 // has very many.
 #include "algorithms/hash/kernels/chained_table.h"
+#include "algorithms/hash/kernels/runs.h"
 
 DIALECT_BEGIN
-
-// Binary search for the key that output `position` belongs to: the last whose offset is not
-// greater.
-FUNCTION u32 owner_of(GatherValuesArgs args, u32 position) {
-  u32 owner = 0u;
-  for (u32 past = args.key_count; past - owner > 1u;) {
-    const u32 middle = owner + (past - owner) / 2u;
-    if (load(args.offsets, middle) <= position) {
-      owner = middle;
-    } else {
-      past = middle;
-    }
-  }
-  return owner;
-}
 
 FUNCTION u32 values_before(TableMemory table, u32 head, u32 link) {
   return link == head ? 0u : read_node(table, link).x;
@@ -39,7 +25,7 @@ FUNCTION void kernel_main(Launch launch, GatherValuesArgs args) {
   const TableMemory table = args.table;
   const u32 position = global_lane(launch);
   if (position >= count_of(args.total)) return;
-  const u32 owner = owner_of(args, position);
+  const u32 owner = owner_of(args.offsets, args.key_count, position);
   const u32 head = load_or(args.heads, owner, owner + 1u);
   const u32x4 node = read_node(table, head);
   const u32 index = index_of_value(table, head, node.w, position - load(args.offsets, owner));

@@ -1,28 +1,9 @@
 // Appends items, grouped by key, to a multimap's value pool. The first lane of each run of equal
 // keys links the run in, without traversing a chain.
 #include "algorithms/hash/kernels/chained_table.h"
+#include "algorithms/hash/kernels/runs.h"
 
 DIALECT_BEGIN
-
-FUNCTION u32 end_of_run(LinkRunsArgs args, u32 first, u64 key) {
-  const u32 count = count_of(args.items.count);
-  // Galloping search, since most runs are short.
-  u32 inside = first;
-  u32 outside = first + 1u;
-  while (outside < count && key_of_item(args.table, args.items, outside) == key) {
-    inside = outside;
-    outside = min(2u * outside - first, count);
-  }
-  while (outside - inside > 1u) {
-    const u32 middle = inside + (outside - inside) / 2u;
-    if (key_of_item(args.table, args.items, middle) == key) {
-      inside = middle;
-    } else {
-      outside = middle;
-    }
-  }
-  return outside;
-}
 
 // Pushes a head onto its bucket's chain with a compare-and-swap loop. The node can be written after
 // it is linked, because no lane of this dispatch traverses a chain.
@@ -65,8 +46,8 @@ FUNCTION void kernel_main(Launch launch, LinkRunsArgs args) {
                 value_of_item(table, args.items, item, 0ul));
 
   const u64 key = key_of_item(table, args.items, item);
-  if (item != 0u && key_of_item(table, args.items, item - 1u) == key) return;
-  const u32 values = end_of_run(args, item, key) - item;
+  if (!starts_run(table, args.items, item, key)) return;
+  const u32 values = end_of_run(table, args.items, item, key) - item;
   const u32 head = load_or(args.heads, item, kNoNode);
   const U32Ptr totals = U32Ptr(totals_address(table));
   if (head == kNoNode) {

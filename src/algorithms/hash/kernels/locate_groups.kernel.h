@@ -1,39 +1,26 @@
-// The second step of an update: each item is reduced into its group's accumulator, and each leader
-// looks its key up in the table.
-#include "algorithms/hash/kernels/item_groups.h"
+// Looks each key of the group table up in the real one, and counts those that are new.
+#include "algorithms/hash/kernels/group_table.h"
 
 DIALECT_BEGIN
 
-// A 64-bit reduction with 32-bit atomics. A sum propagates its carries, whose total is the same in
-// any order. A 64-bit maximum reduces only the high word here; max_low_words does the rest.
-FUNCTION void add_to_total(UpdateSlotsArgs args, u32 leader, u64 value) {
-  const u32 low = u32(value);
-  const u32 high = u32(value >> 32);
-  const bool wide = args.table.value_words == 2u;
-  if (args.rule.kind == kTakesSum) {
-    const u32 carry = atomic_add(args.totals, 2u * leader, low) > ~low ? 1u : 0u;
-    if (wide && high + carry != 0u) atomic_add(args.totals, 2u * leader + 1u, high + carry);
-  } else {
-    atomic_max(args.totals, 2u * leader + (wide ? 1u : 0u), wide ? high : low);
-  }
-}
-
-FUNCTION void kernel_main(Launch launch, UpdateSlotsArgs args) {
-  const u32 item = global_lane(launch);
-  u32 slot = kFollower;
-  if (item < count_of(args.items.count)) {
-    const u32 number = load(ConstU32Ptr(args.claims.address), load(args.groups, item));
-    const u32 leader = item_of_number(args, number);
-    if (args.rule.kind >= kTakesSum) {
-      add_to_total(args, leader, flipped_value(args, item));
-      store(args.groups, item, leader);
+FUNCTION void kernel_main(Launch launch, GroupSlotsArgs args) {
+  if (uses_parts(args.update)) return;
+  const u32 end = min((launch.group + 1u) * kGroupTileSlots, args.groups.slots);
+  const bool is_empty = load(ConstU32Ptr(args.update.table.words.address), kAdmittedWord) == 0u;
+  u32 new_keys = 0u;
+  for (u32 first = launch.group * kGroupTileSlots; first < end; first += kGroupSize) {
+    const u32 slot = first + group_lane();
+    const u32 number = slot < end ? load(ConstU32Ptr(args.groups.words.address), slot) : 0u;
+    u32 table_slot = kNoSlot;
+    if (is_empty) {
+      if (number != 0u) ++new_keys;
+    } else if (wave_ballot(number != 0u) != 0ul) {
+      const u64 key = number != 0u ? key_of_number(args.update, number) : 0ul;
+      table_slot = locate_entry(args.update, number != 0u, key, new_keys);
     }
-    if (item == leader) {
-      slot = live_slot_with(args.table, key_of_item(args.table, args.items, item));
-    }
-    store(args.slots, item, slot);
+    if (number != 0u) store(table_slots(args), slot, table_slot);
   }
-  wave_aggregated_add(args.new_keys, 0u, slot == kNoSlot ? 1u : 0u);
+  count_new_keys(args.update, new_keys);
 }
 
 DIALECT_END

@@ -1,43 +1,45 @@
-// The layout of a HashMap or HashSet, which use linear probing. Each slot has two state bits:
-// `used` (a probe must continue past it) and `live`. A used slot that is not live is a tombstone,
-// which insertion reuses. No key value is reserved as a sentinel.
+// Reading and writing the slots of a map or set. bucket_layout.h describes them.
 #ifndef LOCKSTEP_ALGORITHMS_HASH_KERNELS_PROBED_TABLE_H
 #define LOCKSTEP_ALGORITHMS_HASH_KERNELS_PROBED_TABLE_H
 
+#include "algorithms/hash/kernels/bucket_layout.h"
 #include "algorithms/hash/kernels/table_items.h"
 
 DIALECT_BEGIN
 
 const u32 kNoSlot = 0xFFFFFFFFu;
 
-FUNCTION u32 used_word(u32 slot) { return kCounterBytes / 4u + 2u * (slot / kSlotsPerWord); }
-FUNCTION u32 live_word(u32 slot) { return used_word(slot) + 1u; }
-FUNCTION u32 slot_bit(u32 slot) { return 1u << (slot % kSlotsPerWord); }
-
-FUNCTION bool is_used(TableMemory table, u32 slot) {
-  return (load(ConstU32Ptr(table.words.address), used_word(slot)) & slot_bit(slot)) != 0u;
+FUNCTION U32Ptr bucket_words(TableMemory table, u32 bucket) {
+  return U32Ptr(table.words.address + bucket_offset(table, bucket));
 }
 
-FUNCTION bool is_live(TableMemory table, u32 slot) {
-  return (load(ConstU32Ptr(table.words.address), live_word(slot)) & slot_bit(slot)) != 0u;
+FUNCTION u32 bucket_after(TableMemory table, u32 bucket) {
+  return bucket + 1u == table.capacity ? 0u : bucket + 1u;
 }
 
-FUNCTION u32 slot_after(TableMemory table, u32 slot) {
-  return slot + 1u == table.capacity ? 0u : slot + 1u;
+FUNCTION U32Ptr header_of(TableMemory table, u32 slot) {
+  return bucket_words(table, slot >> rank_bits(table));
 }
+
+FUNCTION u32 rank_of(TableMemory table, u32 slot) { return slot & ((1u << rank_bits(table)) - 1u); }
+FUNCTION u32 erased_bit(TableMemory table, u32 slot) { return 1u << rank_of(table, slot); }
+
+// From the hash's low bits, since its high ones choose the bucket.
+FUNCTION u32 filter_bit(u32 hash) { return 0x10000u << (hash & 15u); }
 
 FUNCTION u64 key_address(TableMemory table, u32 slot) {
-  return table.words.address + slots_offset(table.capacity) +
-         u64(slot) * u64(4u * (table.key_words + table.value_words));
+  return header_of(table, slot).address +
+         u64(4u * (kHeaderWords + rank_of(table, slot) * slot_words(table)));
 }
 
 FUNCTION u64 value_address(TableMemory table, u32 slot) {
-  return key_address(table, slot) + u64(4u * table.key_words);
+  return key_address(table, slot) +
+         u64(keeps_values_apart(table) ? kSectorBytes : 4u * table.key_words);
 }
 
 // Loads 32 bits at a time, since a 12-byte slot is not 8-byte aligned.
 FUNCTION u64 read_field(u64 address, u32 words) {
-  const ConstU32Ptr field = ConstU32Ptr(address);
+  const U32Ptr field = U32Ptr(address);
   return (words > 0u ? u64(load(field, 0u)) : 0ul) |
          (words > 1u ? u64(load(field, 1u)) << 32 : 0ul);
 }
@@ -55,33 +57,38 @@ FUNCTION u64 value_in(TableMemory table, u32 slot) {
   return read_field(value_address(table, slot), table.value_words);
 }
 
-// Returns the first slot with this key, live or a tombstone, or kNoSlot. Reinsertion takes the
-// first free slot of the probe sequence, so a live copy never follows a tombstone of the same key.
-// The load factor guarantees an unused slot, which ends the loop.
-FUNCTION u32 first_slot_with(TableMemory table, u64 key) {
-  u32 slot = home_of(hash_key(key, table.seed), table.capacity);
-  for (bool searching = true; searching;) {
-    if (!is_used(table, slot)) slot = kNoSlot;
-    searching = slot != kNoSlot && key_in(table, slot) != key;
-    if (searching) slot = slot_after(table, slot);
+// For any number below `slot_numbers`.
+FUNCTION bool is_live(TableMemory table, u32 slot) {
+  const u64 header = load(ConstU64Ptr(header_of(table, slot).address), 0u);
+  return rank_of(table, slot) < min(u32(header), slots_per_bucket(table)) &&
+         (u32(header >> 32) & erased_bit(table, slot)) == 0u;
+}
+
+FUNCTION void write_entry(TableMemory table, u32 slot, u64 key, u64 value) {
+  if (slot_words(table) == 2u) {
+    store(U64Ptr(key_address(table, slot)), 0u, table.key_words == 1u ? key | (value << 32) : key);
+    if (keeps_values_apart(table)) store(U64Ptr(value_address(table, slot)), 0u, value);
+  } else {
+    write_field(key_address(table, slot), table.key_words, key);
+    write_field(value_address(table, slot), table.value_words, value);
   }
-  return slot;
 }
 
-FUNCTION u32 live_slot_with(TableMemory table, u64 key) {
-  const u32 slot = first_slot_with(table, key);
-  return slot != kNoSlot && is_live(table, slot) ? slot : kNoSlot;
-}
-
-// Inserts without comparing keys, so the key must be absent and no other lane may insert it.
+// Inserts without comparing keys, so the key must have no slot and no other lane may insert it.
+// Nothing may search the table in the same dispatch.
 FUNCTION void add_new_key(TableMemory table, u64 key, u64 value) {
-  u32 slot = home_of(hash_key(key, table.seed), table.capacity);
-  while ((atomic_or(table.words, live_word(slot), slot_bit(slot)) & slot_bit(slot)) != 0u) {
-    slot = slot_after(table, slot);
+  const u32 hash = hash_key(key, table.seed);
+  u32 slot = kNoSlot;
+  for (u32 bucket = home_of(hash, table.capacity); slot == kNoSlot;
+       bucket = bucket_after(table, bucket)) {
+    const u32 ticket = atomic_add(bucket_words(table, bucket), kTicketsWord, 1u);
+    if (ticket < slots_per_bucket(table)) {
+      slot = (bucket << rank_bits(table)) | ticket;
+    } else {
+      atomic_or(bucket_words(table, bucket), kFlagsWord, filter_bit(hash));
+    }
   }
-  atomic_or(table.words, used_word(slot), slot_bit(slot));
-  write_field(key_address(table, slot), table.key_words, key);
-  write_field(value_address(table, slot), table.value_words, value);
+  write_entry(table, slot, key, value);
 }
 
 DIALECT_END

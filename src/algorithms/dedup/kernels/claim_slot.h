@@ -1,12 +1,12 @@
 // Lock-free insertion with linear probing. Equal items reach the same slot, and `atomic_min` leaves
-// the lowest of their numbers in it, so the result does not depend on scheduling. Dedup and the
-// hash tables both use it. Define these before including it:
+// the lowest of their numbers in it, so the result does not depend on scheduling. Define these
+// before including it:
 //
 //   struct ProbeKey                          the item being inserted
 //   bool equals_item(ProbeKey, u32 number)   whether it equals the item with that number
 //   u32 team_lane(), u32 team_sum(u32)       the lanes that cooperate on one item
-#ifndef LOCKSTEP_ALGORITHMS_HASH_KERNELS_CLAIM_SLOT_H
-#define LOCKSTEP_ALGORITHMS_HASH_KERNELS_CLAIM_SLOT_H
+#ifndef LOCKSTEP_ALGORITHMS_DEDUP_KERNELS_CLAIM_SLOT_H
+#define LOCKSTEP_ALGORITHMS_DEDUP_KERNELS_CLAIM_SLOT_H
 
 DIALECT_BEGIN
 
