@@ -129,38 +129,98 @@ inline void add_selections(std::vector<CountedWork>& table, std::size_t count) {
                    }});
 }
 
-inline void add_tables(std::vector<CountedWork>& table, std::size_t count) {
-  enum class Step { Insert, GroupBy, Find };
-  const auto add = [&](const char* name, Step counted) {
-    table.push_back({name, {}, count, [=](const Device& device) {
-                       const std::vector<u32> values = uniform_words(count);
-                       std::vector<u32> keys = values;
-                       HashMap<u32, u32> map(device, count);
+// Flags and values of `keys`, which the counts leave out.
+template <class Key>
+std::string uncounted_answers(const HashMap<Key, Key>& map, const std::vector<Key>& keys) {
+  const simulator::Traffic counted = simulator::traffic();
+  std::vector<Key> values(keys.size());
+  std::vector<u8> found(keys.size());
+  map.find(keys, values, found);
+  simulator::traffic() = counted;
+  return bytes_of(values, found);
+}
+
+inline void add_inserts(std::vector<CountedWork>& table, std::size_t count) {
+  // The last `counted` of the keys go into a table that holds the others.
+  const auto add = [&]<class Key>(const char* name, Key, std::size_t counted) {
+    table.push_back({name, runtime::Operation::Insert, counted, [=](const Device& device) {
+                       const std::vector<Key> keys = make_keys<Key>(Input::Uniform, count);
+                       const std::span<const Key> all(keys);
+                       HashMap<Key, Key> map(device, count);
+                       if (counted < count)
+                         map.insert(all.first(count - counted), all.first(count - counted));
                        start_counting();
-                       if (counted == Step::GroupBy) {
-                         for (u32& key : keys) key %= 1000;
-                         map.insert_or_reduce(keys, values, Reduction::Sum);
-                       } else {
-                         map.insert(keys, values);
-                       }
-                       const simulator::Traffic of_building = simulator::traffic();
-                       start_counting();
-                       std::vector<u32> results(count);
-                       std::vector<u8> found(count);
-                       map.find(keys, results, found);
-                       if (counted != Step::Find) simulator::traffic() = of_building;
-                       return bytes_of(results, found);
+                       map.insert(all.last(counted), all.last(counted));
+                       return uncounted_answers(map, keys);
                      }});
   };
-  add("hash insert", Step::Insert);
-  add("hash find", Step::Find);
-  add("hash group-by, 1,000 groups", Step::GroupBy);
-  table.push_back({"hash join, a key of each side", {}, count, [=](const Device& device) {
-                     const std::vector<u32> left = uniform_words(count);
-                     const std::vector<u32> right(left.rbegin(), left.rend());
-                     const IndexPairs pairs = inner_join(device, std::span(left), std::span(right));
-                     return bytes_of(pairs.left, pairs.right);
-                   }});
+  add("hash insert", u32{}, count);
+  add("hash insert, the second half", u32{}, count / 2);
+  add("hash insert, the last 64th", u32{}, count / 64);
+  add("hash insert u64", u64{}, count);
+}
+
+inline void add_finds(std::vector<CountedWork>& table, std::size_t count) {
+  // A table takes 27% more than its expected size before it grows.
+  const std::size_t at_fullest = count * 100 / 127;
+  const auto add = [&]<class Key>(const char* name, Key, std::size_t expected_size, bool hits) {
+    table.push_back({name, {}, count, [=](const Device& device) {
+                       const std::vector<Key> keys = make_keys<Key>(Input::Uniform, 2 * count);
+                       const std::span<const Key> held = std::span(keys).first(count);
+                       HashMap<Key, Key> map(device, expected_size);
+                       map.insert(held, held);
+                       start_counting();
+                       std::vector<Key> values(count);
+                       std::vector<u8> found(count);
+                       map.find(hits ? held : std::span(keys).last(count), values, found);
+                       return bytes_of(values, found);
+                     }});
+  };
+  add("hash find, hits", u32{}, count, true);
+  add("hash find, misses", u32{}, count, false);
+  add("hash find, hits, fullest", u32{}, at_fullest, true);
+  add("hash find, misses, fullest", u32{}, at_fullest, false);
+  add("hash find u64, hits", u64{}, count, true);
+}
+
+inline void add_groupings(std::vector<CountedWork>& table, std::size_t count) {
+  const auto add = [&]<class Key>(const char* name, Key, std::size_t groups, Growth growth) {
+    table.push_back({name, {}, count, [=](const Device& device) {
+                       const std::vector<Key> values = make_keys<Key>(Input::Uniform, count);
+                       std::vector<Key> keys = values;
+                       for (Key& key : keys) key %= static_cast<Key>(groups);
+                       HashMap<Key, Key> map(device, groups, growth);
+                       start_counting();
+                       map.insert_or_reduce(keys, values, Reduction::Sum);
+                       keys.resize(std::min(count, 4 * groups));
+                       return uncounted_answers(map, keys);
+                     }});
+  };
+  add("hash group-by, 4 groups", u32{}, 4, Growth::Automatic);
+  add("hash group-by, 4 groups, bounded", u32{}, 4, Growth::Fixed);
+  add("hash group-by, 1,000 groups", u32{}, 1000, Growth::Automatic);
+  add("hash group-by, 1,000 groups, bounded", u32{}, 1000, Growth::Fixed);
+  add("hash group-by u64, 1,000 groups, bounded", u64{}, 1000, Growth::Fixed);
+  add("hash group-by, 4 rows a group", u32{}, count / 4, Growth::Automatic);
+}
+
+inline void add_joins(std::vector<CountedWork>& table, std::size_t count) {
+  const auto add = [&](const char* name, std::size_t right_size, std::size_t distinct) {
+    table.push_back(
+        {name, {}, count, [=](const Device& device) {
+           // An odd factor keeps distinct keys distinct.
+           const auto key_of = [=](std::size_t i) { return u32(i % distinct) * 0x9E3779B1; };
+           std::vector<u32> left = uniform_words(count);
+           std::vector<u32> right(right_size);
+           for (u32& key : left) key = key_of(key);
+           for (std::size_t i = 0; i < right_size; ++i) right[i] = key_of(i);
+           const IndexPairs pairs = inner_join(device, std::span(left), std::span(right));
+           return bytes_of(pairs.left, pairs.right);
+         }});
+  };
+  add("hash join, a 16th as many right keys", count / 16, count / 16);
+  add("hash join, as many right keys", count, count);
+  add("hash join, each right key twice", count, count / 2);
 }
 
 inline void add_text(std::vector<CountedWork>& table, std::size_t lines) {
@@ -229,7 +289,7 @@ inline std::vector<CountedWork> all_counted_work(std::size_t keys) {
   std::vector<CountedWork> table;
   add_sorts(table, keys);
   add_selections(table, keys);
-  add_tables(table, keys / 16);
+  for (const auto add : {add_inserts, add_finds, add_groupings, add_joins}) add(table, keys / 16);
   add_text(table, keys / 64);
   table.push_back(quality_work(keys < 1 << 24 ? FrameFormat{320, 180} : FrameFormat{1280, 720}));
   table.push_back(rollout_work(std::max<std::size_t>(keys >> 16, 32)));

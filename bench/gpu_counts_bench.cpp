@@ -62,9 +62,9 @@ void print_counts(const std::string& name, const simulator::Traffic& counts, std
              each_in_lanes(counts.shared_accesses), each_in_lanes(counts.bank_conflicts),
              each(counts.shared_atomics.count), each(counts.shared_atomics.collisions),
              each(counts.global_atomics.count), each(counts.global_atomics.collisions));
-  fmt::print("| {} | {:.1f} | {:.1f} | {} | {} |\n", counts.atomics_on_hottest_address,
+  fmt::print("| {} | {:.1f} | {:.1f} | {} | {} | {:.2f} |\n", counts.atomics_on_hottest_address,
              each_in_lanes(counts.wave_operations), each(kernels::kGroupSize * counts.barriers),
-             counts.dispatches, counts.idle_groups);
+             counts.dispatches, counts.idle_groups, each(counts.random_accesses));
   for (const auto& [kernel, issued] : counts.instructions) {
     if (by_kernel) fmt::print("| `{}` | {:.1f} |\n", kernel, each_in_lanes(issued));
   }
@@ -110,7 +110,8 @@ int main(int argc, char** argv) {
     fmt::print(
         "| Work | Instructions | Bytes | Sector bytes | Shared + conflicts | Shared atomics "
         "(collisions) | Global atomics (collisions) | Hottest address | Wave operations | Barriers "
-        "| Dispatches | Idle workgroups |\n|---|---|---|---|---|---|---|---|---|---|---|---|\n");
+        "| Dispatches | Idle workgroups | Random accesses "
+        "|\n|---|---|---|---|---|---|---|---|---|---|---|---|---|\n");
     std::size_t rows = 0;
     for (const CountedWork& work : all_counted_work(options.keys)) {
       rows += count_variants(work, options);

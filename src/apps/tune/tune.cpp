@@ -21,8 +21,10 @@ constexpr double kMostSeconds = 86'400;
 constexpr std::size_t kMostItems = std::size_t{1} << 24;
 // A copy must outgrow the largest caches.
 constexpr std::size_t kMostItemsToCopy = std::size_t{1} << 26;
-// An item takes up to 80 bytes, in an insert, and most of the memory is left to other programs.
-constexpr std::size_t kMemoryPerItem = 192;
+// An item takes up to 16 bytes, or 80 in an insert, and most of the memory is left to other
+// programs.
+constexpr std::size_t kMemoryPerItem = 64;
+constexpr std::size_t kMemoryPerInsertedItem = 256;
 // The transfers, and then each operation.
 constexpr double kSteps = 1 + runtime::kOperationNames.size();
 
@@ -60,9 +62,9 @@ class Tuner {
   // Each step has an equal share of the time that is left.
   double step_deadline() const { return seconds_now() + (end_ - seconds_now()) / (kSteps - step_); }
 
-  std::size_t within_memory(std::size_t items) const {
+  std::size_t within_memory(std::size_t items, std::size_t per_item = kMemoryPerItem) const {
     const std::uint64_t memory = context_->info().memory_bytes;
-    return memory == 0 ? items : std::min<std::size_t>(items, memory / kMemoryPerItem);
+    return memory == 0 ? items : std::min<std::size_t>(items, memory / per_item);
   }
 
   void time_transfers(Tuning& tuning) const {
@@ -96,7 +98,9 @@ class Tuner {
 
   TunedOperation time_operation(Operation operation) const {
     TunedOperation tuned{.name = std::string(name_of(operation)), .sizes = {}};
-    climb_sizes(within_memory(kMostItems), step_deadline(), [&](std::size_t items, double end) {
+    const std::size_t most_items = within_memory(
+        kMostItems, operation == Operation::Insert ? kMemoryPerInsertedItem : kMemoryPerItem);
+    climb_sizes(most_items, step_deadline(), [&](std::size_t items, double end) {
       return time_size(operation, items, end, tuned.sizes.emplace_back());
     });
     return tuned;

@@ -47,7 +47,7 @@ struct GroupRowsArgs {
   u32 pass;
 };
 
-const u32 kCacheWords = 8160u;
+const u32 kCacheWords = 8128u;  // With `group_sum`, 32 KiB.
 const u32 kMergedSlots = 32u;  // One workgroup merges this many slots of every partial.
 
 // The cache stores a key's words XORed with this, so that only a rare key has an "empty" word.
