@@ -76,7 +76,8 @@ lockstep_add_unit(device_tests arrays
 lockstep_add_unit(device_tests tables
   algorithms/hash/batch_test.cpp
   algorithms/hash/map_test.cpp
-  algorithms/hash/multimap_test.cpp)
+  algorithms/hash/multimap_test.cpp
+  algorithms/hash/update_test.cpp)
 lockstep_add_unit(device_tests apps
   algorithms/dedup/dedup_test.cpp
   apps/find/find_test.cpp

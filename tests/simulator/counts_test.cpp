@@ -2,6 +2,7 @@
 #include "simulator/counting.h"
 
 #include "kernel/probe.h"
+#include "simulator/wave_access.h"
 
 namespace lockstep::testing {
 namespace {
@@ -24,6 +25,7 @@ void check_known_costs(const Device& device) {
   EXPECT_EQ(dense.atomics_on_hottest_address, 4u);
   EXPECT_EQ(dense.bytes_written, 4 * kLanes);
   EXPECT_EQ(dense.sectors, kWaves);
+  EXPECT_EQ(dense.random_accesses, kWaves);
   EXPECT_EQ(dense.wave_operations, kWaves);
   EXPECT_EQ(dense.barriers, 1u);
   EXPECT_EQ(dense.dispatches, 1u);
@@ -40,6 +42,15 @@ void check_known_costs(const Device& device) {
   EXPECT_EQ(bounded.dispatches, 2u);
   EXPECT_EQ(bounded.groups, 7u);
   EXPECT_EQ(bounded.idle_groups, 5u);
+}
+
+TEST(Counts, ARunOfSectorsIsOneRandomAccess) {
+  const std::vector<u64> addresses = {1024, 64, 0, 4, 32, 4096, 1056};
+  const simulator::Traffic counts = counts_of([&] {
+    simulator::count_wave_access(simulator::Space::Global, simulator::Touch::Read, 4, addresses);
+  });
+  EXPECT_EQ(counts.sectors, 6u);
+  EXPECT_EQ(counts.random_accesses, 3u);
 }
 
 TEST(Counts, OfFibers) { check_known_costs(open_simulator({})); }

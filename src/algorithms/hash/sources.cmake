@@ -13,6 +13,7 @@ lockstep_add_kernels(lockstep hash
   KERNEL erase_heads kernels/erase_heads.kernel.h EraseKeysArgs
   KERNEL erase_slots kernels/erase_slots.kernel.h EraseKeysArgs
   KERNEL find_heads kernels/find_heads.kernel.h FindHeadsArgs
+  KERNEL find_pairs_32 kernels/find_slots.kernel.h FindSlotsArgs KEY_WORDS=1 VALUE_WORDS=1
   KERNEL find_slots kernels/find_slots.kernel.h FindSlotsArgs
   KERNEL gather_pairs kernels/gather_pairs.kernel.h GatherPairsArgs
   KERNEL gather_values kernels/gather_values.kernel.h GatherValuesArgs
@@ -26,6 +27,9 @@ lockstep_add_kernels(lockstep hash
   KERNEL move_slots kernels/move_slots.kernel.h MoveSlotsArgs
   KERNEL partition_rows kernels/partition_rows.kernel.h PartitionRowsArgs
   KERNEL plan_join kernels/plan_join.kernel.h PlanJoinArgs
-  KERNEL probe_join kernels/probe_join.kernel.h ProbeJoinArgs
+  KERNEL probe_join_32 kernels/probe_join.kernel.h ProbeJoinArgs KEY_WORDS=1 VALUE_WORDS=1
+  KERNEL probe_join_64 kernels/probe_join.kernel.h ProbeJoinArgs KEY_WORDS=2 VALUE_WORDS=1
   KERNEL stage_pairs kernels/stage_pairs.kernel.h StagePairsArgs
+  KERNEL sum_rows_32 kernels/group_rows.kernel.h GroupRowsArgs KEY_WORDS=1 ONLY_SUMS=1
+  KERNEL sum_rows_64 kernels/group_rows.kernel.h GroupRowsArgs KEY_WORDS=2 ONLY_SUMS=1
   KERNEL total_offsets kernels/total_offsets.kernel.h TotalOffsetsArgs)

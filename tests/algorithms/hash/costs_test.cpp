@@ -1,5 +1,6 @@
 // What the GPU's tables cost, by the simulator's counters, and how they meet a failing device.
 #include "algorithms/hash/inputs.h"
+#include "simulator/counting.h"
 #include "support/faulty_gpu.h"
 
 namespace lockstep::testing {
@@ -73,6 +74,119 @@ TEST(HashCosts, ReachingAValueTakesLogarithmicallyManyRuns) {
   EXPECT_EQ(values, counting<u32>(512));
   // A plain walk would read 4,096 bytes for each.
   EXPECT_LT(bytes / 512, 600);
+}
+
+double for_each_of(std::size_t items, u64 count) {
+  return static_cast<double>(count) / static_cast<double>(items);
+}
+
+// An odd step keeps them distinct.
+Words distinct_keys(std::size_t count, u32 first = 0) {
+  const u32 step = static_cast<u32>(test_seed()) * 2 + 0x9E3779B1;
+  return counting<u32>(count, first * step, step);
+}
+
+// The sectors for each item, less those of the `streamed_bytes` that it reads and writes in order.
+double random_sectors(const simulator::Traffic& counts, std::size_t items, double streamed_bytes) {
+  return for_each_of(items, counts.sectors) - streamed_bytes / 32;
+}
+
+void expect_insert_within_budget(const Device& device, std::size_t count) {
+  const Words keys = distinct_keys(count);
+  HashMap<u32, u32> map(device, count);
+  const simulator::Traffic counts = counts_of([&] { map.insert(keys, keys); });
+  EXPECT_EQ(map.size(), count);
+  EXPECT_LT(for_each_of(count, counts.random_accesses), 1.3) << count;
+  EXPECT_LT(for_each_of(count, counts.global_atomics.count), 1.3) << count;
+  EXPECT_LT(for_each_of(count, counts.sectors), 3.5) << count;
+}
+
+// The second size has the most parts that one pass makes, so the shortest runs.
+TEST(HashCosts, AnInsertOfDistinctPairsTakesUnderTwoRandomAccesses) {
+  for (const std::size_t count : {20'000, 300'000}) {
+    expect_insert_within_budget(open_simulator({.seed = test_seed()}), count);
+  }
+}
+
+TEST(HashCosts, SoDoesItsMachineCode) {
+  REQUIRE_MACHINE_CODE();
+  expect_insert_within_budget(open_machine_code(), 20'000);
+}
+
+TEST(HashCosts, AFindTakesAtMostOnePointThreeSectors) {
+  constexpr std::size_t kKeys = 60'000;
+  const Words held = distinct_keys(kKeys);
+  // At its expected size, and then a few keys short of growing.
+  for (const auto& [expected_size, most] : {std::pair(kKeys, 1.15), {kKeys * 100 / 127, 1.32}}) {
+    HashMap<u32, u32> map(open_simulator({.seed = test_seed()}), expected_size);
+    const std::size_t bytes = map.memory_bytes();
+    map.insert(held, held);
+    ASSERT_EQ(map.memory_bytes(), bytes);
+    Words values(kKeys);
+    std::vector<u8> found(kKeys);
+    const auto sectors_for = [&](const Words& keys) {
+      return random_sectors(counts_of([&] { map.find(keys, values, found); }), kKeys, 4 + 4 + 1);
+    };
+    EXPECT_LT(sectors_for(distinct_keys(kKeys, kKeys)), 1.15);
+    EXPECT_LT(sectors_for(held), most);
+    EXPECT_EQ(values, held);
+  }
+}
+
+template <class Key, class Value>
+double atomics_for_100_rows(u32 groups, Growth growth, Reduction reduction) {
+  constexpr std::size_t kRows = 1 << 20;
+  const std::vector<Key> universe = random_values<Key>(groups, 1);
+  const std::vector<Value> values = random_values<Value>(kRows);
+  std::vector<Key> keys(kRows);
+  for (std::size_t i = 0; i < kRows; ++i) keys[i] = universe[values[i] % groups];
+  HashMap<Key, Value> map(open_simulator({.seed = test_seed()}), groups, growth);
+  const simulator::Traffic counts =
+      counts_of([&] { map.insert_or_reduce(keys, values, reduction); });
+  return 100 * for_each_of(kRows, counts.global_atomics.count);
+}
+
+TEST(HashCosts, AGroupByIntoFewKeysTakesUnderOneAtomicFor100Rows) {
+  EXPECT_LT((atomics_for_100_rows<u32, u32>(4, Growth::Fixed, Reduction::Max)), 0.01);
+  EXPECT_LT((atomics_for_100_rows<u32, u32>(1000, Growth::Automatic, Reduction::Sum)), 1);
+  EXPECT_LT((atomics_for_100_rows<u64, u64>(1000, Growth::Fixed, Reduction::Sum)), 1);
+}
+
+TEST(HashCosts, AJoinToDistinctKeysTakesOneProbeALeftKey) {
+  constexpr std::size_t kLeft = 30'000;
+  const Words right = distinct_keys(kLeft);
+  const Device device = open_simulator({.seed = test_seed()});
+  const auto counts_for = [&](const Words& left, std::size_t pairs) {
+    return counts_of(
+        [&] { EXPECT_EQ(inner_join(device, std::span(left), right).left.size(), pairs); });
+  };
+  // No sort runs, which would take 40 bytes a key or more.
+  const simulator::Traffic of_building = counts_for({}, 0);
+  EXPECT_LT(for_each_of(kLeft, of_building.bytes_read + of_building.bytes_written), 50);
+  // One search, and a few arrays at one access for each wave.
+  for (const auto& [first, pairs] : {std::pair(0u, kLeft), {u32{kLeft}, 0}}) {
+    const u64 accesses = counts_for(distinct_keys(kLeft, first), pairs).random_accesses;
+    EXPECT_LT(for_each_of(kLeft, accesses - of_building.random_accesses), 1.6);
+  }
+}
+
+TEST(HashMemory, ABoundedGroupByTakesNoRoomForItsRows) {
+  constexpr std::size_t kRows = 1 << 18;
+  for (const auto& [groups, spare] : {std::pair(4u, 64 << 10), {1000u, 512 << 10}}) {
+    const Device device = open_simulator({.memory_bytes = kRows * sizeof(u32) + spare});
+    Words keys = counting<u32>(kRows);
+    for (u32& key : keys) key %= groups;
+    const Buffer<u32> rows(device, keys);
+    Batch batch(device);
+    HashMap<u32, u32> bounded(device, groups, Growth::Fixed);
+    bounded.insert_or_reduce(batch, rows, rows, Reduction::Count);
+    batch.run();
+    EXPECT_EQ(bounded.entries().values.back(), kRows / groups);
+
+    HashMap<u32, u32> unbounded(device, groups);
+    EXPECT_TRUE(throws(Error::Kind::OutOfMemory, "no room",
+                       [&] { unbounded.insert_or_reduce(batch, rows, rows, Reduction::Count); }));
+  }
 }
 
 TEST(HashMemory, ATableThatCannotGrowStaysAsItWas) {

@@ -40,7 +40,8 @@ class GpuJoinTable final : public Matcher {
 
   void record_match(Recorder& recorder, Items items, Matches matches) const override {
     record_match_offsets(recorder, matches, [&] {
-      recorder.launch(kernels::probe_join, recorder.grid_for(items.count, kernels::kGroupSize),
+      recorder.launch(index_.table.key_words == 2 ? kernels::probe_join_64 : kernels::probe_join_32,
+                      recorder.grid_for(items.count, kernels::kGroupSize),
                       {.index = index_,
                        .left = on_gpu(items),
                        .places = matches.places,

@@ -50,7 +50,9 @@ class GpuMap final : public Map {
   }
 
   void record_find(Recorder& recorder, Items items, Region values, Region found) const override {
-    recorder.launch(kernels::find_slots, recorder.grid_for(items.count, kGroupSize),
+    const bool is_narrow = shape().key_bytes == sizeof(u32) && shape().value_bytes == sizeof(u32);
+    recorder.launch(is_narrow ? kernels::find_pairs_32 : kernels::find_slots,
+                    recorder.grid_for(items.count, kGroupSize),
                     {.table = memory_of(shape(), ledger_.planned()),
                      .items = on_gpu(items),
                      .values = values,

@@ -97,6 +97,11 @@ u32 workgroups_for_rows(const GroupRowsArgs& args) {
                    kernels::divide_up(rows, kLongestStretch)});
 }
 
+const runtime::Kernel<GroupRowsArgs>& kernel_for_rows(const MapUpdate& update) {
+  if (update.rule.kind != kernels::kTakesSum) return kernels::group_rows;
+  return update.table.key_words == 2 ? kernels::sum_rows_64 : kernels::sum_rows_32;
+}
+
 void record_grouping(Recorder& recorder, const MapUpdate& update, GroupTable groups) {
   // Below this, merging would save fewer atomics than its dispatch costs.
   constexpr u32 kFewestPartials = 4;
@@ -113,7 +118,7 @@ void record_grouping(Recorder& recorder, const MapUpdate& update, GroupTable gro
                                      cache_slots(args) * sizeof(u32));
   }
   const auto record_pass = [&] {
-    recorder.launch(kernels::group_rows, grid, args);
+    recorder.launch(kernel_for_rows(update), grid, args);
     if (args.partial_count == 0) return;
     recorder.launch(kernels::merge_partials, Grid{cache_slots(args) / kernels::kMergedSlots}, args);
   };

@@ -4,7 +4,7 @@
 DIALECT_BEGIN
 
 FUNCTION void kernel_main(Launch launch, FindSlotsArgs args) {
-  const TableMemory table = args.table;
+  const TableMemory table = with_compiled_widths(args.table);
   const u32 item = global_lane(launch);
   const bool has_key = item < count_of(args.items.count);
   const u64 key = has_key ? key_of_item(table, args.items, item) : 0ul;

@@ -15,25 +15,37 @@ SHARED_ARRAY(u32, sh_cache, kCacheWords);
 struct Cache {
   u32 slots;
   u32 first_key_word;
-  u32 seed;
+  u32 multiplier;
+  u32 probes;  // The longest search. Misses shorten it, as they show that the cache is full.
 };
 
 // Every lane of the workgroup must call it.
-FUNCTION Cache open_cache(GroupRowsArgs args, u32 seed) {
+FUNCTION Cache open_cache(GroupRowsArgs args, u32 multiplier) {
   Cache cache;
   cache.slots = cache_slots(args);
   cache.first_key_word = partial_columns(args) * cache.slots;
-  cache.seed = seed;
+  cache.multiplier = multiplier;
+  cache.probes = kCacheProbes;
   const u32 words = cache.first_key_word + args.update.table.key_words * cache.slots;
   for (u32 word = group_lane(); word < words; word += kGroupSize) sh_cache[word] = 0u;
   group_barrier();
   return cache;
 }
 
-// Returns what the cell held before; if that is zero, it now holds `word`.
-FUNCTION u32 claim_cell(u32 cell, u32 word) {
-  const u32 held = shared_atomic_load(sh_cache[cell]);
-  return held != 0u ? held : shared_atomic_compare_swap(sh_cache[cell], 0u, word);
+// Cheaper than `hash_key`, and good enough where a collision costs only a miss.
+FUNCTION u32 cached_home(Cache cache, u32 low, u32 high) {
+  const u32 mixed = (low + high * 0x9E3779B1u) * cache.multiplier;
+  return home_of((mixed ^ (mixed >> 15)) * 0x846CA68Bu, cache.slots);
+}
+
+// Whether the cell now holds `word`. The lane that completes a key names it by its row's number.
+FUNCTION bool claim_cell(u32 cell, u32 word, bool completes_key, u32 slot, u32 number) {
+  u32 held = shared_atomic_load(sh_cache[cell]);
+  if (held == 0u) {
+    held = shared_atomic_compare_swap(sh_cache[cell], 0u, word);
+    if (held == 0u && completes_key) shared_atomic_max(sh_cache[slot], number);
+  }
+  return held == 0u || held == word;
 }
 
 // Returns the key's slot, or kNoSlot. A wide key claims its words in turn: whoever agrees with the
@@ -42,28 +54,24 @@ FUNCTION u32 claim_cached(GroupRowsArgs args, Cache cache, u64 key, u32 number) 
   const bool is_wide = args.update.table.key_words == 2u;
   const u32 low = u32(key) ^ cache_salt(args.update.table.seed);
   const u32 high = u32(key >> 32) ^ cache_salt(args.update.table.seed);
-  u32 slot = home_of(hash_key(key, cache.seed), cache.slots);
-  u32 claimed = kNoSlot;
-  for (u32 step = low == 0u || high == 0u ? kCacheProbes : 0u; step < kCacheProbes;) {
-    u32 held = claim_cell(cache.first_key_word + slot, low);
-    bool agrees = held == 0u || held == low;
-    if (agrees && is_wide) {
-      held = claim_cell(cache.first_key_word + cache.slots + slot, high);
-      agrees = held == 0u || held == high;
+  if (low == 0u || high == 0u) return kNoSlot;
+  u32 slot = cached_home(cache, low, high);
+  for (u32 step = 1u; step <= cache.probes; ++step) {
+    const u32 cell = cache.first_key_word + slot;
+    if (claim_cell(cell, low, !is_wide, slot, number) &&
+        (!is_wide || claim_cell(cell + cache.slots, high, true, slot, number))) {
+      return slot;
     }
-    if (held == 0u) shared_atomic_max(sh_cache[slot], number);
-    if (agrees) claimed = slot;
-    // Growing steps avoid the long clusters of linear probing.
-    step = agrees ? kCacheProbes : step + 1u;
-    slot += step;
-    if (slot >= cache.slots) slot -= cache.slots;
+    // Growing steps avoid the long clusters of linear probing. The minimum wraps around.
+    slot = min(slot + step, slot + step - cache.slots);
   }
-  return claimed;
+  return kNoSlot;
 }
 
-FUNCTION void reduce_row(Launch launch, GroupRowsArgs args, Cache cache, u64 key, u32 number,
+FUNCTION void reduce_row(Launch launch, GroupRowsArgs args, INOUT(Cache) cache, u64 key, u32 number,
                          u64 value) {
   const u32 slot = claim_cached(args, cache, key, number);
+  cache.probes = slot == kNoSlot ? cache.probes / 2u + 1u : min(cache.probes + 1u, kCacheProbes);
   const u32 low = u32(value);
   if (slot == kNoSlot) {
     add_to_group(launch, args, key, number, value);

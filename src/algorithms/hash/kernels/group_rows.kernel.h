@@ -26,10 +26,15 @@ FUNCTION void store_partial(GroupRowsArgs args, Cache cache, u32 partial) {
 }
 
 FUNCTION void kernel_main(Launch launch, GroupRowsArgs args) {
+  args.update.table = with_compiled_widths(args.update.table);
+#ifdef ONLY_SUMS
+  args.update.rule.kind = kTakesSum;
+  args.pass = kWholeValues;
+#endif
   const MapUpdate update = args.update;
   check_row_count(launch, update);
   if (uses_parts(update)) return;
-  const Cache cache = open_cache(args, update.table.seed);
+  Cache cache = open_cache(args, 0x7FEB352Du);
   const bool reduces = update.rule.kind >= kTakesSum;
   const u64 flip = flip_of(update.rule, update.table.value_words);
 

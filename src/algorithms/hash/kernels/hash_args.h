@@ -5,8 +5,8 @@
 
 DIALECT_BEGIN
 
-// A table is one allocation. Key and value widths are run-time arguments rather than kernel
-// variants, since these kernels are bound by memory latency.
+// A table is one allocation. Key and value widths are run-time arguments, since most of these
+// kernels are bound by memory latency. See `with_compiled_widths` for the others.
 struct TableMemory {
   U32Ptr words;
   u32 capacity;  // A map's buckets, or a multimap's nodes.

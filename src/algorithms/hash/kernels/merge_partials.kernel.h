@@ -6,8 +6,8 @@ DIALECT_BEGIN
 
 FUNCTION void kernel_main(Launch launch, GroupRowsArgs args) {
   if (uses_parts(args.update)) return;
-  // Under the first seed, all of this workgroup's keys would crowd into those few slots.
-  const Cache cache = open_cache(args, ~args.update.table.seed);
+  // Under group_rows's multiplier, all of this workgroup's keys would crowd into those few slots.
+  Cache cache = open_cache(args, 0x21F0AAADu);
 
   const u32 slot = launch.group * kMergedSlots + group_lane() % kMergedSlots;
   for (u32 partial = group_lane() / kMergedSlots; partial < args.partial_count;

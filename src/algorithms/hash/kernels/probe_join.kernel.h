@@ -5,7 +5,7 @@
 DIALECT_BEGIN
 
 FUNCTION void kernel_main(Launch launch, ProbeJoinArgs args) {
-  const TableMemory table = args.index.table;
+  const TableMemory table = with_compiled_widths(args.index.table);
   const u32 item = global_lane(launch);
   const bool has_key = item < count_of(args.left.count);
   const u64 key = has_key ? key_of_item(table, args.left, item) : 0ul;

@@ -8,6 +8,18 @@
 
 DIALECT_BEGIN
 
+// A kernel that is bound by instructions is also compiled for fixed widths, which sources.cmake
+// gives it. The compiler then drops the code for the others.
+FUNCTION TableMemory with_compiled_widths(TableMemory table) {
+#ifdef KEY_WORDS
+  table.key_words = u32(KEY_WORDS);
+#endif
+#ifdef VALUE_WORDS
+  table.value_words = u32(VALUE_WORDS);
+#endif
+  return table;
+}
+
 FUNCTION u64 load_element(ConstU32Ptr elements, u32 index, u32 words) {
   return words == 2u ? load(ConstU64Ptr(elements.address), index) : u64(load(elements, index));
 }
