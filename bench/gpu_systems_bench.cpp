@@ -74,6 +74,29 @@ void time_keys(const Bench& bench) {
       [&] { map.clear(); });
   bench.report("Hash find, M keys/s", millions,
                [&](Batch& batch) { map.find(batch, keys, results, found); });
+
+  Buffer<u32> right_indices(device, bench.count), left_indices(device, bench.count);
+  Buffer<u32> pairs(device, 1);
+  std::vector<u32> distinct(bench.count);
+  for (u32 i = 0; i < distinct.size(); ++i) distinct[i] = i * 0x9E3779B1;
+  const Buffer<u32> side(device, distinct);
+  bench.report("Join to distinct keys, M left keys/s", millions, [&](Batch& batch) {
+    inner_join(batch, side, side, left_indices, right_indices, pairs);
+  });
+}
+
+void time_group_bys(const Bench& bench) {
+  const std::vector<u32> words = random_words(bench.count);
+  const Buffer<u32> values(bench.device, words);
+  for (const u32 groups : {4, 1000}) {
+    std::vector<u32> residues = words;
+    for (u32& key : residues) key %= groups;
+    const Buffer<u32> keys(bench.device, residues);
+    HashMap<u32, u32> sums(bench.device, groups, Growth::Fixed);
+    bench.report(fmt::format("Group-by into {} keys, GB/s", groups).c_str(),
+                 static_cast<double>(2 * sizeof(u32) * bench.count) * 1e-9,
+                 [&](Batch& batch) { sums.insert_or_reduce(batch, keys, values, Reduction::Sum); });
+  }
 }
 
 void time_text(const Bench& bench) {

@@ -58,9 +58,10 @@ FUNCTION u32 partial_columns(GroupRowsArgs args) {
   return 1u + (args.pass == kWholeValues ? total_columns(args.update) : 1u);
 }
 
+// Twice the keys, and enough more that a handful of keys rarely collide.
 FUNCTION u32 cache_slots(GroupRowsArgs args) {
   const u32 most = kCacheWords / (args.update.table.key_words + partial_columns(args));
-  return min(most / kMergedSlots, 2u * args.groups.limit / kMergedSlots + 1u) * kMergedSlots;
+  return min(most / kMergedSlots, 2u * args.groups.limit / kMergedSlots + 4u) * kMergedSlots;
 }
 
 const u32 kGroupTileSlots = 8u * kGroupSize;
