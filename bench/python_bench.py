@@ -68,14 +68,22 @@ def distinct_keys(dtype: str, size: int, random: Random) -> Array:
     return random.permutation(keys)[:size]
 
 
-def sorted_columns(result: Any) -> Array:
+def columns_of(result: Any) -> list[Array]:
     if isinstance(result, tuple):
-        columns = [np.asarray(column, np.int64) for column in result]
-    else:
-        table = result.to_arrow() if isinstance(result, pl.DataFrame) else result
-        columns = [column.cast("int64").to_numpy() for column in table.columns]
-    order = np.lexsort(columns[::-1])
-    return np.stack([column[order] for column in columns])
+        return [np.asarray(column, np.int64) for column in result]
+    table = result.to_arrow() if isinstance(result, pl.DataFrame) else result
+    return [column.cast("int64").to_numpy() for column in table.columns]
+
+
+def sorted_groups(result: Any) -> Array:
+    keys, sums = columns_of(result)
+    order = np.argsort(keys)
+    return np.stack([keys[order], sums[order]])
+
+
+def sorted_pairs(result: Any) -> Array:
+    left, right = columns_of(result)
+    return np.sort(left << 32 | right)
 
 
 def database(**tables: pl.DataFrame) -> Any:
@@ -158,7 +166,7 @@ def group_by_row(dtype: str, groups: int, is_zipf: bool, random: Random) -> Row:
             "DuckDB": lambda: connection.sql(query).to_arrow_table(),
         }
         | with_polars(frame.lazy().group_by("key").sum()),
-        sorted_columns,
+        sorted_groups,
     )
 
 
@@ -182,7 +190,7 @@ def join_row(dtype: str, right_size: int, repeats: int, matching: float, random:
             "DuckDB": lambda: connection.sql(query).to_arrow_table(),
         }
         | with_polars(lefts.lazy().join(rights.lazy(), on="key").select("i", "j")),
-        sorted_columns,
+        sorted_pairs,
     )
 
 

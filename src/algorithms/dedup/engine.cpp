@@ -28,6 +28,10 @@ void add_in_memory(CpuDedup& cpu, std::string_view text, Reading reading, Result
   u32 bytes = 0;
   lines::Source source(text);
   cpu.add(source, reading, [&](const Lines& kept) {
+    if (bytes + kept.text.size() > text.size() + 1 ||
+        count + kept.size() > results.ends.size / sizeof(u32)) {
+      throw_error(ErrorKind::InvalidArgument, "the text was written while it was being read");
+    }
     std::ranges::copy(kept.text, results.text.host<char>() + bytes);
     for (const u32 end : kept.ends) results.ends.host<u32>()[count++] = bytes + end;
     bytes += static_cast<u32>(kept.text.size());

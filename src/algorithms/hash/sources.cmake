@@ -1,7 +1,7 @@
 lockstep_add_unit(lockstep algorithms
   call.cpp hash_map.cpp hash_multimap.cpp raw_table.cpp seed.cpp table.cpp)
 lockstep_add_unit(lockstep cpu_tables cpu/chains.cpp cpu/join.cpp cpu/map.cpp cpu/multimap.cpp)
-lockstep_add_unit(lockstep cpu_rows cpu/combine.cpp cpu/partition.cpp)
+lockstep_add_unit(lockstep cpu_rows cpu/combine.cpp cpu/join_table.cpp cpu/partition.cpp)
 lockstep_add_vector_sources(cpu/probing.cpp cpu/shards.cpp)
 lockstep_add_unit(lockstep gpu COLD gpu/chains.cpp gpu/map.cpp gpu/multimap.cpp gpu/table.cpp)
 

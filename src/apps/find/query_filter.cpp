@@ -66,8 +66,9 @@ void QueryFilter::choose(std::string_view text, char separator,
       choose_by_bytes(text, from, text.size(), separator, paths);
       break;
     }
-    const std::size_t start = text.rfind(separator, odd_byte) + 1;
-    const std::size_t end = std::min(text.find(separator, odd_byte), text.size());
+    // The byte is not read again, since another thread may have made it a separator.
+    const std::size_t start = from + (text.substr(from, odd_byte - from).rfind(separator) + 1);
+    const std::size_t end = std::min(text.find(separator, odd_byte + 1), text.size());
     if (start > from) choose_by_bytes(text, from, start, separator, paths);
     const std::size_t size = end - start - (separator == '\n' && text[end - 1] == '\r' ? 1 : 0);
     if (plan_.matches(text.substr(start, size))) {

@@ -1,6 +1,5 @@
 #include "algorithms/dedup/cpu/dedup.h"
 
-#include <oneapi/tbb/parallel_pipeline.h>
 #include <oneapi/tbb/task_arena.h>
 
 #define XXH_INLINE_ALL
@@ -13,6 +12,7 @@
 #include <mutex>
 
 #include "algorithms/hash/seed.h"
+#include "runtime/cpu/pipeline.h"
 #include "runtime/errors.h"
 
 namespace lockstep::dedup {
@@ -157,7 +157,7 @@ bool CpuDedup::deliver(Block& block, const LineSink& sink) {
 }
 
 bool CpuDedup::add_seekable(const SeekableText& text, Reading reading, const LineSink& sink) {
-  using tbb::filter_mode;
+  using runtime::PipelineStage;
   std::atomic<bool> stopped = false;
   std::uint64_t next = 0;
   const std::size_t step = block_bytes(text.mapping != nullptr);
@@ -168,11 +168,8 @@ bool CpuDedup::add_seekable(const SeekableText& text, Reading reading, const Lin
   const std::size_t in_flight = text.mapping != nullptr ? blocks_.size() / 4 : blocks_.size();
   for (std::size_t i = in_flight; i-- > 0;) idle.push_back(&blocks_[i]);
 
-  const auto start_block = [&](tbb::flow_control& flow) -> Block* {
-    if (next >= text.size || stopped) {
-      flow.stop();
-      return nullptr;
-    }
+  const auto start_block = [&]() -> Block* {
+    if (next >= text.size || stopped) return nullptr;
     const std::lock_guard lock(idle_mutex);
     Block* block = idle.back();
     idle.pop_back();
@@ -180,32 +177,29 @@ bool CpuDedup::add_seekable(const SeekableText& text, Reading reading, const Lin
     block->end = next = std::min(next + step, text.size);
     return block;
   };
-  tbb::filter<void, Block*> pipeline(filter_mode::serial_in_order, start_block);
-  const auto then = [&](filter_mode mode, auto stage) {
-    pipeline &= tbb::filter<Block*, Block*>(mode, [stage](Block* block) {
-      stage(*block);
-      return block;
-    });
+  std::vector<PipelineStage> stages;
+  const auto then = [&](PipelineStage::Mode mode, auto stage) {
+    stages.push_back({mode, [stage](void* block) { stage(*static_cast<Block*>(block)); }});
   };
 
-  then(filter_mode::parallel, [&](Block& block) { prepare(block, text, reading); });
+  then(PipelineStage::Parallel, [&](Block& block) { prepare(block, text, reading); });
   for (std::size_t table = 0; table < tables_.size(); ++table) {
-    then(filter_mode::serial_in_order, [this, table](Block& block) {
+    then(PipelineStage::InOrder, [this, table](Block& block) {
       if (block.lines_by_table[table].empty()) return;
       block.stopwatch.start();
       tables_[table].add(block.text.data(), block.lines_by_table[table], block.stored);
       block.stopwatch.lap(kDedup);
     });
   }
-  then(filter_mode::parallel, [&](Block& block) { gather(block); });
-  const tbb::filter<Block*, void> last(filter_mode::serial_in_order, [&](Block* block) {
-    if (!stopped && !deliver(*block, sink)) stopped = true;
+  then(PipelineStage::Parallel, [&](Block& block) { gather(block); });
+  then(PipelineStage::InOrder, [&](Block& block) {
+    if (!stopped && !deliver(block, sink)) stopped = true;
     const std::lock_guard lock(idle_mutex);
-    idle.push_back(block);
+    idle.push_back(&block);
   });
 
   // Isolated, so that a thread that waits here cannot steal one of the caller's own tasks.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_pipeline(in_flight, pipeline & last); });
+  tbb::this_task_arena::isolate([&] { runtime::run_pipeline(in_flight, start_block, stages); });
   return !stopped;
 }
 

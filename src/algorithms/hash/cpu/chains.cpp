@@ -63,6 +63,15 @@ ChainedShard<Key, Value>::ChainedShard(std::size_t expected_size, u32 shards)
   resize_nodes(expected_size + expected_size / 64 + std::min(expected_size, ShardItems::kCapacity));
 }
 
+template <class Key, class Value>
+auto ChainedShard<Key, Value>::make_all(std::size_t expected_size, u32 count)
+    -> std::vector<ChainedShard> {
+  std::vector<ChainedShard> shards;
+  shards.reserve(count);
+  for (u32 i = 0; i < count; ++i) shards.emplace_back(expected_size / count, count);
+  return shards;
+}
+
 // Replaces the batch's hashes with bucket indices, and looks its keys up.
 template <class Key, class Value>
 void ChainedShard<Key, Value>::search_batch(ShardItems& batch, const Key* keys,
@@ -157,7 +166,8 @@ void ChainedShard<Key, Value>::remove_node(u32 bucket, u32 link) {
 template <class Key, class Value>
 void ChainedShard<Key, Value>::remove_newest(Key key, u32 hash) {
   u32 link = buckets()[bucket_of(hash)];
-  while (nodes()[link].key != key) link = nodes()[link].next;
+  while (link != 0 && nodes()[link].key != key) link = nodes()[link].next;
+  if (link == 0) return;
   Node& node = nodes()[link];
   if (node.count == 1) return remove_node(bucket_of(hash), link);
   if (--node.count == 1) node.value_or_run = run_of(node)[0];

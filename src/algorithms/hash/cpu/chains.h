@@ -4,6 +4,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "algorithms/hash/cpu/shards.h"
 #include "runtime/cpu/host_pages.h"
@@ -17,6 +18,8 @@ class alignas(128) ChainedShard {
   using Value = ValueType;
 
   ChainedShard(std::size_t expected_size, u32 shards);
+  // The shards of a table that expects so many entries in all.
+  static std::vector<ChainedShard> make_all(std::size_t expected_size, u32 count);
 
   std::size_t size() const { return size_; }
   std::size_t memory_bytes() const { return buckets_.size() + nodes_.size() + runs_.size(); }
@@ -24,7 +27,7 @@ class alignas(128) ChainedShard {
   // If `values` is null, each item's value is its index.
   void insert(ShardItems& batch, const Key* keys, const Value* values);
   void erase(ShardItems& batch, const Key* keys);
-  // Removes the last value of a key that is present, without allocating.
+  // Removes the last value of a key, if it has any, without allocating.
   void remove_newest(Key key, u32 hash);
   // Writes every entry, with each key's values adjacent and in insertion order.
   void copy_out(Key* keys, Value* values) const;

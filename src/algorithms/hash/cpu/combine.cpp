@@ -62,6 +62,11 @@ std::size_t cache_slots_for(std::span<const Key> keys, std::size_t threads) {
   return overloads_a_thread ? kLeastCacheSlots : 0;
 }
 
+struct Slice {
+  std::size_t first;
+  std::size_t end;
+};
+
 // One thread's two-way cache, and the rows that it passes on. It never evicts, so between flushes
 // either all of a key's rows are reduced in it or none is, which keeps their order.
 template <class Key, class Value>
@@ -72,26 +77,34 @@ class alignas(128) Combiner {
         flip_(static_cast<Value>(
             kernels::flip_of(updates.rule, sizeof(Value) == sizeof(u64) ? 2 : 1))),
         slots_(slots),
+        most_rows_(rows),
         scratch_(cpu.scratch(slots * sizeof(Entry) + room(rows) * (sizeof(Key) + sizeof(Value)))),
         cache_(scratch_.region().template host<Entry>()),
         values_(reinterpret_cast<Value*>(cache_ + slots)),
         keys_(reinterpret_cast<Key*>(values_ + room(rows))) {}
 
-  // The rows that are left of a slice; with `flushes`, also what the cache holds.
-  Rows<Key, Value> run(std::size_t first, std::size_t end, bool flushes) {
+  // Takes rows from the start of `slice` while it has room, and returns those that it passes on.
+  // The cache's totals follow the slice's last row.
+  Rows<Key, Value> run(Slice& slice) {
     if (slots_ == 0) {
-      return {updates_.keys.data() + first, values_at(first, end - first, values_), end - first};
-    }
-    if (std::exchange(must_clear_, flushes)) {
-      for (std::size_t slot = 0; slot < slots_; ++slot) cache_[slot] = {empty_key(slot), 0};
+      const std::size_t count = std::min(slice.end - slice.first, most_rows_);
+      const std::size_t first = std::exchange(slice.first, slice.first + count);
+      return {updates_.keys.data() + first, values_at(first, count, values_), count};
     }
     count_ = 0;
-    std::array<Value, kBlockItems> buffer;
-    for (; first < end; first += kBlockItems) {
-      const std::size_t count = std::min(kBlockItems, end - first);
-      add({updates_.keys.data() + first, values_at(first, count, buffer.data()), count});
+    if (slice.first == slice.end) return {keys_, values_, 0};
+    if (std::exchange(must_clear_, false)) {
+      for (std::size_t slot = 0; slot < slots_; ++slot) cache_[slot] = {empty_key(slot), 0};
     }
-    for (std::size_t slot = 0; flushes && slot < slots_; ++slot) {
+    std::array<Value, kBlockItems> buffer;
+    while (slice.first < slice.end) {
+      const std::size_t count = std::min(kBlockItems, slice.end - slice.first);
+      if (count_ + count > most_rows_) return {keys_, values_, count_};
+      add({updates_.keys.data() + slice.first, values_at(slice.first, count, buffer.data()), count});
+      slice.first += count;
+    }
+    must_clear_ = true;
+    for (std::size_t slot = 0; slot < slots_; ++slot) {
       keys_[count_] = cache_[slot].key;
       values_[count_] = cache_[slot].value ^ flip_;
       count_ += cache_[slot].key != empty_key(slot);
@@ -195,6 +208,7 @@ class alignas(128) Combiner {
   Updates<Key> updates_;
   Value flip_;
   std::size_t slots_;  // With none, it only widens the values.
+  std::size_t most_rows_;
   runtime::Scratch scratch_;
   Entry* cache_;
   Value* values_;
@@ -225,16 +239,22 @@ void combine(runtime::Context& cpu, const Updates<Key>& updates, const RowSink<K
   combiners.reserve(tasks);
   while (combiners.size() < tasks) combiners.emplace_back(cpu, updates, slots, slice_rows);
   std::vector<Rows<Key, Value>> pieces(tasks);
+  std::vector<Slice> slices(tasks);
 
-  // Where order matters, a slice's results must reach the table before the next slice's.
+  // Where order matters, a slice's results must reach the table before the next slice's, so a slice
+  // fits one round. Otherwise a task keeps its whole share, and pauses only when its room is full.
   const bool is_ordered = updates.rule.kind < kernels::kTakesSum;
-  for (std::size_t round = 0; round < rounds; ++round) {
-    for_each_task(tasks, rows, [&](u32 task) {
-      const std::size_t first = std::min((round * tasks + task) * slice_rows, rows);
-      pieces[task] = combiners[task].run(first, std::min(first + slice_rows, rows),
-                                         is_ordered || round + 1 == rounds);
-    });
-    sink(pieces);
+  const std::size_t rows_each = is_ordered ? slice_rows : rounds * slice_rows;
+  const auto is_finished = [](Slice slice) { return slice.first == slice.end; };
+  for (std::size_t next = 0; next < rows;) {
+    for (Slice& slice : slices) {
+      slice = {next, std::min(next + rows_each, rows)};
+      next = slice.end;
+    }
+    while (!std::ranges::all_of(slices, is_finished)) {
+      for_each_task(tasks, rows, [&](u32 task) { pieces[task] = combiners[task].run(slices[task]); });
+      sink(pieces);
+    }
   }
 }
 

@@ -1,12 +1,10 @@
-// The build side of a hash join on the CPU. Its keys are usually distinct, and then a map finds
-// each with one cache miss, where chaining takes two or more. So it builds a map, and falls back to
-// chaining at the first duplicate key.
+// The probe side of a hash join on the CPU. One pass lists the matches of each block of left keys
+// and counts their pairs; once there is room for those, a second writes them.
+#include <cstring>
 #include <numeric>
 
-#include "algorithms/hash/cpu/matches.h"
-#include "algorithms/hash/cpu/probing.h"
+#include "algorithms/hash/cpu/join_table.h"
 #include "algorithms/hash/cpu/table.h"
-#include "runtime/cpu/parallel.h"
 
 namespace lockstep::hashing {
 namespace {
@@ -14,146 +12,191 @@ namespace {
 using runtime::Recorder;
 using runtime::Region;
 
-// The layout of the `Matches` scratch when each key has at most one match: an index and a flag for
-// each key, and an output offset for each block.
-struct SingleMatches {
-  explicit SingleMatches(Matches matches)
-      : indices(matches.places.host<u32>()),
-        found(reinterpret_cast<u8*>(indices + matches.key_count)),
-        blocks((matches.key_count + kBlockItems - 1) / kBlockItems),
-        block_offsets(matches.offsets.host<u32>()) {}
+// The layout of the `Matches` scratch. A block's matches start where its keys do.
+struct BlockMatches {
+  explicit BlockMatches(Matches matches)
+      : key_count(matches.key_count),
+        places(matches.places.host<u32>()),
+        positions(reinterpret_cast<std::uint16_t*>(places + key_count)),
+        offsets(matches.offsets.host<u32>(), (key_count + kBlockItems - 1) / kBlockItems + 1) {}
 
-  template <class Work>
-  void for_each_whole_block(Work work) const {
-    runtime::parallel_for_ranges(blocks, kMinParallelItems / kBlockItems,
-                                 [&](std::size_t begin, std::size_t end) {
-                                   for (std::size_t block = begin; block < end; ++block)
-                                     work(block);
-                                 });
-  }
-
-  u32* indices;
-  u8* found;
-  std::size_t blocks;
-  u32* block_offsets;  // One more than there are blocks.
+  std::size_t key_count;
+  u32* places;
+  std::uint16_t* positions;  // Of the left keys, within their block.
+  std::span<u32> offsets;    // Where each block's pairs start, and the last ones end.
 };
 
 template <class Index>
-void gather_singles(const SingleMatches& singles, Index* right, Index* left) {
-  singles.for_each_whole_block([&](std::size_t block) {
-    const u32* const indices = singles.indices;
-    const u8* const found = singles.found;
-    const u32 end = singles.block_offsets[block + 1];
-    auto key = static_cast<u32>(block * kBlockItems);
-    // Branchless compaction: every key writes, but only a match advances the position.
-    for (u32 position = singles.block_offsets[block]; position < end; position += found[key++]) {
-      right[position] = indices[key];
-      left[position] = key;
+struct PairRange {
+  Index* left;
+  Index* right;
+  u32 count;
+};
+
+// These two write a block's pairs, after the first `skipped` of them.
+template <class Index>
+void gather_singles(const BlockMatches& matches, std::size_t block, u32 skipped,
+                    PairRange<Index> to) {
+  const std::size_t first_key = block * kBlockItems;
+  std::copy_n(matches.places + first_key + skipped, to.count, to.right);
+  if (matches.offsets[block + 1] - matches.offsets[block] == kBlockItems) {
+    return std::iota(to.left, to.left + to.count, static_cast<Index>(first_key + skipped));
+  }
+  const std::uint16_t* const positions = matches.positions + first_key + skipped;
+  for (u32 i = 0; i < to.count; ++i) to.left[i] = static_cast<Index>(first_key + positions[i]);
+}
+
+template <class Index>
+void gather_lists(const BlockMatches& matches, RowLists lists, std::size_t block, u32 skipped,
+                  PairRange<Index> to) {
+  constexpr u32 kShort = RowLists::kReadAhead;
+  const std::size_t first_key = block * kBlockItems;
+  const u32* const places = matches.places + first_key;
+  const std::uint16_t* const positions = matches.positions + first_key;
+  std::size_t first = 0;
+  while (skipped >= lists.count_at(places[first])) skipped -= lists.count_at(places[first++]);
+
+  std::array<const u32*, kBlockItems> starts;
+  std::array<u32, kBlockItems> counts;
+  std::size_t size = 0;
+  std::size_t listed = 0;
+  for (; listed < std::size_t{skipped} + to.count; listed += counts[size++]) {
+    starts[size] = lists.rows_at(places + first + size);
+    counts[size] = lists.count_at(places[first + size]);
+  }
+  counts[size - 1] -= static_cast<u32>(listed - skipped - to.count);
+  starts[0] += skipped;
+  counts[0] -= skipped;
+
+  const Index* const end = to.left + to.count;
+  for_each_prefetched(
+      size, [&](std::size_t i) { return starts[i]; },
+      [&](std::size_t i) {
+        const auto key = static_cast<Index>(first_key + positions[first + i]);
+        const u32 count = counts[i];
+        if (count <= kShort && end - to.left >= kShort) [[likely]] {
+          // A fixed length needs no branch, and the next matches overwrite the surplus.
+          std::array<u32, kShort> rows;
+          std::memcpy(rows.data(), starts[i], sizeof(rows));
+          for (u32 row = 0; row < kShort; ++row) to.right[row] = rows[row];
+          for (u32 row = 0; row < kShort; ++row) to.left[row] = key;
+        } else {
+          std::copy_n(starts[i], count, to.right);
+          std::fill_n(to.left, count, key);
+        }
+        to.left += count;
+        to.right += count;
+      });
+}
+
+// Tasks divide the output, not the keys, so that a key with a million rows is spread over the
+// threads.
+template <class Index>
+void gather_pairs(const BlockMatches& matches, std::optional<RowLists> lists, Index* left, Index* right) {
+  const std::span<const u32> offsets = matches.offsets;
+  // Large tasks seldom fault on the same huge page, which both threads would clear.
+  const std::size_t grain = std::clamp<std::size_t>(offsets.back() / 32, 1 << 15, 1 << 20);
+  runtime::parallel_for_ranges(offsets.back(), grain, [&](std::size_t begin, std::size_t end) {
+    std::size_t block = std::ranges::upper_bound(offsets, begin) - offsets.begin() - 1;
+    for (; begin < end; begin = offsets[++block]) {
+      const auto skipped = static_cast<u32>(begin - offsets[block]);
+      const auto count = static_cast<u32>(std::min<std::size_t>(end, offsets[block + 1]) - begin);
+      if (count == 0) continue;
+      const PairRange<Index> to{left + begin, right + begin, count};
+      if (!lists) {
+        gather_singles(matches, block, skipped, to);
+      } else {
+        gather_lists(matches, *lists, block, skipped, to);
+      }
     }
   });
 }
 
 template <class Key>
-class JoinTable final : public Matcher {
-  using MapShard = ProbedShard<Line<Key, u32>>;
-  using Chains = ChainedShard<Key, u32>;
-  using Loops = ProbingLoops<Line<Key, u32>>;
-
+class CpuJoin final : public Matcher {
  public:
-  explicit JoinTable(std::size_t index_bytes) : index_bytes_(index_bytes) {}
+  explicit CpuJoin(std::size_t index_bytes) : index_bytes_(index_bytes) {}
 
   void build(std::span<const Key> keys, runtime::Context& cpu) {
-    if (build_map(keys, cpu)) return;
-    map_.clear();
-    chains_ = make_shards<Chains>(cpu, keys.size());
-    insert_into_chains(cpu, chains_, {keys.data(), nullptr, keys.size()});
+    table_ = std::make_unique<JoinTable<Key>>(keys, cpu);
   }
 
   void record_match(Recorder& recorder, Items items, Matches matches) const override {
     recorder.cpu_step([this, items, matches] {
-      if (map_.empty()) return match_in_chains(chains_, keys_of<Key>(items), matches);
-      *matches.total.host<u32>() = match_in_map(keys_of<Key>(items), SingleMatches(matches));
+      *matches.total.host<u32>() = match_all(keys_of<Key>(items), BlockMatches(matches));
     });
   }
 
   void record_gather(Recorder& recorder, Matches matches, std::size_t /*capacity*/, Region values,
                      Region owners) const override {
     recorder.cpu_step([this, matches, values, owners] {
+      const BlockMatches blocks(matches);
       if (index_bytes_ == sizeof(u32)) {
-        gather(matches, values.host<u32>(), owners.host<u32>());
+        gather_pairs(blocks, table_->lists(), owners.host<u32>(), values.host<u32>());
       } else {
-        gather(matches, values.host<i64>(), owners.host<i64>());
+        gather_pairs(blocks, table_->lists(), owners.host<i64>(), values.host<i64>());
       }
     });
   }
 
  private:
-  // Returns false if a key repeats.
-  bool build_map(std::span<const Key> keys, runtime::Context& cpu) {
-    map_ = make_shards<MapShard>(cpu, keys.size());
-    std::atomic<bool> distinct = true;
-    Partitioner<Key, u32>(cpu, map_.size(), keys.size(), MissingValues::Indices)
-        .run({keys.data(), nullptr, keys.size()},
-             [&](u32 shard, ShardItems& batch, const Key* own_keys, const u32* indices) {
-               if (!add_distinct(map_[shard], batch, own_keys, indices)) distinct = false;
-               return distinct.load();
-             });
-    return distinct;
-  }
+  // One block in so many goes first, to show whether most keys are missing.
+  static constexpr std::size_t kBlocksPerSample = 64;
 
-  // Returns false if a key repeats. If `indices` is null, the batch's items are the indices.
-  bool add_distinct(MapShard& shard, ShardItems& batch, const Key* keys, const u32* indices) const {
-    // Gathering the batch's keys spares an array of all indices.
-    std::array<Key, ShardItems::kCapacity> gathered_keys;
-    std::array<u32, ShardItems::kCapacity> items;
-    if (indices == nullptr) {
-      items = batch.items;
-      for (std::size_t i = 0; i < batch.count; ++i) gathered_keys[i] = keys[items[i]];
-      std::iota(batch.items.begin(), batch.items.begin() + batch.count, 0);
-      keys = gathered_keys.data();
-      indices = items.data();
-    }
-    const std::size_t size_if_distinct = shard.size() + batch.count;
-    shard.reserve_more(batch.count);
-    loops_.update(shard, batch, keys, indices, {kernels::kKeepsFirst, 0});
-    return shard.size() == size_if_distinct;
-  }
+  static u32 saturated(u64 count) { return static_cast<u32>(std::min<u64>(count, ~u32{0})); }
 
-  u32 match_in_map(std::span<const Key> keys, const SingleMatches& singles) const {
-    singles.for_each_whole_block([&](std::size_t block) {
-      const std::size_t first = std::min(block * kBlockItems, keys.size());
-      const std::size_t count = std::min(kBlockItems, keys.size() - first);
-      u8* const found = singles.found + first;
-      loops_.find(map_, keys.subspan(first, count), singles.indices + first, found);
-      singles.block_offsets[block + 1] = std::accumulate(found, found + count, u32{0});
+  u32 match_all(std::span<const Key> keys, const BlockMatches& matches) const {
+    const std::size_t blocks = (keys.size() + kBlockItems - 1) / kBlockItems;
+    std::ranges::fill(matches.offsets, 0);
+    const std::size_t samples = blocks / kBlocksPerSample;
+    std::atomic<std::size_t> found = 0;
+    runtime::parallel_for_ranges(samples, 4, [&](std::size_t begin, std::size_t end) {
+      for (; begin < end; ++begin) found += match_block(keys, begin * kBlocksPerSample, matches);
     });
-    const std::span offsets(singles.block_offsets, singles.blocks + 1);
-    offsets.front() = 0;
-    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-    return offsets.back();
+    if (3 * found < samples * kBlockItems && keys.size() > 2 * table_->rows()) table_->add_filter();
+    runtime::parallel_for_ranges(blocks, 4, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t block = begin; block < end; ++block) {
+        const bool is_sample = block % kBlocksPerSample == 0 && block / kBlocksPerSample < samples;
+        if (!is_sample) match_block(keys, block, matches);
+      }
+    });
+
+    u64 total = 0;
+    for (u32& offset : matches.offsets) offset = saturated(total += offset);
+    return saturated(total);
   }
 
-  template <class Index>
-  void gather(Matches matches, Index* right, Index* left) const {
-    if (map_.empty()) return gather_from_chains<u32>(matches, right, left);
-    gather_singles(SingleMatches(matches), right, left);
+  // Leaves the block's number of pairs at the end of its offsets, and returns that of its matches.
+  std::size_t match_block(std::span<const Key> keys, std::size_t block,
+                          const BlockMatches& matches) const {
+    const std::size_t first = block * kBlockItems;
+    u32* const places = matches.places + first;
+    std::uint16_t* const positions = matches.positions + first;
+    const std::size_t found = table_->match(
+        keys.subspan(first, std::min(kBlockItems, keys.size() - first)), places, positions);
+    u64 pairs = found;
+    if (const std::optional<RowLists> lists = table_->lists()) {
+      if (found == kBlockItems) std::iota(positions, positions + found, 0);
+      pairs = 0;
+      for (const u32 place : std::span(places, found)) pairs += lists->count_at(place);
+    }
+    matches.offsets[block + 1] = saturated(pairs);
+    return found;
   }
 
   std::size_t index_bytes_;
-  std::vector<MapShard> map_;  // One of these two has no shards.
-  std::vector<Chains> chains_;
-  const Loops loops_ = std::get<Loops>(probing_loops());
+  std::unique_ptr<JoinTable<Key>> table_;
 };
 
 template <class Key>
 std::shared_ptr<const Matcher> record_for_key(Recorder& recorder, Items items,
                                               std::size_t index_bytes) {
-  const auto table = std::make_shared<JoinTable<Key>>(index_bytes);
-  recorder.keep_alive(table);
-  recorder.cpu_step([table = table.get(), items, &cpu = recorder.context()] {
-    table->build(keys_of<Key>(items), cpu);
+  const auto join = std::make_shared<CpuJoin<Key>>(index_bytes);
+  recorder.keep_alive(join);
+  recorder.cpu_step([join = join.get(), items, &cpu = recorder.context()] {
+    join->build(keys_of<Key>(items), cpu);
   });
-  return table;
+  return join;
 }
 
 }  // namespace

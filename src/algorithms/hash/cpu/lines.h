@@ -4,8 +4,10 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <type_traits>
+#include <vector>
 
 #include "algorithms/hash/cpu/shards.h"
 #include "runtime/cpu/host_pages.h"
@@ -58,32 +60,30 @@ class alignas(128) ProbedShard {
   using Value = typename LineType::Value;
   static_assert(sizeof(LineType) == 64);
 
-  ProbedShard(std::size_t expected_size, u32 shards) : shards_(shards) {
-    rebuild(lines_for(expected_size, kExpectedLoad));
-  }
+  // The shards of a table that expects so many entries in all.
+  static std::vector<ProbedShard> make_all(std::size_t expected_size, u32 count);
 
-  LineType* lines() const { return memory_.data<LineType>(); }
+  LineType* lines() const { return lines_; }
   u32 line_count() const { return line_count_; }
   u32 after(u32 line) const { return line + 1 == line_count_ ? 0 : line + 1; }
   std::size_t size() const { return in_lines + (sentinel_value ? 1 : 0); }
-  std::size_t memory_bytes() const { return memory_.size(); }
+  std::size_t memory_bytes() const { return std::size_t{line_count_} * sizeof(LineType); }
 
   bool has_room_for(std::size_t more) const {
     return lines_for(in_lines + more, kHighestLoad) <= line_count_;
   }
 
-  // If it throws, nothing has changed.
+  // If either throws, nothing has changed.
+  void grow_for(std::size_t more) { rebuild(lines_for(in_lines + more, kLoadOnceGrown)); }
   void reserve_more(std::size_t more) {
-    if (!has_room_for(more)) rebuild(lines_for(in_lines + more, kLoadOnceGrown));
+    if (!has_room_for(more)) grow_for(more);
   }
 
   // A shard with the same entries. An empty one's is as small as can be.
   ProbedShard copy() const {
-    ProbedShard same(0, shards_);
-    if (in_lines != 0) {
-      same.rebuild(line_count_);
-      std::copy_n(lines(), line_count_, same.lines());
-    }
+    const u32 line_count = in_lines != 0 ? line_count_ : 1;
+    ProbedShard same(allocate(line_count), 0, line_count, shards_);
+    std::copy_n(lines(), line_count, same.lines());
     same.in_lines = in_lines;
     same.sentinel_value = sentinel_value;
     return same;
@@ -92,6 +92,11 @@ class alignas(128) ProbedShard {
   // Empties a slot, and shifts back entries that had overflowed past its line, so that probes still
   // reach them.
   void remove(u32 line, unsigned slot);
+
+  // Calls `take(keys, values)` with at most `kRunItems` entries at a time, in the order of their
+  // lines. It leaves out the sentinel key.
+  template <class Take>
+  void for_each_run(Take take) const;
 
   // `values` is null for a set.
   void copy_out(Key* keys, Value* values) const;
@@ -105,6 +110,20 @@ class alignas(128) ProbedShard {
   static constexpr std::size_t kHighestLoad = 72;
   static constexpr std::size_t kLoadOnceGrown = 42;
 
+  static constexpr std::size_t kRunItems = 512;
+
+  using Memory = std::shared_ptr<const runtime::HostPages>;
+
+  static Memory allocate(std::size_t lines) {
+    return std::make_shared<runtime::HostPages>(lines * sizeof(LineType));
+  }
+
+  ProbedShard(Memory memory, std::size_t first_line, u32 line_count, u32 shards)
+      : memory_(std::move(memory)),
+        lines_(memory_->data<LineType>() + first_line),
+        line_count_(line_count),
+        shards_(shards) {}
+
   static u32 lines_for(std::size_t size, std::size_t load) {
     return static_cast<u32>(size * 100 / (load * LineType::kSlots) + 1);
   }
@@ -116,11 +135,27 @@ class alignas(128) ProbedShard {
 
   void rebuild(u32 line_count);
 
-  runtime::HostPages memory_;
-  u32 line_count_ = 0;
+  Memory memory_;
+  LineType* lines_;
+  u32 line_count_;
   u32 shards_;
   u32 seed_ = key_seed();
 };
+
+// Shards that are too small for huge pages of their own share some, until they grow.
+template <class LineType>
+std::vector<ProbedShard<LineType>> ProbedShard<LineType>::make_all(std::size_t expected_size,
+                                                                   u32 count) {
+  constexpr std::size_t kMostSharingLines = (std::size_t{2} << 20) / sizeof(LineType);
+  const u32 lines = lines_for(expected_size / count, kExpectedLoad);
+  const Memory shared = lines < kMostSharingLines ? allocate(std::size_t{lines} * count) : nullptr;
+  std::vector<ProbedShard> shards;
+  shards.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    shards.push_back({shared ? shared : allocate(lines), shared ? i * lines : 0, lines, count});
+  }
+  return shards;
+}
 
 template <class LineType>
 void ProbedShard<LineType>::remove(u32 line, unsigned slot) {
@@ -146,38 +181,59 @@ void ProbedShard<LineType>::remove(u32 line, unsigned slot) {
   --in_lines;
 }
 
+// Whole lines are copied and the next overwrites their empty slots, so no branch depends on a fill.
+template <class LineType>
+template <class Take>
+void ProbedShard<LineType>::for_each_run(Take take) const {
+  std::array<Key, kRunItems> keys;
+  std::array<Value, kRunItems> values;
+  std::size_t count = 0;
+  for (const LineType& line : std::span(lines(), in_lines != 0 ? line_count_ : 0)) {
+    for (unsigned slot = 0; slot < LineType::kSlots; ++slot) {
+      keys[count + slot] = LineType::stored(line.keys[slot]);
+      if constexpr (LineType::kHasValues) values[count + slot] = line.values[slot];
+    }
+    count += line.filled();
+    if (count + LineType::kSlots > kRunItems) {
+      take(std::span<const Key>(keys.data(), std::exchange(count, 0)), values.data());
+    }
+  }
+  take(std::span<const Key>(keys.data(), count), values.data());
+}
+
 // Rehashes. The home line is monotonic in the hash, so both tables are accessed sequentially.
 template <class LineType>
 void ProbedShard<LineType>::rebuild(u32 line_count) {
-  runtime::HostPages grown(std::size_t{line_count} * sizeof(LineType));
-  if (in_lines != 0) {
-    auto* const to = grown.data<LineType>();
-    const runtime::HostPages fill_counts(line_count);
-    u8* const filled = fill_counts.data<u8>();
-    for (const LineType& from : std::span(lines(), line_count_)) {
-      for (unsigned slot = 0; slot < LineType::kSlots && from.keys[slot] != 0; ++slot) {
-        u32 line = home(from.keys[slot], line_count);
-        while (filled[line] == LineType::kSlots) line = line + 1 == line_count ? 0 : line + 1;
-        to[line].take(filled[line]++, from, slot);
-      }
+  Memory grown = allocate(line_count);
+  auto* const to = grown->template data<LineType>();
+  const runtime::HostPages fill_counts(in_lines != 0 ? line_count : 0);
+  u8* const filled = fill_counts.data<u8>();
+  for_each_run([=, shards = shards_](std::span<const Key> keys, [[maybe_unused]] const Value* values) {
+    std::array<u32, kRunItems> homes;
+    rehash_keys(keys, shards, line_count, homes.data());
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      u32 line = homes[i];
+      while (filled[line] == LineType::kSlots) line = line + 1 == line_count ? 0 : line + 1;
+      const unsigned slot = filled[line]++;
+      to[line].keys[slot] = LineType::stored(keys[i]);
+      if constexpr (LineType::kHasValues) to[line].values[slot] = values[i];
     }
-  }
+  });
   memory_ = std::move(grown);
+  lines_ = to;
   line_count_ = line_count;
 }
 
 template <class LineType>
 void ProbedShard<LineType>::copy_out(Key* keys, Value* values) const {
-  const auto copy = [&](Key stored, u64 value) {
-    *keys++ = LineType::stored(stored);
-    if constexpr (LineType::kHasValues) *values++ = static_cast<Value>(value);
-  };
-  if (sentinel_value) copy(0, *sentinel_value);
-  for (const LineType& line : std::span(lines(), in_lines != 0 ? line_count_ : 0)) {
-    for (unsigned slot = 0; slot < LineType::kSlots && line.keys[slot] != 0; ++slot) {
-      copy(line.keys[slot], line.value(slot));
-    }
+  if (sentinel_value) {
+    *keys++ = LineType::stored(0);
+    if constexpr (LineType::kHasValues) *values++ = *sentinel_value;
   }
+  for_each_run([&](std::span<const Key> run_keys, [[maybe_unused]] const Value* run_values) {
+    keys = std::ranges::copy(run_keys, keys).out;
+    if constexpr (LineType::kHasValues) values = std::copy_n(run_values, run_keys.size(), values);
+  });
 }
 
 }  // namespace lockstep::hashing

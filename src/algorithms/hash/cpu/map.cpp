@@ -87,16 +87,15 @@ class CpuMap final : public CpuTable<Map, ProbedShard<Line<Key, Value>>> {
     }
 
     const auto counts = count_by_shard(keys, static_cast<u32>(shards.size()));
-    std::size_t moved_entries = 0;
     bool has_room = true;
-    for (std::size_t i = 0; i < shards.size(); ++i) {
-      if (shards[i].has_room_for(counts[i])) continue;
-      has_room = false;
-      moved_entries += shards[i].size();
-    }
-    if (!has_room && keys.size() > this->size()) return false;
-    for_each_task(shards.size(), moved_entries,
-                  [&](u32 shard) { shards[shard].reserve_more(counts[shard]); });
+    for (std::size_t i = 0; i < shards.size(); ++i) has_room &= shards[i].has_room_for(counts[i]);
+    if (has_room) return true;
+    if (keys.size() > this->size()) return false;
+    // Nearly full shards grow too, or each would do so in a later call while the other threads idle.
+    for_each_task(shards.size(), this->size(), [&](u32 index) {
+      Shard& shard = shards[index];
+      if (!shard.has_room_for(counts[index] + shard.size() / 16)) shard.grow_for(counts[index]);
+    });
     return true;
   }
 

@@ -1,4 +1,4 @@
-// Finding keys in chained shards and gathering their values, for the multimap and the join.
+// Finding keys in chained shards and gathering their values, for the multimap.
 #pragma once
 
 #include <atomic>
@@ -34,8 +34,8 @@ void match_in_chains(const std::vector<Shard>& shards, std::span<const typename 
 }
 
 // Writes the output range [position, end), which may start or end inside one key's values.
-template <class Value, class Result, class Owner>
-void gather_range(Matches matches, u32 position, u32 end, Result* values, Owner* owners) {
+template <class Value>
+void gather_range(Matches matches, u32 position, u32 end, Value* values, u32* owners) {
   constexpr std::size_t kRunLookAhead = 16;
   const u32* const offsets = matches.offsets.host<u32>();
   const u64* const places = matches.places.host<u64>();
@@ -61,8 +61,8 @@ void gather_range(Matches matches, u32 position, u32 end, Result* values, Owner*
 
 // Tasks divide the output, not the keys, so that a key with a million values is spread over the
 // threads.
-template <class Value, class Result, class Owner>
-void gather_from_chains(Matches matches, Result* values, Owner* owners) {
+template <class Value>
+void gather_from_chains(Matches matches, Value* values, u32* owners) {
   constexpr std::size_t kValuesPerTask = std::size_t{1} << 15;
   runtime::parallel_for_ranges(*matches.total.host<u32>(), kValuesPerTask,
                                [&](std::size_t begin, std::size_t end) {

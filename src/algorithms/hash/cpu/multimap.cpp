@@ -52,7 +52,11 @@ class CpuMultimap final : public CpuTable<Multimap, ChainedShard<Key, Value>> {
     std::array<std::size_t, kMaxShards> old_sizes;
     std::ranges::transform(shards, old_sizes.begin(), &Shard::size);
     try {
-      insert_into_chains(this->context(), shards, rows);
+      Partitioner<Key, Value>(this->context(), shards.size(), rows.count, MissingValues::Indices)
+          .run(rows, [&](u32 shard, ShardItems& batch, const Key* keys, const Value* values) {
+            shards[shard].insert(batch, keys, values);
+            return true;
+          });
     } catch (...) {
       for (const Key key : std::span(rows.keys, rows.count)) {
         const ShardedHash split =

@@ -9,10 +9,10 @@ namespace {
 
 // A vector scan costs about a fifth as much as sorting a row.
 constexpr u32 kMostScanningShards = 4;
-// A sorted tile stays in the L2 cache while it is written.
-constexpr std::size_t kMostTileRows = std::size_t{1} << 15;
+// A tile's rows stay in the L2 cache while they are gathered.
+constexpr std::size_t kMostTileRows = std::size_t{1} << 14;
 constexpr std::size_t kLeastTileRows = 2 * kBlockItems;
-constexpr std::size_t kTilesPerShard = 2;
+constexpr std::size_t kTilesPerShard = 8;
 
 using ShardCounts = std::array<u32, kMaxShards>;
 
@@ -41,6 +41,12 @@ void assign_shards(std::span<const Key> keys, u32 shards, u8* owners, ShardCount
   for (const ShardCounts& each : partial) {
     for (u32 shard = 0; shard < shards; ++shard) counts[shard] += each[shard];
   }
+}
+
+// Forced inline, since GCC drops a call that only prefetches.
+template <class T>
+[[gnu::always_inline]] inline void prefetch_all(const T* first, const T* end) {
+  for (std::ptrdiff_t i = 0; i < end - first; i += 64 / sizeof(T)) __builtin_prefetch(first + i, 0, 2);
 }
 
 }  // namespace
@@ -110,28 +116,39 @@ bool Partitioner<Key, Value>::run_tiles(std::size_t rows, const Apply& apply) {
 template <class Key, class Value>
 void Partitioner<Key, Value>::sort_tile(std::size_t index) const {
   const Tile tile = tiles_[index];
-  const std::span keys(tile.piece.keys + tile.first, tile.count);
+  const std::size_t count = tile.count;
+  const std::span keys(tile.piece.keys + tile.first, count);
   std::array<u8, kMostTileRows> owners;
   ShardCounts next{};
   assign_shards(keys, shards_, owners.data(), next);
   std::exclusive_scan(next.begin(), next.begin() + shards_, bounds_of(index), tile.sorted_first);
   bounds_of(index)[shards_] = tile.sorted_first + tile.count;
-  std::copy_n(bounds_of(index), shards_, next.begin());
+  for (u32 shard = 0; shard < shards_; ++shard) {
+    next[shard] = bounds_of(index)[shard] - tile.sorted_first;
+  }
 
-  const auto scatter = [&, sorted_keys = keys_](auto place_value) {
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      const u32 place = next[owners[i]]++;
-      sorted_keys[place] = keys[i];
-      place_value(place, tile.first + i);
+  // Only the order is scattered, within the L1 cache. Scattering the rows themselves takes twice as
+  // long, since each line of the output is then a cache miss that the hardware does not foresee.
+  std::array<std::uint16_t, kMostTileRows> order;
+  const Value* const values = tile.piece.values != nullptr ? tile.piece.values + tile.first : nullptr;
+  constexpr std::size_t kStep = 64 / sizeof(Value);
+  for (std::size_t first = 0; first < count; first += kStep) {
+    if (values != nullptr) __builtin_prefetch(values + first, 0, 2);
+    const std::size_t end = std::min(first + kStep, count);
+#pragma GCC unroll 8
+    for (std::size_t i = first; i < end; ++i) {
+      order[next[owners[i]]++] = static_cast<std::uint16_t>(i);
     }
+  }
+  const auto gather = [&](auto* to, auto item_at) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) to[i] = item_at(order[i]);
   };
-  Value* const sorted = values_;
-  if (const Value* const values = tile.piece.values) {
-    scatter([=](u32 place, std::size_t row) { sorted[place] = values[row]; });
+  gather(keys_ + tile.sorted_first, [=](u32 row) { return keys[row]; });
+  if (values != nullptr) {
+    gather(values_ + tile.sorted_first, [=](u32 row) { return values[row]; });
   } else if (missing_ == MissingValues::Indices) {
-    scatter([=](u32 place, std::size_t row) { sorted[place] = static_cast<Value>(row); });
-  } else {
-    scatter([](u32 /*place*/, std::size_t /*row*/) {});
+    gather(values_ + tile.sorted_first, [=](u32 row) { return tile.first + row; });
   }
 }
 
@@ -150,6 +167,12 @@ bool Partitioner<Key, Value>::apply_segments(u32 shard, const Apply& apply) cons
     return proceeds;
   };
   for (std::size_t tile = 0; tile < tiles_.size(); ++tile) {
+    // A segment is too short for the hardware's prefetcher.
+    if (tile + 1 < tiles_.size()) {
+      const u32* const later = bounds_of(tile + 1) + shard;
+      prefetch_all(keys_ + later[0], keys_ + later[1]);
+      if (has_values) prefetch_all(values_ + later[0], values_ + later[1]);
+    }
     const u32 end = bounds_of(tile)[shard + 1];
     for (u32 first = bounds_of(tile)[shard]; first < end;) {
       const u32 count = std::min(end - first, static_cast<u32>(kBlockItems - batch.count));

@@ -169,42 +169,57 @@ template <class Line>
 void find(std::span<const ProbedShard<Line>> shards, std::span<const typename Line::Key> keys,
           typename Line::Value* values, u8* HWY_RESTRICT found) {
   using Key = typename Line::Key;
+  using Value = typename Line::Value;
   const auto shard_count = static_cast<u32>(shards.size());
+  const std::size_t count = keys.size();
   std::array<u32, kBlockItems> hashes;
   hash_keys(keys, hashes.data());
 
   std::array<const Line*, kBlockItems> homes;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    const ShardedHash split = split_hash(hashes[i], shard_count);
-    const ProbedShard<Line>& shard = shards[split.shard];
-    homes[i] = shard.lines() + kernels::home_of(split.hash, shard.line_count());
-  }
-  const auto answer = [&](std::size_t i, bool is_found, u64 value) {
-    found[i] = is_found;
-    if constexpr (Line::kHasValues) {
-      if (values != nullptr) {
-        values[i] = static_cast<typename Line::Value>(choose(is_found, value, 0));
-      }
+  if (shard_count == 1) {
+    const Line* const lines = shards[0].lines();
+    const u32 line_count = shards[0].line_count();
+    for (std::size_t i = 0; i < count; ++i) {
+      homes[i] = lines + kernels::home_of(hashes[i], line_count);
     }
+  } else {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) {
+      const ShardedHash split = split_hash(hashes[i], shard_count);
+      const ProbedShard<Line>& shard = shards[split.shard];
+      homes[i] = shard.lines() + kernels::home_of(split.hash, shard.line_count());
+    }
+  }
+  std::array<Value, kBlockItems> unwanted;
+  [[maybe_unused]] Value* const results = values != nullptr ? values : unwanted.data();
+  const auto answer = [=](std::size_t i, bool is_found, [[maybe_unused]] u64 value) {
+    found[i] = is_found;
+    if constexpr (Line::kHasValues) results[i] = static_cast<Value>(choose(is_found, value, 0));
   };
-  const auto answer_from = [&](std::size_t i, const Line& line, u32 match) {
+  const auto answer_from = [=](std::size_t i, const Line& line, u32 match) {
     const auto slot = static_cast<unsigned>(std::countr_zero(match | 1u << (Line::kSlots - 1)));
     answer(i, match != 0, line.value(slot));
   };
 
   Deferred deferred;
-  for_each_prefetched(
-      keys.size(), [&](std::size_t i) { return homes[i]; },
-      [&](std::size_t i) HWY_ATTR {
-        const Line& line = *homes[i];
-        const Key stored = Line::stored(keys[i]);
-        const u32 match = slots_with(line, stored);
-        answer_from(i, line, match);
-        if (HWY_UNLIKELY((match | slots_with(line, 0)) == 0 || stored == 0)) {
-          __builtin_prefetch(&line + 1);
-          deferred.add(i);
-        }
-      });
+  const auto probe = [&, answer_from, keys](std::size_t i) HWY_ATTR {
+    const Line& line = *homes[i];
+    const Key stored = Line::stored(keys[i]);
+    const u32 match = slots_with(line, stored);
+    const u32 has_room = !line.is_full();
+    answer_from(i, line, match);
+    if (HWY_UNLIKELY((match | has_room) == 0 || stored == 0)) {
+      __builtin_prefetch(&line + 1);
+      deferred.add(i);
+    }
+  };
+  constexpr std::size_t kCachedBytes = std::size_t{256} << 10;
+  if (shards[0].memory_bytes() * shard_count <= kCachedBytes) {
+    for (std::size_t i = 0; i < count; ++i) probe(i);
+  } else {
+    for_each_prefetched(
+        count, [&](std::size_t i) { return homes[i]; }, probe);
+  }
 
   for (const u32 i : deferred.all()) {
     const ProbedShard<Line>& shard = shards[split_hash(hashes[i], shard_count).shard];

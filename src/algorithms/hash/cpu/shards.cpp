@@ -66,8 +66,45 @@ void hash_block(std::span<const Key> keys, u32* hashes) {
   keys_hashed.fetch_add(keys.size(), std::memory_order_relaxed);
 }
 
+template <class Key>
+void rehash(std::span<const Key> keys, u32 shards, u32 capacity, u32* homes) {
+  hash_all(keys, homes);
+  for (u32& home : std::span(homes, keys.size())) {
+    home = kernels::home_of(split_hash(home, shards).hash, capacity);
+  }
+}
+
+std::size_t list_passing(std::span<const u32> hashes, std::span<const u32> filter,
+                         std::uint16_t* HWY_RESTRICT positions) {
+  const std::size_t size = hashes.size();
+  std::array<u32, kBlockItems> homes;
+  std::array<u32, kBlockItems> bits;
+  for (std::size_t i = 0; i < size; ++i) {
+    homes[i] = kernels::home_of(hashes[i], static_cast<u32>(filter.size()));
+    bits[i] = filter_bits(hashes[i]);
+  }
+  // Apart, since a store whose address waits for a load would hold up the loads after it.
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < size; ++i) bits[i] &= ~filter[homes[i]];
+  std::size_t count = 0;
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < size; ++i) {
+    positions[count] = static_cast<std::uint16_t>(i);
+    count += bits[i] == 0;
+  }
+  return count;
+}
+
 void hash_32(std::span<const u32> keys, u32* hashes) { hash_block(keys, hashes); }
 void hash_64(std::span<const u64> keys, u32* hashes) { hash_block(keys, hashes); }
+
+void rehash_32(std::span<const u32> keys, u32 shards, u32 capacity, u32* homes) {
+  rehash(keys, shards, capacity, homes);
+}
+
+void rehash_64(std::span<const u64> keys, u32 shards, u32 capacity, u32* homes) {
+  rehash(keys, shards, capacity, homes);
+}
 
 std::size_t collect_32(std::span<const u32> keys, std::size_t first, u32 shard, u32 shards,
                        ShardItems& batch) {
@@ -89,6 +126,22 @@ SIMD_EXPORT(hash_32);
 SIMD_EXPORT(hash_64);
 SIMD_EXPORT(collect_32);
 SIMD_EXPORT(collect_64);
+SIMD_EXPORT(rehash_32);
+SIMD_EXPORT(rehash_64);
+SIMD_EXPORT(list_passing);
+
+void rehash_keys(std::span<const u32> keys, u32 shards, u32 capacity, u32* homes) {
+  SIMD_DISPATCH(rehash_32)(keys, shards, capacity, homes);
+}
+
+void rehash_keys(std::span<const u64> keys, u32 shards, u32 capacity, u32* homes) {
+  SIMD_DISPATCH(rehash_64)(keys, shards, capacity, homes);
+}
+
+std::size_t pass_filter(std::span<const u32> hashes, std::span<const u32> filter,
+                        std::uint16_t* positions) {
+  return SIMD_DISPATCH(list_passing)(hashes, filter, positions);
+}
 
 void hash_keys(std::span<const u32> keys, u32* hashes) { SIMD_DISPATCH(hash_32)(keys, hashes); }
 void hash_keys(std::span<const u64> keys, u32* hashes) { SIMD_DISPATCH(hash_64)(keys, hashes); }

@@ -51,7 +51,18 @@ std::size_t collect_items(std::span<const u64> keys, std::size_t first, u32 shar
 void hash_keys(std::span<const u32> keys, u32* hashes);
 void hash_keys(std::span<const u64> keys, u32* hashes);
 
-// How many keys the functions above have hashed in this process. Tests hold it to a budget.
+// For a shard that grows: the home of each of its keys among `capacity` places.
+void rehash_keys(std::span<const u32> keys, u32 shards, u32 capacity, u32* homes);
+void rehash_keys(std::span<const u64> keys, u32 shards, u32 capacity, u32* homes);
+
+// A blocked Bloom filter has these bits set in the word that is the hash's home.
+inline u32 filter_bits(u32 hash) { return u32{1} << (hash & 31) | u32{1} << (hash >> 5 & 31); }
+// Lists the positions of the hashes, at most `kBlockItems`, that pass, and returns their number.
+std::size_t pass_filter(std::span<const u32> hashes, std::span<const u32> filter,
+                        std::uint16_t* positions);
+
+// How many keys `collect_items` and `hash_keys` have hashed in this process. Tests hold it to a
+// budget.
 inline std::atomic<u64> keys_hashed = 0;
 
 // Calls `work(i)` in order, with `address(i)` prefetched well ahead. Prefetches are issued in

@@ -16,23 +16,7 @@ std::span<const Key> keys_of(Items items) {
 
 template <class Shard>
 std::vector<Shard> make_shards(const runtime::Context& cpu, std::size_t expected_size) {
-  const u32 count = std::min(cpu.host_threads(), kMaxShards);
-  std::vector<Shard> shards;
-  shards.reserve(count);
-  for (u32 i = 0; i < count; ++i) shards.emplace_back(expected_size / count, count);
-  return shards;
-}
-
-// If `rows` has no values, each row's index stands for one.
-template <class Shard>
-void insert_into_chains(runtime::Context& cpu, std::vector<Shard>& shards,
-                        Rows<typename Shard::Key, typename Shard::Value> rows) {
-  Partitioner<typename Shard::Key, typename Shard::Value>(cpu, shards.size(), rows.count,
-                                                          MissingValues::Indices)
-      .run(rows, [&](u32 shard, ShardItems& batch, const auto* keys, const auto* values) {
-        shards[shard].insert(batch, keys, values);
-        return true;
-      });
+  return Shard::make_all(expected_size, std::min(cpu.host_threads(), kMaxShards));
 }
 
 template <class Interface, class Shard>

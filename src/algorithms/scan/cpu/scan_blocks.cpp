@@ -114,8 +114,10 @@ void select_any(std::span<const T> items, const u8* flags, std::span<T> selected
   const hn::Rebind<u8, Tag<T>> bytes;
   std::size_t i = 0;
   std::size_t written = 0;
-  // Whole vectors are stored, so this stops short of the next block's output.
-  for (; written + hn::Lanes(d) <= selected.size(); i += hn::Lanes(d)) {
+  // Whole vectors are stored, so this stops short of the next block's output. Another thread may
+  // have cleared flags since they were counted, so the items can run out first.
+  for (; written + hn::Lanes(d) <= selected.size() && i + hn::Lanes(d) <= items.size();
+       i += hn::Lanes(d)) {
     const auto flag_words = hn::PromoteTo(words, hn::LoadU(bytes, flags + i));
     auto wide_flags = hn::Zero(d);
     if constexpr (sizeof(T) == 8) {
@@ -128,8 +130,12 @@ void select_any(std::span<const T> items, const u8* flags, std::span<T> selected
     written += hwy::PopCount(flagged);
   }
   // The caller's elements may be of any type, so they are moved as bytes.
-  for (; written < selected.size(); ++i) {
+  for (; written < selected.size() && i < items.size(); ++i) {
     if (flags[i] != 0) std::memcpy(&selected[written++], &items[i], sizeof(T));
+  }
+  // Callers select indices too, so a gap gets one of the items rather than stale memory.
+  for (; written < selected.size(); ++written) {
+    std::memcpy(&selected[written], items.data(), sizeof(T));
   }
 }
 

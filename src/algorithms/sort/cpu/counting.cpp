@@ -179,7 +179,8 @@ bool sort_with(Counters counters, std::span<Key> keys, KeyOrder order, Partition
     outliers.insert(outliers.end(), outliers_of[stripe].begin(), outliers_of[stripe].end());
   }
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  word_ops<Key>().sort(outliers.data(), outliers.size(), outliers.data(), keys.data());
+  std::vector<Key> temp(outliers.size());
+  word_ops<Key>().sort(outliers.data(), outliers.size(), outliers.data(), temp.data());
   write_keys<Key>(keys, order, counters, ends, outliers);
   return true;
 }

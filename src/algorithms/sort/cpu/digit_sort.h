@@ -50,8 +50,8 @@ class DigitSort {
       (two_passes ? count_digits<true> : count_digits<false>)(items, count, low_, high_,
                                                               low_offsets, high_offsets);
     });
-    low_.counts_to_offsets(low_offsets);
-    high_.counts_to_offsets(high_offsets);
+    if (two_passes) low_.counts_to_offsets(low_offsets, destination.size);
+    high_.counts_to_offsets(high_offsets, destination.size);
 
     Item* const sorted = two_passes ? temp + destination.size : temp;
     bucket([&](const Item* items, std::size_t count) {
@@ -76,9 +76,11 @@ class DigitSort {
 
     u32 of(Key key) const { return static_cast<u32>(key >> shift) & mask; }
 
-    void counts_to_offsets(u32* counts) const {
+    // It goes on until every item has a place, since a key that another thread wrote during the
+    // partition may lie outside the bucket's range.
+    void counts_to_offsets(u32* counts, std::size_t items) const {
       const Digit digit = *this;
-      for (u32 i = 0, offset = 0; i < digit.values; ++i) {
+      for (u32 i = 0, offset = 0; offset < items; ++i) {
         offset += std::exchange(counts[((digit.least + i) ^ digit.flip) & digit.mask], offset);
       }
     }

@@ -17,9 +17,10 @@ constexpr std::size_t kStackBytes = 8192;
 
 class SegmentList {
  public:
-  SegmentList(CpuSegments segments, std::size_t keys)
-      : offsets_(segments.offsets), length_(segments.row_length != 0 ? segments.row_length : keys) {
-    count_ = !offsets_.empty() ? offsets_.size() - 1 : length_ == keys ? 1 : keys / length_;
+  SegmentList(CpuSegments segments, std::size_t keys, runtime::Context& context)
+      : length_(segments.row_length != 0 ? segments.row_length : keys) {
+    count_ = length_ == keys ? 1 : keys / length_;
+    if (!segments.offsets.empty()) copy_offsets(segments.offsets, static_cast<u32>(keys), context);
   }
 
   std::size_t count() const { return count_; }
@@ -27,15 +28,7 @@ class SegmentList {
     return offsets_.empty() ? segment * length_ : offsets_[segment];
   }
   std::size_t size(std::size_t segment) const { return begin(segment + 1) - begin(segment); }
-
-  std::size_t longest() const {
-    if (offsets_.empty()) return length_;
-    std::size_t longest = 0;
-    for (std::size_t segment = 0; segment < count_; ++segment) {
-      longest = std::max(longest, size(segment));
-    }
-    return longest;
-  }
+  std::size_t longest() const { return length_; }
 
   // The first segment that begins at `key` or later.
   std::size_t first_from(std::size_t key) const {
@@ -44,8 +37,25 @@ class SegmentList {
   }
 
  private:
+  // Another thread may have written the offsets since they were checked, so the copy is clamped.
+  void copy_offsets(std::span<const u32> offsets, u32 keys, runtime::Context& context) {
+    u32* const copy = memory_.emplace(context.scratch(offsets.size_bytes())).region().host<u32>();
+    u32 begin = copy[0] = 0;
+    u32 longest = 0;
+    for (std::size_t i = 1; i < offsets.size(); ++i) {
+      const u32 offset = offsets[i];
+      const u32 end = copy[i] = std::max(begin, std::min(offset, keys));
+      longest = std::max(longest, end - begin);
+      begin = end;
+    }
+    offsets_ = {copy, offsets.size()};
+    length_ = longest;
+    count_ = offsets.size() - 1;
+  }
+
+  std::optional<runtime::Scratch> memory_;
   std::span<const u32> offsets_;
-  std::size_t length_;
+  std::size_t length_;  // Of every segment, or with offsets of the longest.
   std::size_t count_;
 };
 
@@ -53,7 +63,7 @@ template <class Leaf>
 void sort_segments(const CpuSort& job, runtime::Context& context) {
   using Range = typename Leaf::Range;
   constexpr std::size_t kItemBytes = sizeof(typename Range::Item);
-  const SegmentList segments(job.segments, job.count);
+  const SegmentList segments(job.segments, job.count, context);
   const std::size_t keys = segments.begin(segments.count());
   const std::size_t longest = segments.longest();
   const bool partitions = longest > Leaf::kCapacity;

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <cstring>
 #include <numeric>
 
 #include "algorithms/sort/cpu/quicksort-inl.h"
@@ -53,11 +54,14 @@ void interpolation_sort(const Word* from, std::size_t count, Word* to, Word* tem
 }
 
 // One MSD radix pass into bins, then a sort of each group of adjacent bins that fills a sorting
-// network. Returns false, having written nothing, if the words look too skewed.
+// network. Returns false, having written only `temp`, if the words look too skewed.
 template <class Word>
 bool sort_by_bins(const Word* from, std::size_t count, Word* to, Word* temp, Lookahead* lookahead) {
   constexpr std::size_t kMaxBins = 2048;
   const std::size_t bins = std::min(kMaxBins, std::bit_floor(8 * count / kNetworkWords<Word>));
+  // `to` may be the caller's array, which another thread could write between the passes.
+  Word* const binned = from == to ? to : temp;
+  if (from == to) from = static_cast<const Word*>(std::memcpy(temp, from, count * sizeof(Word)));
   const Bounds<Word> range = find_bounds(from, count);
   const auto width = static_cast<int>(std::bit_width(range.greatest - range.least));
   const int shift = std::max(0, width - std::countr_zero(bins));
@@ -79,13 +83,13 @@ bool sort_by_bins(const Word* from, std::size_t count, Word* to, Word* temp, Loo
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < count; ++i) {
     const Word word = from[i];
-    temp[offsets[bin_of(word)]++] = word;
+    binned[offsets[bin_of(word)]++] = word;
   }
 
   for (std::size_t bin = 0, first = 0; bin < bins; ++bin) {
     if (bin + 1 < bins && offsets[bin + 1] - first <= kNetworkWords<Word>) continue;
     const std::size_t size = offsets[bin] - first;
-    quicksort(temp + first, size, to + first, temp + first, Pivots<Word>::for_count(size),
+    quicksort(binned + first, size, to + first, temp + first, Pivots<Word>::for_count(size),
               lookahead);
     first += size;
   }

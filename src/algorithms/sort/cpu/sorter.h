@@ -29,7 +29,7 @@ class Sorter {
 
   // `buffer` starts at the first record. It is used only above the leaf's capacity.
   void sort(const Range& records, PartitionBuffer buffer, int depth = 0) const {
-    if (records.size == 0) return;
+    if (records.size == 0 || depth > kMostLevels) return;
     if (records.size > kBlockKeys && finish_if_presorted(records, order_, !Leaf::kHoldsRanks)) {
       return;
     }
@@ -60,6 +60,8 @@ class Sorter {
   // Adversarial keys can defeat every sample. From this depth on, buckets divide the exact range
   // evenly, which consumes key bits at each level and so bounds the recursion.
   static constexpr int kSampledLevels = 3;
+  // Only keys that another thread keeps changing get deeper.
+  static constexpr int kMostLevels = kSampledLevels + 64 / std::countr_zero(kMinBuckets) + 1;
 
   std::vector<Key> sorted_sample(const Range& records, std::size_t samples) const {
     std::vector<Key> sample(2 * samples);

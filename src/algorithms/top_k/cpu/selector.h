@@ -75,16 +75,18 @@ class Selector {
   static constexpr std::size_t kMaxSamples = 2048;
 
   // Finds the k-th rank by quickselect, and then copies the keys within it in their input order.
+  // If another thread writes the keys, the second pass may find more or fewer than k.
   template <class IndexOf>
   Key select(const Key* keys, std::size_t count, IndexOf index_of, Selection<Key> to) const {
     ops_->to_ranks(keys, count, order_, ranks_);
     auto [highest, ties] = ops_->select(ranks_, count, k_ - 1);
     u32 positions[kBlockKeys];
-    for (std::size_t first = 0, taken = 0; taken < k_; first += kBlockKeys) {
+    std::size_t taken = 0;
+    for (std::size_t first = 0; first < count && taken < k_; first += kBlockKeys) {
       const std::size_t found =
           ops_->find_within(keys + first, std::min(kBlockKeys, count - first), order_,
                             ties != 0 ? highest : highest - 1, false, positions);
-      for (std::size_t i = 0; i < found; ++i) {
+      for (std::size_t i = 0; i < found && taken < k_; ++i) {
         const std::size_t position = first + positions[i];
         if (sorting::rank_of(keys[position], order_) == highest) {
           if (ties == 0) continue;
@@ -93,6 +95,10 @@ class Selector {
         to.keys[taken] = keys[position];
         to.indices[taken++] = index_of(position);
       }
+    }
+    for (; taken < k_; ++taken) {
+      to.keys[taken] = keys[taken];
+      to.indices[taken] = index_of(taken);
     }
     return highest;
   }

@@ -92,7 +92,7 @@ std::vector<CombatResult> combat_resolve(const Device& device, const Scenario& s
   std::vector<u32x4> items;
   items.reserve(3 * combats.size());
   for (std::size_t i = 0; i < combats.size(); ++i) {
-    const Combat& combat = combats[i];
+    const Combat combat = combats[i];  // A copy, so that what is checked is what is used.
     check_within("terrain defence", i, combat.terrain_defense, 0, kMostStrength);
     const u32 defender_health =
         rules[combat.against_city ? kernels::kRuleCityHealth : kernels::kRuleUnitHealth];
@@ -115,10 +115,11 @@ Encounters fauna_encounter(const Device& device, const Scenario& scenario,
   std::vector<u32x4> items;
   items.reserve(2 * units.size());
   for (std::size_t i = 0; i < units.size(); ++i) {
-    check_within("column", i, units[i].column, 0, setup.map.width - 1);
-    check_within("row", i, units[i].row, 0, setup.map.height - 1);
-    const u32 hex = hex_of(setup.map, {units[i].column, units[i].row});
-    items.push_back(pack(units[i].fighter, i, 1, setup.rules[kernels::kRuleUnitHealth], hex));
+    const Wanderer unit = units[i];
+    check_within("column", i, unit.column, 0, setup.map.width - 1);
+    check_within("row", i, unit.row, 0, setup.map.height - 1);
+    const u32 hex = hex_of(setup.map, {unit.column, unit.row});
+    items.push_back(pack(unit.fighter, i, 1, setup.rules[kernels::kRuleUnitHealth], hex));
     items.emplace_back(static_cast<u32>(random), static_cast<u32>(random >> 32), 0, 0);
     random = kernels::skip_draws(random, lairs_near(rules_only, hex));
   }

@@ -1,12 +1,11 @@
 #include "apps/find/index/build/index_writer.h"
 
-#include <oneapi/tbb/parallel_pipeline.h>
-
 #include "apps/find/index/format/checksum.h"
 #include "apps/find/index/format/gram_filter.h"
 #include "apps/find/index/format/strings.h"
 #include "apps/find/query/ascii.h"
 #include "runtime/access.h"
+#include "runtime/cpu/pipeline.h"
 #include "runtime/errors.h"
 
 namespace lockstep::indexing {
@@ -120,17 +119,17 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
   std::vector<BlockDraft> drafts(kBlocksPerThread * chooser.threads().size(),
                                  BlockDraft(layout.filter_bits));
   std::size_t started = 0;
-  const auto fill = [&](tbb::flow_control& flow) {
+  const auto fill = [&] {
     BlockDraft* draft = &drafts[started++ % drafts.size()];
-    if (!draft->fill(paths, layout.block_paths)) flow.stop();
-    return draft;
+    return draft->fill(paths, layout.block_paths) ? draft : nullptr;
   };
-  const auto pack = [&](BlockDraft* draft) {
+  const auto pack = [&](void* item) {
+    auto* const draft = static_cast<BlockDraft*>(item);
     draft->cut_paths();
     draft->pack();
-    return draft;
   };
-  const auto store = [&](BlockDraft* draft) {
+  const auto store = [&](void* item) {
+    auto* const draft = static_cast<BlockDraft*>(item);
     if (directory.size() == kMaxBlocks) {
       throw_error(ErrorKind::Capacity, "one index is full at {} paths; make several", header.paths);
     }
@@ -139,14 +138,9 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
     directory.push_back(draft->entry);
     filter.add(draft->column);
   };
-  chooser.threads().run([&] {
-    using tbb::filter_mode;
-    tbb::parallel_pipeline(
-        drafts.size(),
-        tbb::make_filter<void, BlockDraft*>(filter_mode::serial_in_order, fill) &
-            tbb::make_filter<BlockDraft*, BlockDraft*>(filter_mode::parallel, pack) &
-            tbb::make_filter<BlockDraft*, void>(filter_mode::serial_in_order, store));
-  });
+  using runtime::PipelineStage;
+  const PipelineStage stages[] = {{PipelineStage::Parallel, pack}, {PipelineStage::InOrder, store}};
+  chooser.threads().run([&] { runtime::run_pipeline(drafts.size(), fill, stages); });
 
   header.magic = kMagic;
   header.version = kFormatVersion;
