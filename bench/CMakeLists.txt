@@ -10,6 +10,7 @@ endfunction()
 
 lockstep_add_benchmark(line_hash_bench line_hash_bench.cpp)
 lockstep_add_benchmark(scan_bench scan_bench.cpp)
+lockstep_add_benchmark(threads_bench threads_bench.cpp)
 
 lockstep_add_benchmark(rollout_bench rollout_bench.cpp)
 target_link_libraries(rollout_bench PRIVATE four_x_reference)

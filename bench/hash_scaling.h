@@ -1,22 +1,12 @@
-// Whether the tables' work grows with the threads: the process's CPU time at 32 threads over that
-// at 2, which any number of cores can measure.
+// The hash tables' work at 2 and 32 threads.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cmath>
-#include <ctime>
 
 #include "hash_inputs.h"
-#include "side_by_side.h"
+#include "thread_scaling.h"
 
 namespace lockstep::bench {
-
-inline double cpu_seconds(const std::function<void()>& run) {
-  const std::clock_t start = std::clock();
-  run();
-  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-}
 
 // The key of rank r has a share in proportion to 1 / r, nearly.
 inline Keys zipf_keys(std::size_t count, std::size_t distinct, u32 stream) {
@@ -29,25 +19,16 @@ inline Keys zipf_keys(std::size_t count, std::size_t distinct, u32 stream) {
 }
 
 inline void print_scaling(const Inputs& in) {
-  constexpr double kTarget = 1.3;
-  const Device devices[] = {Device::open("cpu", {.threads = 2}),
-                            Device::open("cpu", {.threads = 32})};
+  fmt::print("\n");
+  const ScalingTable scaling;
   std::optional<Table> table;
   // Times `work` on a new table that holds `contents` and expects `expected` keys.
   const auto row = [&](const std::string& name, std::size_t expected, const Keys& contents,
-                       const std::function<void(const Device&)>& work) {
-    std::vector<Contender> contenders;
-    for (const Device& device : devices) {
-      contenders.push_back({[&] { work(device); },
-                            [&] {
-                              table.emplace(device, expected).insert(contents, contents);
-                              warm_free_pages();
-                            }});
-    }
-    const std::vector<double> seconds = median_seconds(contenders, kRounds, cpu_seconds);
-    const double ratio = seconds[1] / seconds[0];
-    fmt::print("| {} | {:.0f} | {:.0f} | {:.2f} | {}, {} |\n", name, seconds[0] * 1e3,
-               seconds[1] * 1e3, ratio, kTarget, ratio <= kTarget ? "met" : "missed");
+                       const ScalingTable::Step& work) {
+    scaling.row(name, work, [&](const Device& device) {
+      table.emplace(device, expected).insert(contents, contents);
+      warm_free_pages();
+    });
   };
   const auto group_by = [&](const std::string& name, const Keys& keys) {
     row("Group-by sum, " + name, 0, {},
@@ -58,8 +39,6 @@ inline void print_scaling(const Inputs& in) {
         [&](const Device& device) { inner_join(device, std::span(left), right); });
   };
 
-  fmt::print(
-      "\n| CPU time, ms | 2 threads | 32 threads | Ratio | Target |\n|---|---|---|---|---|\n");
   Keys values(kItems);
   std::vector<u8> found(kItems);
   row("Insert", kItems, {}, [&](const Device&) { table->insert(in.keys, in.values); });

@@ -19,8 +19,8 @@ struct PipelineStage {
 void run_pipeline(std::size_t in_flight, const std::function<void*()>& start,
                   std::span<const PipelineStage> stages);
 
-// Runs parallel loops and pipelines in place of oneTBB. A benchmark sets one, while no work is under
-// way, to measure their critical path.
+// Runs parallel loops and pipelines in place of oneTBB. A benchmark sets one, while no work is
+// under way, to measure their critical path.
 class Scheduler {
  public:
   virtual ~Scheduler() = default;

@@ -72,6 +72,40 @@ TEST(HashThreads, PartitionedJoinsKeepTheirOrder) {
   }
 }
 
+// The left side is long enough to be sampled, and so to get a perfect hash or a filter.
+template <class Key>
+void expect_long_join_matches(unsigned threads, std::size_t distinct, std::size_t repeated_rows,
+                              std::size_t one_match_in) {
+  std::vector<Key> right = awkward_universe<Key>(distinct);
+  std::ranges::sort(right);
+  right.erase(std::unique(right.begin(), right.end()), right.end());
+  std::mt19937_64 random(test_seed());
+  std::vector<Key> left(200'001);
+  for (Key& key : left) {
+    key = random() % one_match_in == 0 ? right[random() % right.size()] : Key(random());
+  }
+  // Half go to one key, whose count may outgrow its field.
+  const std::size_t keys = right.size();
+  for (std::size_t i = 0; i < repeated_rows; ++i) {
+    right.push_back(i % 2 == 0 ? left.back() = right[keys / 2] : right[random() % keys]);
+  }
+  std::ranges::shuffle(right, random);
+
+  const WideIndexPairs pairs = inner_join_wide(cpu_with(threads), std::span(left), right);
+  const IndexPairs expected = reference::inner_join(left, right);
+  EXPECT_TRUE(same_elements(std::span(pairs.left.get(), pairs.size), expected.left)) << distinct;
+  EXPECT_TRUE(same_elements(std::span(pairs.right.get(), pairs.size), expected.right)) << distinct;
+}
+
+TEST(HashThreads, LongJoinsMatchTheReference) {
+  expect_long_join_matches<u32>(2, 700, 0, 1);
+  expect_long_join_matches<i64>(3, 500, 900, 2);
+  expect_long_join_matches<u64>(2, 5000, 0, 50);
+  expect_long_join_matches<i32>(5, 40'000, 0, 10);
+  expect_long_join_matches<u64>(7, 40'000, 90'000, 10);
+  expect_long_join_matches<u32>(2, 60'000, 80'000, 1);
+}
+
 TEST(HashThreads, EachKeyIsHashedAConstantNumberOfTimes) {
   std::vector<u32> keys = counting<u32>(200'000);
   const std::vector<u32> few = spread_keys<u32>(KeySpread::Few, keys.size());

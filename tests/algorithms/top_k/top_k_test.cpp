@@ -156,13 +156,18 @@ TEST(TopK, TakesAShortCountInALargeBuffer) {
 
 TEST(TopK, SurvivesKeysThatDeceiveTheSample) {
   // The CPU samples only the largest keys here, so the limit that it guesses lets too few through.
-  constexpr std::size_t kSamples = 64;
-  Indices keys(8000);
-  std::iota(keys.begin(), keys.end(), 0);
-  for (std::size_t i = 0; i < kSamples; ++i) {
-    keys[sorting::sample_position(i, kSamples, keys.size())] += 1'000'000;
-  }
-  EXPECT_TRUE(tops_match(keys, {100}));
+  const auto deceiving = [](std::size_t count, std::size_t samples) {
+    Indices keys(count);
+    std::iota(keys.begin(), keys.end(), 0);
+    for (std::size_t i = 0; i < samples; ++i) {
+      keys[sorting::sample_position(i, samples, count)] += 1'000'000;
+    }
+    return keys;
+  };
+  EXPECT_TRUE(tops_match(deceiving(8000, 64), {100}));
+  if (!on_cpu()) return;
+  // Several threads share a long row, and its sample.
+  EXPECT_TRUE(tops_match(deceiving(300'000, 2048), {100}, {}, open_test_device({.threads = 4})));
 }
 
 TEST(TopK, DoesNotDependOnTheThreadCount) {

@@ -29,8 +29,10 @@ constexpr std::size_t kMappedBlockBytes = std::size_t{2} << 20;
 constexpr std::size_t kBlocksPerStreamChunk = 16;
 // Enough blocks in flight to keep the other threads busy while one rehashes or takes page faults.
 constexpr std::size_t kBlocksPerThread = 16;
+constexpr std::size_t kMappedBlocksPerThread = 4;
+// More would only wait for the serial stages, and their buffers would leave the cache.
+constexpr std::size_t kMostBlocks = 64;
 constexpr unsigned kMaxTables = 8;
-constexpr unsigned kMaxBusyThreads = 16;
 
 enum Stage { kRead, kFilter, kDedup, kOutput, kStageCount };
 
@@ -67,7 +69,8 @@ CpuDedup::CpuDedup(const Settings& settings, unsigned threads, runtime::Counters
     : settings_(settings),
       seed_(hashing::process_seed()),
       counters_(counters),
-      blocks_(kBlocksPerThread * std::min(threads, kMaxBusyThreads)) {
+      threads_(threads),
+      blocks_(std::min(kBlocksPerThread * threads, kMostBlocks)) {
   while (tables_.size() < std::min(threads, kMaxTables)) tables_.emplace_back(settings.count);
   for (Block& block : blocks_) block.lines_by_table.resize(tables_.size());
 }
@@ -165,7 +168,9 @@ bool CpuDedup::add_seekable(const SeekableText& text, Reading reading, const Lin
   // A LIFO free list: the block freed last is still cached, and unused blocks never allocate.
   std::mutex idle_mutex;
   std::vector<Block*> idle;
-  const std::size_t in_flight = text.mapping != nullptr ? blocks_.size() / 4 : blocks_.size();
+  const std::size_t in_flight =
+      std::min(blocks_.size(),
+               threads_ * (text.mapping != nullptr ? kMappedBlocksPerThread : kBlocksPerThread));
   for (std::size_t i = in_flight; i-- > 0;) idle.push_back(&blocks_[i]);
 
   const auto start_block = [&]() -> Block* {

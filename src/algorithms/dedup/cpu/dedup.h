@@ -36,6 +36,7 @@ class CpuDedup {
   Settings settings_;
   std::uint64_t seed_;
   runtime::Counters& counters_;
+  unsigned threads_;
   std::vector<CpuLineTable> tables_;
   std::vector<Block> blocks_;
   std::deque<StoredLine*> in_order_;  // Only when counting.

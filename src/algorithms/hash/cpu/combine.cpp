@@ -100,7 +100,8 @@ class alignas(128) Combiner {
     while (slice.first < slice.end) {
       const std::size_t count = std::min(kBlockItems, slice.end - slice.first);
       if (count_ + count > most_rows_) return {keys_, values_, count_};
-      add({updates_.keys.data() + slice.first, values_at(slice.first, count, buffer.data()), count});
+      add({updates_.keys.data() + slice.first, values_at(slice.first, count, buffer.data()),
+           count});
       slice.first += count;
     }
     must_clear_ = true;
@@ -252,7 +253,8 @@ void combine(runtime::Context& cpu, const Updates<Key>& updates, const RowSink<K
       next = slice.end;
     }
     while (!std::ranges::all_of(slices, is_finished)) {
-      for_each_task(tasks, rows, [&](u32 task) { pieces[task] = combiners[task].run(slices[task]); });
+      for_each_task(tasks, rows,
+                    [&](u32 task) { pieces[task] = combiners[task].run(slices[task]); });
       sink(pieces);
     }
   }

@@ -92,7 +92,8 @@ void gather_lists(const BlockMatches& matches, RowLists lists, std::size_t block
 // Tasks divide the output, not the keys, so that a key with a million rows is spread over the
 // threads.
 template <class Index>
-void gather_pairs(const BlockMatches& matches, std::optional<RowLists> lists, Index* left, Index* right) {
+void gather_pairs(const BlockMatches& matches, std::optional<RowLists> lists, Index* left,
+                  Index* right) {
   const std::span<const u32> offsets = matches.offsets;
   // Large tasks seldom fault on the same huge page, which both threads would clear.
   const std::size_t grain = std::clamp<std::size_t>(offsets.back() / 32, 1 << 15, 1 << 20);
@@ -153,7 +154,7 @@ class CpuJoin final : public Matcher {
     runtime::parallel_for_ranges(samples, 4, [&](std::size_t begin, std::size_t end) {
       for (; begin < end; ++begin) found += match_block(keys, begin * kBlocksPerSample, matches);
     });
-    if (3 * found < samples * kBlockItems && keys.size() > 2 * table_->rows()) table_->add_filter();
+    if (samples != 0) table_->prepare_for(keys.size(), 3 * found < samples * kBlockItems);
     runtime::parallel_for_ranges(blocks, 4, [&](std::size_t begin, std::size_t end) {
       for (std::size_t block = begin; block < end; ++block) {
         const bool is_sample = block % kBlocksPerSample == 0 && block / kBlocksPerSample < samples;

@@ -8,7 +8,10 @@ namespace lockstep::hashing {
 namespace {
 
 constexpr std::size_t kRowsPerPiece = std::size_t{1} << 15;
-constexpr std::size_t kKeysPerFilterWord = 4;
+constexpr std::size_t kKeysPerFilterWord = 2;
+// So many lookups repay adding a key to the perfect hash, or to the filter.
+constexpr std::size_t kLookupsPerPerfectKey = 256;
+constexpr std::size_t kLookupsPerFilteredKey = 2;
 
 }  // namespace
 
@@ -26,8 +29,7 @@ bool JoinTable<Key>::build_map(std::span<const Rows<Key, u32>> pieces, runtime::
   std::size_t count = 0;
   for (const Rows<Key, u32>& piece : pieces) count += piece.count;
   if (count < kMinParallelItems) {
-    // A small table can afford half the usual load, at which next to no probe leaves its line.
-    map_ = Shard::make_all(2 * count, 1);
+    map_ = Shard::make_all(count, 1);
   } else {
     map_ = make_shards<Shard>(cpu, count);
   }
@@ -97,18 +99,41 @@ void JoinTable<Key>::build_lists(std::span<const Key> keys, runtime::Context& cp
   build_map(pieces, cpu);
 }
 
-// The filter's words follow the order of the hashes, so each shard sets a range of its own.
 template <class Key>
-void JoinTable<Key>::add_filter() {
+void JoinTable<Key>::prepare_for(std::size_t keys, bool most_are_missing) {
   std::size_t size = 0;
   for (const Shard& shard : map_) size += shard.size();
+  if (size == 0) return;
+  if (size <= PerfectMap<Key>::kMostEntries && keys > kLookupsPerPerfectKey * size) {
+    std::vector<typename PerfectMap<Key>::Entry> entries;
+    for (const Shard& shard : map_) {
+      for_each_run(shard, [&](std::span<const Key> run, const u32* places) {
+        for (std::size_t i = 0; i < run.size(); ++i) entries.push_back({run[i], places[i]});
+      });
+    }
+    perfect_ = PerfectMap<Key>::of(std::move(entries));
+  } else if (most_are_missing && keys > kLookupsPerFilteredKey * size) {
+    add_filter(size);
+  }
+}
+
+// With the sentinel key too.
+template <class Key>
+template <class Take>
+void JoinTable<Key>::for_each_run(const Shard& shard, Take take) {
+  const Key sentinel = Line<Key, u32>::stored(0);
+  if (shard.sentinel_value) take({&sentinel, 1}, &*shard.sentinel_value);
+  shard.for_each_run(take);
+}
+
+// The filter's words follow the order of the hashes, so each shard sets a range of its own.
+template <class Key>
+void JoinTable<Key>::add_filter(std::size_t size) {
   const std::size_t words_each = size / kKeysPerFilterWord / map_.size() + 1;
   filter_ = runtime::HostPages(words_each * map_.size() * sizeof(u32));
-  for_each_task(map_.size(), size, [&](u32 index) {
-    const Shard& shard = map_[index];
-    const Key sentinel = Line<Key, u32>::stored(0);
-    if (shard.sentinel_value) add_to_filter({&sentinel, 1});
-    shard.for_each_run([&](std::span<const Key> keys, const u32* /*values*/) { add_to_filter(keys); });
+  for_each_task(map_.size(), size, [&](u32 shard) {
+    for_each_run(map_[shard],
+                 [&](std::span<const Key> keys, const u32* /*places*/) { add_to_filter(keys); });
   });
 }
 
@@ -128,17 +153,20 @@ std::size_t JoinTable<Key>::match(std::span<const Key> keys, u32* places,
   const bool filters = filter_.size() != 0;
   std::array<Key, kBlockItems> candidates;
   if (filters) {
-    std::array<u32, kBlockItems> hashes;
-    hash_keys(keys, hashes.data());
-    const std::size_t count = pass_filter({hashes.data(), keys.size()}, filter(), positions);
+    const std::size_t count = pass_filter(keys, filter(), positions);
     for (std::size_t i = 0; i < count; ++i) candidates[i] = keys[positions[i]];
     keys = {candidates.data(), count};
   }
 
   std::array<u8, kBlockItems> found;
-  loops_.find(map_, keys, places, found.data());
+  if (perfect_) {
+    perfect_->find(keys, places, found.data());
+  } else {
+    loops_.find(map_, keys, places, found.data());
+  }
   const auto found_end = found.begin() + static_cast<std::ptrdiff_t>(keys.size());
-  if (std::accumulate(found.begin(), found_end, std::uint16_t{0}) == kBlockItems) return kBlockItems;
+  if (std::accumulate(found.begin(), found_end, std::uint16_t{0}) == kBlockItems)
+    return kBlockItems;
   if (!filters) std::iota(positions, positions + keys.size(), 0);
   // Branchless compaction: every key writes, but only a match advances the count.
   std::size_t count = 0;

@@ -208,17 +208,18 @@ void ProbedShard<LineType>::rebuild(u32 line_count) {
   auto* const to = grown->template data<LineType>();
   const runtime::HostPages fill_counts(in_lines != 0 ? line_count : 0);
   u8* const filled = fill_counts.data<u8>();
-  for_each_run([=, shards = shards_](std::span<const Key> keys, [[maybe_unused]] const Value* values) {
-    std::array<u32, kRunItems> homes;
-    rehash_keys(keys, shards, line_count, homes.data());
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      u32 line = homes[i];
-      while (filled[line] == LineType::kSlots) line = line + 1 == line_count ? 0 : line + 1;
-      const unsigned slot = filled[line]++;
-      to[line].keys[slot] = LineType::stored(keys[i]);
-      if constexpr (LineType::kHasValues) to[line].values[slot] = values[i];
-    }
-  });
+  for_each_run(
+      [=, shards = shards_](std::span<const Key> keys, [[maybe_unused]] const Value* values) {
+        std::array<u32, kRunItems> homes;
+        rehash_keys(keys, shards, line_count, homes.data());
+        for (std::size_t i = 0; i < keys.size(); ++i) {
+          u32 line = homes[i];
+          while (filled[line] == LineType::kSlots) line = line + 1 == line_count ? 0 : line + 1;
+          const unsigned slot = filled[line]++;
+          to[line].keys[slot] = LineType::stored(keys[i]);
+          if constexpr (LineType::kHasValues) to[line].values[slot] = values[i];
+        }
+      });
   memory_ = std::move(grown);
   lines_ = to;
   line_count_ = line_count;

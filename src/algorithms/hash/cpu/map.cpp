@@ -91,7 +91,8 @@ class CpuMap final : public CpuTable<Map, ProbedShard<Line<Key, Value>>> {
     for (std::size_t i = 0; i < shards.size(); ++i) has_room &= shards[i].has_room_for(counts[i]);
     if (has_room) return true;
     if (keys.size() > this->size()) return false;
-    // Nearly full shards grow too, or each would do so in a later call while the other threads idle.
+    // Nearly full shards grow too, or each would do so in a later call while the other threads
+    // idle.
     for_each_task(shards.size(), this->size(), [&](u32 index) {
       Shard& shard = shards[index];
       if (!shard.has_room_for(counts[index] + shard.size() / 16)) shard.grow_for(counts[index]);

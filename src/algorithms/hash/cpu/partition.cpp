@@ -46,7 +46,8 @@ void assign_shards(std::span<const Key> keys, u32 shards, u8* owners, ShardCount
 // Forced inline, since GCC drops a call that only prefetches.
 template <class T>
 [[gnu::always_inline]] inline void prefetch_all(const T* first, const T* end) {
-  for (std::ptrdiff_t i = 0; i < end - first; i += 64 / sizeof(T)) __builtin_prefetch(first + i, 0, 2);
+  for (std::ptrdiff_t i = 0; i < end - first; i += 64 / sizeof(T))
+    __builtin_prefetch(first + i, 0, 2);
 }
 
 }  // namespace
@@ -130,7 +131,8 @@ void Partitioner<Key, Value>::sort_tile(std::size_t index) const {
   // Only the order is scattered, within the L1 cache. Scattering the rows themselves takes twice as
   // long, since each line of the output is then a cache miss that the hardware does not foresee.
   std::array<std::uint16_t, kMostTileRows> order;
-  const Value* const values = tile.piece.values != nullptr ? tile.piece.values + tile.first : nullptr;
+  const Value* const values =
+      tile.piece.values != nullptr ? tile.piece.values + tile.first : nullptr;
   constexpr std::size_t kStep = 64 / sizeof(Value);
   for (std::size_t first = 0; first < count; first += kStep) {
     if (values != nullptr) __builtin_prefetch(values + first, 0, 2);

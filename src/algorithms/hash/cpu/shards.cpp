@@ -74,25 +74,41 @@ void rehash(std::span<const Key> keys, u32 shards, u32 capacity, u32* homes) {
   }
 }
 
-std::size_t list_passing(std::span<const u32> hashes, std::span<const u32> filter,
-                         std::uint16_t* HWY_RESTRICT positions) {
-  const std::size_t size = hashes.size();
-  std::array<u32, kBlockItems> homes;
-  std::array<u32, kBlockItems> bits;
+template <class Key>
+std::size_t list_passing(std::span<const Key> keys, std::span<const u32> filter,
+                         std::uint16_t* positions) {
+  constexpr std::size_t kStep = 16;
+  const std::size_t size = keys.size();
+  HWY_ALIGN u32 homes[kBlockItems + kStep];
+  HWY_ALIGN u32 bits[kBlockItems + kStep];
+  hash_all(keys, homes);
   for (std::size_t i = 0; i < size; ++i) {
-    homes[i] = kernels::home_of(hashes[i], static_cast<u32>(filter.size()));
-    bits[i] = filter_bits(hashes[i]);
+    bits[i] = filter_bits(homes[i]);
+    homes[i] = kernels::home_of(homes[i], static_cast<u32>(filter.size()));
   }
-  // Apart, since a store whose address waits for a load would hold up the loads after it.
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < size; ++i) bits[i] &= ~filter[homes[i]];
-  std::size_t count = 0;
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < size; ++i) {
-    positions[count] = static_cast<std::uint16_t>(i);
-    count += bits[i] == 0;
+  std::fill_n(homes + size, kStep, 0);
+  std::fill_n(bits + size, kStep, 0);
+  for (std::size_t first = 0; first < size; first += kStep) {
+    // The next block's keys arrive meanwhile.
+    const auto later = reinterpret_cast<std::uintptr_t>(&keys[first]) + kBlockItems * sizeof(Key);
+    for (std::size_t byte = 0; byte < kStep * sizeof(Key); byte += 64) {
+      __builtin_prefetch(reinterpret_cast<const void*>(later + byte), 0, 2);
+    }
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < kStep; ++i) homes[first + i] = filter[homes[first + i]];
   }
-  return count;
+
+  const Tag<u32> d;
+  u32 passing[kBlockItems + kStep];
+  u32* end = passing;
+  auto items = hn::Iota(d, 0);
+  for (std::size_t i = 0; i < size; i += hn::Lanes(d)) {
+    const auto missing = hn::AndNot(hn::Load(d, homes + i), hn::Load(d, bits + i));
+    end = append<u32>(items, lanes_of<u32>(hn::Eq(missing, hn::Zero(d))), end);
+    items = hn::Add(items, hn::Set(d, static_cast<u32>(hn::Lanes(d))));
+  }
+  while (end != passing && end[-1] >= size) --end;
+  return static_cast<std::size_t>(std::copy(passing, end, positions) - positions);
 }
 
 void hash_32(std::span<const u32> keys, u32* hashes) { hash_block(keys, hashes); }
@@ -104,6 +120,16 @@ void rehash_32(std::span<const u32> keys, u32 shards, u32 capacity, u32* homes) 
 
 void rehash_64(std::span<const u64> keys, u32 shards, u32 capacity, u32* homes) {
   rehash(keys, shards, capacity, homes);
+}
+
+std::size_t filter_32(std::span<const u32> keys, std::span<const u32> filter,
+                      std::uint16_t* positions) {
+  return list_passing(keys, filter, positions);
+}
+
+std::size_t filter_64(std::span<const u64> keys, std::span<const u32> filter,
+                      std::uint16_t* positions) {
+  return list_passing(keys, filter, positions);
 }
 
 std::size_t collect_32(std::span<const u32> keys, std::size_t first, u32 shard, u32 shards,
@@ -128,7 +154,8 @@ SIMD_EXPORT(collect_32);
 SIMD_EXPORT(collect_64);
 SIMD_EXPORT(rehash_32);
 SIMD_EXPORT(rehash_64);
-SIMD_EXPORT(list_passing);
+SIMD_EXPORT(filter_32);
+SIMD_EXPORT(filter_64);
 
 void rehash_keys(std::span<const u32> keys, u32 shards, u32 capacity, u32* homes) {
   SIMD_DISPATCH(rehash_32)(keys, shards, capacity, homes);
@@ -138,9 +165,14 @@ void rehash_keys(std::span<const u64> keys, u32 shards, u32 capacity, u32* homes
   SIMD_DISPATCH(rehash_64)(keys, shards, capacity, homes);
 }
 
-std::size_t pass_filter(std::span<const u32> hashes, std::span<const u32> filter,
+std::size_t pass_filter(std::span<const u32> keys, std::span<const u32> filter,
                         std::uint16_t* positions) {
-  return SIMD_DISPATCH(list_passing)(hashes, filter, positions);
+  return SIMD_DISPATCH(filter_32)(keys, filter, positions);
+}
+
+std::size_t pass_filter(std::span<const u64> keys, std::span<const u32> filter,
+                        std::uint16_t* positions) {
+  return SIMD_DISPATCH(filter_64)(keys, filter, positions);
 }
 
 void hash_keys(std::span<const u32> keys, u32* hashes) { SIMD_DISPATCH(hash_32)(keys, hashes); }

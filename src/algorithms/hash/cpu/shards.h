@@ -56,9 +56,14 @@ void rehash_keys(std::span<const u32> keys, u32 shards, u32 capacity, u32* homes
 void rehash_keys(std::span<const u64> keys, u32 shards, u32 capacity, u32* homes);
 
 // A blocked Bloom filter has these bits set in the word that is the hash's home.
-inline u32 filter_bits(u32 hash) { return u32{1} << (hash & 31) | u32{1} << (hash >> 5 & 31); }
-// Lists the positions of the hashes, at most `kBlockItems`, that pass, and returns their number.
-std::size_t pass_filter(std::span<const u32> hashes, std::span<const u32> filter,
+inline u32 filter_bits(u32 hash) {
+  const u32 mixed = hash * 0x9E3779B9u;
+  return u32{1} << (mixed >> 27) | u32{1} << (mixed >> 22 & 31) | u32{1} << (hash & 31);
+}
+// Lists the positions of the keys, at most `kBlockItems`, that pass, and returns their number.
+std::size_t pass_filter(std::span<const u32> keys, std::span<const u32> filter,
+                        std::uint16_t* positions);
+std::size_t pass_filter(std::span<const u64> keys, std::span<const u32> filter,
                         std::uint16_t* positions);
 
 // How many keys `collect_items` and `hash_keys` have hashed in this process. Tests hold it to a

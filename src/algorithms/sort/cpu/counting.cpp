@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kMinKeysPerCounter = 4;
 constexpr std::size_t kMinKeysPerOutlier = 256;
+constexpr std::size_t kCountersPerTask = std::size_t{1} << 18;
 
 // Two histogram layouts with one interface: `slot_of` gives a rank's counter, `counts` says whether
 // that counter is really the rank's, and `listed_rank` enumerates the counted ranks in ascending
@@ -169,14 +170,19 @@ bool sort_with(Counters counters, std::span<Key> keys, KeyOrder order, Partition
   if (given_up) return false;
 
   const std::span ends(counts_of(0) + counters.slots(), counters.listed());
-  std::ranges::fill(ends, 0);
+  runtime::parallel_for_ranges(ends.size(), kCountersPerTask / stripes.count + 1,
+                               [&](std::size_t begin, std::size_t end) {
+                                 std::ranges::fill(ends.subspan(begin, end - begin), 0);
+                                 for (std::size_t stripe = 0; stripe < stripes.count; ++stripe) {
+                                   const u32* const counts = counts_of(stripe);
+                                   for (std::size_t i = begin; i < end; ++i) {
+                                     ends[i] += counts[counters.slot_of(counters.listed_rank(i))];
+                                   }
+                                 }
+                               });
   std::vector<Key> outliers;
-  for (std::size_t stripe = 0; stripe < stripes.count; ++stripe) {
-    const u32* const counts = counts_of(stripe);
-    for (std::size_t i = 0; i < ends.size(); ++i) {
-      ends[i] += counts[counters.slot_of(counters.listed_rank(i))];
-    }
-    outliers.insert(outliers.end(), outliers_of[stripe].begin(), outliers_of[stripe].end());
+  for (const std::vector<Key>& some : outliers_of) {
+    outliers.insert(outliers.end(), some.begin(), some.end());
   }
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   std::vector<Key> temp(outliers.size());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "algorithms/sort/cpu/buckets.h"
@@ -19,6 +20,11 @@ struct Selection {
   u32* indices;
 
   Selection from(std::size_t first) const { return {keys + first, indices + first}; }
+
+  void copy_to(Selection to, std::size_t count) const {
+    std::memmove(to.keys, keys, count * sizeof(Key));
+    std::memmove(to.indices, indices, count * sizeof(u32));
+  }
 };
 
 template <class Key>
@@ -55,10 +61,35 @@ class Selector {
           keys, count, [=](std::size_t i) { return static_cast<u32>(first_index + i); }, to);
       return;
     }
-    std::size_t held = filter(keys, count, first_index, estimate_threshold(keys, count));
-    // If the estimate was too tight, scan again without one.
-    if (held < k_) held = filter(keys, count, first_index, std::numeric_limits<Key>::max());
-    merge(candidates_, held, to);
+    if (pick_within(keys, count, first_index, estimate_threshold(keys, count), to) == k_) return;
+    // The estimate was too tight, so scan again without one.
+    pick_within(keys, count, first_index, std::numeric_limits<Key>::max(), to);
+  }
+
+  // Estimates from a sample an upper bound on the k-th rank, with a margin of four standard
+  // deviations. Without it, every key of an input sorted worst first would become a candidate.
+  Key estimate_threshold(const Key* keys, std::size_t count) const {
+    const std::size_t samples = std::clamp<std::size_t>(count / kKeysPerSample, 64, kMaxSamples);
+    for (std::size_t i = 0; i < samples; ++i) {
+      ranks_[i] = keys[sorting::sample_position(i, samples, count)];
+    }
+    ops_->to_ranks(ranks_, samples, order_, ranks_);
+    const double expected = static_cast<double>(samples * k_) / static_cast<double>(count);
+    const auto nth = static_cast<std::size_t>(expected + 4 * std::sqrt(expected) + 2);
+    return ops_->select(ranks_, samples, std::min(nth, samples - 1)).word;
+  }
+
+  // As `pick`, among the keys whose rank is at most `limit`, so there may be fewer than k. Returns
+  // their number. Needs `longest` to have been at least 16 times k, and two blocks.
+  std::size_t pick_within(const Key* keys, std::size_t count, std::size_t first_index, Key limit,
+                          Selection<Key> to) const {
+    const std::size_t held = filter(keys, count, first_index, limit);
+    if (held > k_) {
+      merge(candidates_, held, to);
+    } else {
+      candidates_.copy_to(to, held);
+    }
+    return std::min(held, k_);
   }
 
   // Reduces earlier selections to their best k, and returns the highest rank kept. `to` may be
@@ -101,19 +132,6 @@ class Selector {
       to.indices[taken] = index_of(taken);
     }
     return highest;
-  }
-
-  // Estimates from a sample an upper bound on the k-th rank, with a margin of four standard
-  // deviations. Without it, every key of an input sorted worst first would become a candidate.
-  Key estimate_threshold(const Key* keys, std::size_t count) const {
-    const std::size_t samples = std::clamp<std::size_t>(count / kKeysPerSample, 64, kMaxSamples);
-    for (std::size_t i = 0; i < samples; ++i) {
-      ranks_[i] = keys[sorting::sample_position(i, samples, count)];
-    }
-    ops_->to_ranks(ranks_, samples, order_, ranks_);
-    const double expected = static_cast<double>(samples * k_) / static_cast<double>(count);
-    const auto nth = static_cast<std::size_t>(expected + 4 * std::sqrt(expected) + 2);
-    return ops_->select(ranks_, samples, std::min(nth, samples - 1)).word;
   }
 
   // Collects the keys whose rank is at most `limit`, and returns their number. Whenever the buffer

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "algorithms/sort/cpu/sort.h"
 #include "algorithms/top_k/cpu/selector.h"
@@ -37,32 +40,63 @@ void select_rows(const CpuTopK& job, runtime::Context& context) {
   sorting::BumpAllocator allocator(scratch.region().host<std::byte>());
   auto* const thread_scratch = allocator.take<std::byte>(workers * plan.scratch_bytes());
   const Selection<Key> results{static_cast<Key*>(job.top_keys), job.top_indices};
-  const Selection<Key> picked =
-      partial_count == 0
-          ? results
-          : Selection<Key>{allocator.take<Key>(partial_count), allocator.take<u32>(partial_count)};
+  const Selection<Key> partials{allocator.take<Key>(partial_count),
+                                allocator.take<u32>(partial_count)};
 
+  // Each worker starts with a share of its own, and then takes whichever is next.
   const auto distribute = [&](std::size_t count, std::size_t at_once, auto work) {
-    std::atomic<std::size_t> next = 0;
-    runtime::parallel_for_each(std::min(workers, count), [&](std::size_t worker) {
+    const std::size_t used = std::min(workers, count);
+    std::atomic<std::size_t> next = used * at_once;
+    runtime::parallel_for_each(used, [&](std::size_t worker) {
       const Selector<Key> selector = plan.at(thread_scratch + worker * plan.scratch_bytes());
-      for (std::size_t first = 0; (first = next.fetch_add(at_once)) < count;) {
+      for (std::size_t first = worker * at_once; first < count; first = next.fetch_add(at_once)) {
         for (std::size_t i = first; i < std::min(count, first + at_once); ++i) work(selector, i);
       }
     });
   };
-  const std::size_t rows_at_once = std::max<std::size_t>(1, kTaskKeys / 4 / job.row_length);
-  distribute(pieces, rows_at_once, [&](const Selector<Key>& selector, std::size_t piece) {
-    const Key* const row =
-        static_cast<const Key*>(job.keys) + piece / stripes.count * job.row_length;
-    const std::size_t stripe = piece % stripes.count;
-    selector.pick(row + stripes.begin(stripe), stripes.size(stripe), stripes.begin(stripe),
-                  picked.from(piece * job.k));
-  });
-  if (partial_count == 0) return;
+  const auto keys_of = [&](std::size_t row) {
+    return static_cast<const Key*>(job.keys) + row * job.row_length;
+  };
+  if (stripes.count == 1) {
+    const std::size_t rows_at_once = std::max<std::size_t>(1, kTaskKeys / 4 / job.row_length);
+    return distribute(job.rows, rows_at_once, [&](const Selector<Key>& selector, std::size_t row) {
+      selector.pick(keys_of(row), job.row_length, 0, results.from(row * job.k));
+    });
+  }
+
+  // A row's stripes share one threshold, so that their candidates do not grow with their number. A
+  // row whose estimate proves too tight goes round again without one.
+  std::vector<std::optional<Key>> limits(job.rows);
   distribute(job.rows, 1, [&](const Selector<Key>& selector, std::size_t row) {
-    selector.merge(picked.from(row * partials_in_row), partials_in_row, results.from(row * job.k));
+    limits[row] = selector.estimate_threshold(keys_of(row), job.row_length);
   });
+  std::vector<std::size_t> counts(pieces);
+  while (std::ranges::any_of(limits, [](std::optional<Key> limit) { return limit.has_value(); })) {
+    distribute(pieces, 1, [&](const Selector<Key>& selector, std::size_t piece) {
+      const std::size_t row = piece / stripes.count;
+      const std::size_t stripe = piece % stripes.count;
+      const std::size_t begin = stripes.begin(stripe);
+      if (const std::optional<Key> limit = limits[row]) {
+        counts[piece] = selector.pick_within(keys_of(row) + begin, stripes.size(stripe), begin,
+                                             *limit, partials.from(piece * job.k));
+      }
+    });
+    distribute(job.rows, 1, [&](const Selector<Key>& selector, std::size_t row) {
+      if (!std::exchange(limits[row], std::nullopt)) return;
+      const Selection<Key> all = partials.from(row * partials_in_row);
+      std::size_t count = 0;
+      for (std::size_t stripe = 0; stripe < stripes.count; ++stripe) {
+        const std::size_t found = counts[row * stripes.count + stripe];
+        all.from(stripe * job.k).copy_to(all.from(count), found);
+        count += found;
+      }
+      if (count >= job.k) {
+        selector.merge(all, count, results.from(row * job.k));
+      } else {
+        limits[row] = std::numeric_limits<Key>::max();
+      }
+    });
+  }
 }
 
 }  // namespace

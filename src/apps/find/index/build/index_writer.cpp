@@ -13,7 +13,8 @@ namespace {
 
 // So that a block of very long paths still unpacks within a core's own cache.
 constexpr std::size_t kLargestBlockBytes = std::size_t{512} << 10;
-constexpr std::size_t kBlocksPerThread = 4;
+// In flight beyond one for each thread, so that none waits for the serial stages.
+constexpr std::size_t kSpareDrafts = 6;
 
 struct BlockDraft {
   explicit BlockDraft(u32 filter_bits) : grams(filter_bits) {}
@@ -116,7 +117,7 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
   std::vector<BlockEntry> directory;
   FilterWriter filter(layout.filter_bits);
   // Drafts end in order, so the one that started a round ago is free.
-  std::vector<BlockDraft> drafts(kBlocksPerThread * chooser.threads().size(),
+  std::vector<BlockDraft> drafts(chooser.threads().size() + kSpareDrafts,
                                  BlockDraft(layout.filter_bits));
   std::size_t started = 0;
   const auto fill = [&] {
