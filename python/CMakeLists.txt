@@ -15,6 +15,10 @@ lockstep_add_unit(lockstep_python bindings
   native/sorting.cpp
   native/streams.cpp
   native/tables.cpp)
+lockstep_add_unit(lockstep_python column_bindings
+  native/arrow.cpp
+  native/columns.cpp
+  native/strings.cpp)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lockstep)
 set_target_properties(lockstep_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})

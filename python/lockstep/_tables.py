@@ -61,7 +61,7 @@ class HashMap(Resident):
         self.value_dtype: np.dtype[Any] = like_values.dtype
         self._settle_on(resolve(device))
         self._table = native.HashMap(
-            self.device._native, like_keys, like_values, whole("expected_size", expected_size)
+            self.device._native, like_keys, like_values, whole("expected_size", expected_size), False
         )
         self.device._issue_warnings()
 

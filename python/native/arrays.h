@@ -107,6 +107,14 @@ class Queue {
   void* stream_ = nullptr;
 };
 
+// NumPy reads a 64-bit buffer as `longlong`, which is no `numpy.int64`.
+template <class T>
+nb::object owned_by_numpy(T* values, std::size_t size, const nb::capsule& owner) {
+  nb::object array = nb::ndarray<nb::numpy, T>(values, {size}, owner).cast();
+  if (!std::is_integral_v<T> || sizeof(T) != 8) return array;
+  return array.attr("view")(std::is_signed_v<T> ? "int64" : "uint64");
+}
+
 // Hands the vector's memory to NumPy.
 template <class T>
 nb::object to_numpy(std::vector<T> values) {
@@ -114,14 +122,14 @@ nb::object to_numpy(std::vector<T> values) {
   const nb::capsule owner(
       owned.get(), [](void* vector) noexcept { delete static_cast<std::vector<T>*>(vector); });
   std::vector<T>& kept = *owned.release();
-  return nb::ndarray<nb::numpy, T>(kept.data(), {kept.size()}, owner).cast();
+  return owned_by_numpy(kept.data(), kept.size(), owner);
 }
 
 template <class T>
 nb::object to_numpy(std::unique_ptr<T[]> values, std::size_t size) {
   const nb::capsule owner(values.get(),
                           [](void* array) noexcept { delete[] static_cast<T*>(array); });
-  return nb::ndarray<nb::numpy, T>(values.release(), {size}, owner).cast();
+  return owned_by_numpy(values.release(), size, owner);
 }
 
 }  // namespace lockstep::python

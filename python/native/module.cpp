@@ -11,6 +11,9 @@ NB_MODULE(_native, module) {
   bind_arrays(module);
   bind_sorting(module);
   bind_tables(module);
+  bind_columns(module);
+  bind_arrow(module);
+  bind_strings(module);
   bind_paths(module);
   bind_quality(module);
   bind_rollouts(module);

@@ -33,11 +33,11 @@ class AnyMap {
  public:
   // The two arrays give the dtypes.
   AnyMap(const Device& device, const HostArray& keys, const HostArray& values,
-         std::size_t expected_size)
+         std::size_t expected_size, bool is_fixed)
       : device_(device), map_(without_gil([&] {
           return with_integer_type(keys.dtype(), [&]<class Key>(Key) {
             return with_integer_type(values.dtype(), [&]<class Value>(Value) {
-              return Map(MapOf<Key>(WideningMap<Key, Value>(device, expected_size)));
+              return Map(MapOf<Key>(WideningMap<Key, Value>(device, expected_size, is_fixed ? Growth::Fixed : Growth::Automatic)));
             });
           });
         })) {}
@@ -210,7 +210,7 @@ void bind_tables(nb::module_& module) {
       .value("max", Update::Max)
       .value("count", Update::Count);
   nb::class_<AnyMap> map(module, "HashMap");
-  map.def(nb::init<const Device&, const HostArray&, const HostArray&, std::size_t>())
+  map.def(nb::init<const Device&, const HostArray&, const HostArray&, std::size_t, bool>())
       .def("size", &AnyMap::size)
       .def("clear", &AnyMap::clear)
       .def("entries_on_host", &AnyMap::entries_on_host)
