@@ -24,7 +24,7 @@ set_target_properties(lockstep_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_definitions(lockstep_python PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(lockstep_python PRIVATE ${LOCKSTEP_WARNINGS})
-target_link_libraries(lockstep_python PRIVATE lockstep)
+target_link_libraries(lockstep_python PRIVATE lockstep ${LOCKSTEP_UTF8PROC})
 target_link_options(lockstep_python PRIVATE
   $<$<PLATFORM_ID:Linux>:LINKER:--as-needed,--exclude-libs=ALL>)
 

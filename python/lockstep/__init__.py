@@ -1,27 +1,36 @@
 """Data-parallel algorithms that give the same bits on every device.
 
 Every function takes ``device=``: "auto", "cpu", "vulkan[:N]", "cuda[:N]" or a `Device`.
-`lockstep.distributed` spreads video quality and rollouts over a Dask cluster.
+`lockstep.distributed` spreads sums, group-by, video quality and rollouts over a Dask cluster.
 """
 
 from lockstep._arrays import DeviceArray
+from lockstep._column import Column
 from lockstep._device import Device, DeviceInfo, DeviceStats, devices
 from lockstep._errors import DeviceError, LimitError, LockstepWarning
 from lockstep._frames import FrameFormat
+from lockstep._group_by import group_by
 from lockstep._inputs import asarray
+from lockstep._join import Pairs, isin, join
 from lockstep._native import version as _version
+from lockstep._ordering import order_by, searchsorted
 from lockstep._paths import PathIndex, Query, find
+from lockstep._picking import compress, cumsum, take
 from lockstep._quality import PooledScore, QualityScores, quality
 from lockstep._rollout_env import RolloutEnv, TimeStep
 from lockstep._rollouts import Scenario, Tally, rollout
 from lockstep._sorting import TopK, argsort, sort, top_k
-from lockstep._tables import Entries, HashMap, Pairs, group_by, join
+from lockstep._sums import dot, mean, var
+from lockstep._sums import sum as sum
+from lockstep._tables import Entries, HashMap
 from lockstep._tuning import tune
 from lockstep._unique import unique
 
 __version__: str = _version
 
+# `sum` is left out, so that a star import does not hide the built-in one.
 __all__ = [
+    "Column",
     "Device",
     "DeviceArray",
     "DeviceError",
@@ -44,14 +53,23 @@ __all__ = [
     "TopK",
     "argsort",
     "asarray",
+    "compress",
+    "cumsum",
     "devices",
+    "dot",
     "find",
     "group_by",
+    "isin",
     "join",
+    "mean",
+    "order_by",
     "quality",
     "rollout",
+    "searchsorted",
     "sort",
+    "take",
     "top_k",
     "tune",
     "unique",
+    "var",
 ]

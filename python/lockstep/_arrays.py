@@ -107,10 +107,9 @@ class DeviceArray(Resident):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         host = self._fetch(copy)
-        if host.dtype == BFLOAT16:
-            if copy is False:
-                raise ValueError("bfloat16 cannot reach NumPy without a copy")
-            host = np.asarray(host.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+        if host.dtype == BFLOAT16 and copy is False:
+            raise ValueError("bfloat16 cannot reach NumPy without a copy")
+        host = as_numpy(host)
         if dtype is None or np.dtype(dtype) == host.dtype:
             return host
         if copy is False:
@@ -211,9 +210,18 @@ def allocate(
     return DeviceArray(memory, shape, np.dtype(dtype), device)
 
 
+def as_numpy(host: Array) -> Array:
+    """Widens bfloat16, which NumPy lacks."""
+    if host.dtype != BFLOAT16:
+        return host
+    return np.asarray(host.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+
+
 def as_stored(host: Array) -> Array:
     """Flat and aligned, with small elements as bytes. It is a view wherever that can be."""
     if not (host.flags.c_contiguous and host.flags.aligned):
         host = host.copy(order="C")
     flat = host.reshape(-1)
+    if flat.dtype.kind in "Mm":
+        return flat.view(np.int64)
     return flat if flat.itemsize >= 4 else flat.view(np.uint8)

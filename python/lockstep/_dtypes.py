@@ -13,7 +13,9 @@ INTEGERS = tuple(map(np.dtype, ("int32", "int64", "uint32", "uint64")))
 KEYS = (*INTEGERS, np.dtype("float32"), np.dtype("float64"))
 SORTABLE = (*KEYS, np.dtype("float16"), BFLOAT16)
 SAMPLES = (np.dtype("uint8"), np.dtype("uint16"))
-STORABLE = (*SORTABLE, *SAMPLES, np.dtype("bool"))
+# Times of any unit pass for these.
+TIMES = (np.dtype("datetime64"), np.dtype("timedelta64"))
+STORABLE = (*SORTABLE, *SAMPLES, *map(np.dtype, ("int8", "int16", "bool")), *TIMES)
 
 # By DLPack's numbers for them.
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
@@ -23,9 +25,15 @@ def name_of(dtype: DType) -> str:
     return "bfloat16" if dtype == BFLOAT16 else dtype.name
 
 
-def check_dtype(name: str, dtype: DType, allowed: tuple[DType, ...]) -> None:
+def is_among(dtype: DType, allowed: tuple[DType, ...]) -> bool:
+    if dtype.kind in "Mm":
+        return any(dtype.kind == other.kind for other in allowed)
     # The ml_dtypes package has a bfloat16 of its own.
-    if dtype in allowed or (BFLOAT16 in allowed and dtype.name == "bfloat16"):
+    return dtype in allowed or (BFLOAT16 in allowed and dtype.name == "bfloat16")
+
+
+def check_dtype(name: str, dtype: DType, allowed: tuple[DType, ...]) -> None:
+    if is_among(dtype, allowed):
         return
     *others, last = map(name_of, allowed)
     raise TypeError(
@@ -47,5 +55,7 @@ def from_dlpack(name: str, code: int, bits: int) -> DType:
 
 
 def dlpack_code(dtype: DType) -> int:
+    if dtype.kind in "Mm":
+        raise BufferError(f"DLPack has no type for {dtype}")
     kind = name_of(dtype).rstrip("0123456789")
     return next(code for code, known in _KINDS.items() if known == kind)

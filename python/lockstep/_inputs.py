@@ -1,4 +1,4 @@
-"""Takes arguments as arrays: NumPy's, our own, and other libraries' through DLPack."""
+"""Takes arguments as arrays: NumPy's, our own, and others' through DLPack or Arrow."""
 
 from typing import Any, NamedTuple
 
@@ -6,8 +6,11 @@ import numpy as np
 
 import lockstep._native as native
 from lockstep._arrays import DLPACK_CUDA, Array, DeviceArray, HostLike, HostOrView, View, put_on
-from lockstep._device import Device, DeviceLike, resolve
-from lockstep._dtypes import STORABLE, DType, check_dtype, from_dlpack
+from lockstep._column import AnyColumn, Column
+from lockstep._device import Device, DeviceLike, Resident, resolve
+from lockstep._dtypes import SORTABLE, STORABLE, DType, check_dtype, from_dlpack, is_among
+from lockstep._host_inputs import column_of_strings, host_input, speaks_arrow
+from lockstep._kinds import STRING_KINDS
 from lockstep._streams import (
     DEFAULT_STREAM,
     StreamLike,
@@ -24,13 +27,21 @@ class Streamed(NamedTuple):
     to_keep: native.DeviceMemory | None
 
 
-def asarray(a: HostLike, *, device: DeviceLike = None) -> DeviceArray:
+def asarray(a: HostLike, *, device: DeviceLike = None) -> Any:
     """Puts an array on a device, to stay there between calls.
 
     No copy is made of a contiguous array that lies there already: host memory on "cpu", or another
-    library's CUDA array. It takes what `sort` does, and bool, uint8 and uint16.
+    library's CUDA array. It gives a `DeviceArray`, or for strings and nulls a `Column`.
     """
-    source = take_array(a, "a", STORABLE, device)
+    source = _flattened(any_input(a, "a", device))
+    if isinstance(source, np.ndarray) and source.dtype.kind in STRING_KINDS:
+        if source.ndim != 1:
+            raise ValueError(f"strings must have one axis, not the shape {source.shape}")
+        source = column_of_strings(source, "a")
+    if isinstance(source, Column):
+        stays = device is None and source._handle.is_on_device
+        return source if stays else source._on(resolve(device))._as_result()
+    check_dtype("a", source.dtype, STORABLE)
     if isinstance(source, DeviceArray):
         if device is None or resolve(device) is source.device:
             return source
@@ -43,48 +54,68 @@ def take_array(
 ) -> Array | DeviceArray:
     """An argument as one of our two kinds of array, with one of these dtypes."""
     array = any_array(a, name, device)
-    if isinstance(array, np.ndarray) and not array.dtype.isnative:
-        array = array.astype(array.dtype.newbyteorder("="))
     check_dtype(name, array.dtype, dtypes)
     return array
 
 
-def take_view(
-    a: object, name: str, dtypes: tuple[DType, ...], device: DeviceLike, stream: StreamLike
-) -> tuple[HostOrView, Streamed | None]:
-    """Likewise, but with no copy on a device, and with the stream to queue on, if there is one."""
+class Keys(NamedTuple):
+    """Numbers that the sorts take as they lie, and the stream to queue on, if there is one."""
+
+    source: HostOrView
+    streamed: Streamed | None = None
+
+
+def take_sortable(a: object, device: DeviceLike, stream: StreamLike) -> Keys | AnyColumn:
+    """`Keys`, with no copy on a device, or else a column that is ready to be read."""
     number = _cuda_number(a, stream)
-    if number is None or isinstance(a, DeviceArray):
-        array = take_array(a, name, dtypes, device)
+    if number is None or isinstance(a, DeviceArray | Column):
+        array = _flattened(any_input(a, "a", device))
+        if isinstance(array, Column) or not is_among(array.dtype, SORTABLE):
+            wait_for(stream, a)
+            return array
         if not isinstance(array, DeviceArray):
-            return array, None
+            return Keys(array)
         if stream is None:
-            return View.of(array), None
-        memory = array._memory
-        return View.of(array), Streamed(handle_of(stream), None if memory.is_pooled else memory)
+            return Keys(View.of(array))
+        to_keep = None if array._memory.is_pooled else array._memory
+        return Keys(View.of(array), Streamed(handle_of(stream), to_keep))
 
     with on_its_device(a, number):
         own_stream = current_stream_of(a)
         chosen = own_stream if stream is None else handle_of(stream)
-        view = _borrow(a, name, f"cuda:{number}", device, chosen or DEFAULT_STREAM)
-    check_dtype(name, view.dtype, dtypes)
+        view = _borrow(a, "a", f"cuda:{number}", device, chosen or DEFAULT_STREAM)
+    if not is_among(view.dtype, SORTABLE):
+        wait_for(chosen, view.base)
+        return _contiguous(view)
     if chosen is None:
-        return view, None
+        return Keys(view)
     # PyTorch and CuPy reuse memory in the order of their own stream.
-    return view, Streamed(chosen, None if chosen == own_stream else view.base._memory)
+    return Keys(view, Streamed(chosen, None if chosen == own_stream else view.base._memory))
 
 
 def wait_for(stream: StreamLike, *arrays: object) -> None:
     """For a call that must wait anyway, to learn the size of its result."""
     if stream is not None:
-        on_cuda = next((a for a in arrays if _cuda_number(a, None) is not None), None)
+        columns = (item for a in arrays for item in (a if isinstance(a, tuple) else [a]))
+        on_cuda = next((a for a in columns if _cuda_number(a, None) is not None), None)
         number = _cuda_number(on_cuda, stream)
-        device = on_cuda.device if isinstance(on_cuda, DeviceArray) else resolve(f"cuda:{number}")
+        device = on_cuda.device if isinstance(on_cuda, Resident) else resolve(f"cuda:{number}")
         device._pool.wait_for(handle_of(stream))
 
 
 def any_array(a: Any, name: str, device: DeviceLike = None) -> Array | DeviceArray:
-    if type(a) is np.ndarray or isinstance(a, DeviceArray):
+    array = _flattened(any_input(a, name, device))
+    if not isinstance(array, Column):
+        return array
+    if array._handle.has_validity:
+        raise TypeError(f"{name} has nulls; fill or drop them first")
+    return np.asarray(array)
+
+
+def any_input(a: Any, name: str, device: DeviceLike = None) -> AnyColumn:
+    if isinstance(a, DeviceArray | Column):
+        return a
+    if type(a) is np.ndarray and a.dtype.isnative and a.dtype.kind != "O":
         return a
     if isinstance(a, np.ndarray):
         if np.ma.is_masked(a):
@@ -98,17 +129,28 @@ def any_array(a: Any, name: str, device: DeviceLike = None) -> Array | DeviceArr
             return on_cpu if device is None else asarray(on_cpu, device=device)
         if not hasattr(a, "__array__"):
             return np.from_dlpack(a)
-    return np.asarray(a)
+    array = host_input(a, name)
+    if isinstance(array, np.ndarray) and not array.dtype.isnative:
+        return array.astype(array.dtype.newbyteorder("="))
+    return array
+
+
+def _flattened(array: AnyColumn) -> AnyColumn:
+    """Arrow's chunks of plain numbers as one array."""
+    if not isinstance(array, Column) or array._kind.from_arrow or array._kind.is_string:
+        return array
+    return array._as_result()
 
 
 def _speaks_dlpack(a: object) -> bool:
-    return hasattr(a, "__dlpack_device__") and not hasattr(a, "__arrow_c_array__")
+    return hasattr(a, "__dlpack_device__") and not speaks_arrow(a)
 
 
 def _cuda_number(a: Any, stream: StreamLike) -> int | None:
     """The array's CUDA device. Unless `stream` is None, it must have one."""
-    if isinstance(a, DeviceArray):
-        kind, _, number = a._memory.device.partition(":")
+    if isinstance(a, DeviceArray | Column):
+        where = a._memory.device if isinstance(a, DeviceArray) else a.device.name
+        kind, _, number = where.partition(":")
         if kind == "cuda":
             return int(number)
     elif _speaks_dlpack(a) and not isinstance(a, np.ndarray):

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 import lockstep._native as native
 from lockstep._arrays import Array, DeviceArray, View, allocate, as_stored, put_on
+from lockstep._column import AnyColumn, Column
 from lockstep._device import Device, DeviceLike, resolve
 from lockstep._errors import LimitError
 from lockstep._inputs import Streamed
@@ -23,8 +24,13 @@ _LEAST_PARALLEL_COPY = 1 << 20
 class Place:
     """Where a call runs. If any of its arrays is on a device, then all of them go there."""
 
-    def __init__(self, device: DeviceLike, *arrays: AnyArray) -> None:
-        homes = [array.device for array in arrays if isinstance(array, DeviceArray)]
+    def __init__(self, device: DeviceLike, *arrays: AnyColumn) -> None:
+        homes = [
+            array.device
+            for array in arrays
+            if isinstance(array, DeviceArray)
+            or (isinstance(array, Column) and array._handle.is_on_device)
+        ]
         self.is_resident = bool(homes)
         self.device: Device = homes[0] if homes and device is None else resolve(device)
         for home in homes:
@@ -92,7 +98,7 @@ class Place:
         return self.copy(self.shaped(flat, shape, np.uint32), np.int64)
 
 
-def check_size(name: str, array: AnyArray | View, most: int) -> None:
+def check_size(name: str, array: AnyColumn | View, most: int) -> None:
     """Refuses before any copy is made, since a broadcast array can be vast at no cost."""
     if array.size > most:
         raise LimitError(f"{name} has {array.size:,} elements, more than the {most:,} of one call")

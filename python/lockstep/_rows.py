@@ -3,13 +3,12 @@
 import numpy as np
 
 import lockstep._native as native
-from lockstep._arrays import DeviceArray, HostLike, HostOrView, View, put_on
+from lockstep._arrays import DeviceArray, HostOrView, View, put_on
 from lockstep._device import DeviceLike
-from lockstep._dtypes import SORTABLE, DType, name_of
+from lockstep._dtypes import DType, name_of
 from lockstep._errors import whole
-from lockstep._inputs import take_view
+from lockstep._inputs import Keys
 from lockstep._place import AnyArray, Place, check_size
-from lockstep._streams import StreamLike
 
 _Recoding = native.Recoding
 # To float32 keys in the same order, and back.
@@ -21,22 +20,24 @@ _FLOAT32 = np.dtype(np.float32)
 _INT64 = np.dtype(np.int64)
 
 
+def checked_axis(axis: int, ndim: int) -> int:
+    """Counted from the end."""
+    if not -ndim <= axis < ndim:
+        raise np.exceptions.AxisError(axis, ndim)
+    return whole("axis", axis, -ndim) % ndim - ndim
+
+
 class Rows:
     """An array with `axis` last, and the place where it is sorted."""
 
-    def __init__(
-        self, a: HostLike, axis: int | None, device: DeviceLike, stream: StreamLike
-    ) -> None:
-        source, queue_on = take_view(a, "a", SORTABLE, device, stream)
+    def __init__(self, keys: Keys, axis: int | None, device: DeviceLike) -> None:
+        source, queue_on = keys
         check_size("a", source, native.max_count)
         self.size = source.size
         self.shape: tuple[int, ...] = (source.size,)
         self._axis = -1
         if axis is not None:
-            ndim = len(source.shape)
-            if not -ndim <= axis < ndim:
-                raise np.exceptions.AxisError(axis, ndim)
-            self._axis = whole("axis", axis, -ndim) % ndim - ndim
+            self._axis = checked_axis(axis, len(source.shape))
             source = self._moved(source, self._axis, -1)
             self.shape = source.shape
         self.length = max(self.shape[-1], 1)

@@ -6,9 +6,12 @@ import numpy as np
 
 import lockstep._native as native
 from lockstep._arrays import Array, DeviceArray, HostLike
+from lockstep._column import AnyColumn
 from lockstep._device import DeviceLike, resolve
 from lockstep._dtypes import KEYS
 from lockstep._errors import whole
+from lockstep._inputs import Keys, take_sortable
+from lockstep._ordering import AxisOrder
 from lockstep._place import AnyArray
 from lockstep._rows import Rows
 from lockstep._streams import StreamLike
@@ -53,10 +56,11 @@ def sort(
     descending: bool = False,
     device: DeviceLike = None,
     stream: StreamLike = None,
-) -> AnyArray:
-    """A sorted copy, as from ``numpy.sort``, of floats or of 32- or 64-bit integers.
+) -> AnyColumn:
+    """A sorted copy, as from ``numpy.sort``, of numbers, times or strings.
 
-    Every element keeps its bits. Ascending, -0.0 precedes 0.0 and NaNs come last.
+    Every element keeps its bits. Ascending, -0.0 precedes 0.0 and NaNs come last. Nulls and NaT
+    are last in either direction.
     ``axis=None`` flattens the array first.
 
     For an array on CUDA, the work is queued on `stream`, and the call does not wait for it. The
@@ -69,7 +73,10 @@ def sort(
             native.sort_short(resolve(device)._native, short, kind, bool(descending))
             return short
 
-    rows = Rows(a, axis, device, stream)
+    taken = take_sortable(a, device, stream)
+    if not isinstance(taken, Keys):
+        return AxisOrder(taken, axis, descending, device).values()
+    rows = Rows(taken, axis, device)
     place = rows.place
 
     def work() -> AnyArray:
@@ -105,13 +112,16 @@ def argsort(
     descending: bool = False,
     device: DeviceLike = None,
     stream: StreamLike = None,
-) -> AnyArray:
+) -> AnyColumn:
     """The int64 indices that sort an array, as from ``numpy.argsort(kind="stable")``.
 
     Equal elements keep their order in both directions. -0.0 equals 0.0, and NaNs equal each other.
     `stream` is as for `sort`.
     """
-    rows = Rows(a, axis, device, stream)
+    taken = take_sortable(a, device, stream)
+    if not isinstance(taken, Keys):
+        return AxisOrder(taken, axis, descending, device).indices()
+    rows = Rows(taken, axis, device)
     place = rows.place
 
     def work() -> AnyArray:
@@ -133,10 +143,14 @@ def top_k(
 ) -> TopK:
     """The `k` largest or smallest elements along an axis, best first, and their int64 indices.
 
-    Ties go to the lower index, and NaNs are above every number. An axis shorter than `k` gives all
-    its elements. `stream` is as for `sort`.
+    Ties go to the lower index, NaNs are above every number, and nulls are skipped. An axis shorter
+    than `k` gives all its elements. `stream` is as for `sort`.
     """
-    rows = Rows(a, axis, device, stream)
+    taken = take_sortable(a, device, stream)
+    if not isinstance(taken, Keys):
+        order = AxisOrder(taken, axis, largest, device, whole("k", k))
+        return TopK(order.values(), order.indices())
+    rows = Rows(taken, axis, device)
     k = min(whole("k", k), rows.shape[-1])
     place = rows.place
     shape = (*rows.shape[:-1], k)

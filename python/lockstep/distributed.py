@@ -1,4 +1,4 @@
-"""Video quality and rollouts on a Dask cluster, with the same bits as one process gives.
+"""Sums, group-by, video quality and rollouts on a Dask cluster, with the bits of one process.
 
 Install it with ``pip install 'lockstep[dask]'``, on the workers too. Work that a dying worker held
 is done again by another. `device` is opened on each worker.
@@ -12,19 +12,26 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Protocol, overload
+from typing import Any, overload
 
 import numpy as np
 
 import lockstep._native as native
 from lockstep import _rollouts
+from lockstep._column_call import ColumnLike, column_of, take_input
 from lockstep._device import DeviceLike, resolve
 from lockstep._errors import StrPath, path_bytes, warn, whole
 from lockstep._frames import FrameFormat
+from lockstep._group_by import Reduction, Request
+from lockstep._partials import Partial, merged, partial_of
 from lockstep._quality import Job, Part, QualityScores, is_path
 from lockstep._rollouts import ScenarioLike, Tally, as_scenario, game_numbers
+from lockstep._row_parts import Client, cut_rows
+from lockstep._sums import check_reducible, checked_ddof, scalar_of
+from lockstep._tables import Entries
 
-__all__ = ["quality", "rollout"]
+# `sum` is left out, so that a star import does not hide the built-in one.
+__all__ = ["group_by", "quality", "rollout"]
 
 # The scheduler spends about a millisecond on each task, so larger work gets larger tasks.
 _MOST_TASKS = 10_000
@@ -32,11 +39,42 @@ _MOST_TASKS = 10_000
 _Submit = Callable[..., Any]
 
 
-class Client(Protocol):
-    """What is used of ``distributed.Client``."""
+def sum(
+    client: Client, a: ColumnLike, *, rows_per_task: int = 1 << 22, device: DeviceLike = None
+) -> Any:
+    """As `lockstep.sum`, however the rows are cut.
 
-    def submit(self, func: Any, *args: Any, **kwargs: Any) -> Any: ...
-    def cancel(self, futures: Any) -> Any: ...
+    `a` is a Dask array or series, a list of futures of its parts, or a column here, which is sent
+    in parts of `rows_per_task` rows.
+    """
+    with _tasks(client) as submit:
+        parts = cut_rows(client, [a], whole("rows_per_task", rows_per_task, 1), _MOST_TASKS)
+        tasks = [submit(functools.partial(_sum_part, device), *part) for part in parts]
+        return scalar_of(merged([task.result() for task in tasks], ["sum"], 0)[1][0])
+
+
+def group_by(
+    client: Client,
+    keys: ColumnLike,
+    values: ColumnLike | None = None,
+    reduce: Reduction | Sequence[Reduction] = "sum",
+    *,
+    ddof: int = 0,
+    rows_per_task: int = 1 << 22,
+    device: DeviceLike = None,
+) -> Entries:
+    """As `lockstep.group_by`, however the rows are cut. Columns are as for `sum`, and cut alike.
+
+    The parts' groups are merged in this process, so they must fit its memory.
+    """
+    request, ddof = Request.of(keys, values, reduce), checked_ddof(ddof)
+    outline = request._replace(keys=[None] * len(request.keys), values=[])
+    size = whole("rows_per_task", rows_per_task, 1)
+    with _tasks(client) as submit:
+        parts = cut_rows(client, [*request.keys, *request.values], size, _MOST_TASKS)
+        tasks = [submit(functools.partial(_group_part, outline, device), *part) for part in parts]
+        partials = [task.result() for task in tasks]
+    return request.entries(*merged(partials, request.reductions, ddof))
 
 
 @overload
@@ -133,8 +171,8 @@ def _tasks(client: Client) -> Iterator[_Submit]:
     """Leaves no work queued after an error or a Ctrl-C."""
     submitted = []
 
-    def submit(work: functools.partial[Any]) -> Any:
-        submitted.append(client.submit(work, pure=False))
+    def submit(work: functools.partial[Any], *arguments: object) -> Any:
+        submitted.append(client.submit(work, *arguments, pure=False))
         return submitted[-1]
 
     try:
@@ -142,6 +180,18 @@ def _tasks(client: Client) -> Iterator[_Submit]:
     finally:
         if unfinished := [task for task in submitted if not task.done()]:
             client.cancel(unfinished)
+
+
+def _sum_part(device: DeviceLike, a: ColumnLike) -> Partial:
+    column = column_of(take_input(a, "a", device), "a")
+    check_reducible("sum", column)
+    return partial_of([], [(column, "sum")], device)
+
+
+def _group_part(outline: Request, device: DeviceLike, *columns: ColumnLike) -> Partial:
+    width = len(outline.keys)
+    request = outline._replace(keys=list(columns[:width]), values=list(columns[width:]))
+    return partial_of(*request.with_arrays(device).columns(), device)
 
 
 def _play(scenario: ScenarioLike, seed: int, numbers: range, device: DeviceLike) -> Tally:
