@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 import lockstep._native as native
-from lockstep._arrays import DeviceArray, HostLike
+from lockstep._arrays import DeviceArray
 from lockstep._column import AnyColumn, Buffers, Column
 from lockstep._device import DeviceLike
 from lockstep._dtypes import STORABLE, check_dtype
@@ -15,8 +15,8 @@ from lockstep._inputs import any_input
 from lockstep._kinds import STRING_KINDS, Kind
 from lockstep._place import Place, check_size
 
-# Anything that is an array to NumPy, to DLPack or to Arrow.
-ColumnLike: TypeAlias = HostLike | Any
+# An array to NumPy, to DLPack or to Arrow, or a list that may hold None. No type says as much.
+ColumnLike: TypeAlias = Any
 _Result = TypeVar("_Result")
 
 

@@ -2,9 +2,16 @@ import os
 import signal
 import warnings
 
+import dask.array
+import dask.dataframe
+import numpy as np
+import pandas as pd
 import pytest
+from column_reference import FLOATS, NUMBERS, SIZES, assert_items, draw_column
 from distributed import Client, LocalCluster, WorkerPlugin
-from python_helpers import DUEL
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from python_helpers import DUEL, assert_same
 from quality_helpers import ffmpeg, write_clip, write_model
 
 import lockstep
@@ -132,3 +139,43 @@ def test_a_workers_error_reaches_the_caller(client, clips, tmp_path):
         lockstep.distributed.quality(client, [clips["long"], clips["other"]], features="psnr")
     with pytest.raises(lockstep.DeviceError, match="vulkan:99"):
         lockstep.distributed.rollout(client, DUEL, 1, device="vulkan:99")
+
+
+@settings(max_examples=25)
+@given(size=SIZES, rows_per_task=st.integers(5, 20), ddof=st.integers(0, 1), data=st.data())
+def test_groups_and_sums_do_not_depend_on_the_cut(client, size, rows_per_task, ddof, data):
+    keys = tuple(draw_column(data, size)[2] for _ in range(data.draw(st.integers(1, 2))))
+    values = draw_column(data, size, NUMBERS + FLOATS * 3)[2]
+    reductions = ["sum", "mean", "var", "min", "max", "first", "last", "count"]
+    whole = lockstep.group_by(keys, values, reductions, ddof=ddof)
+    cut = lockstep.distributed.group_by(
+        client, keys, values, reductions, ddof=ddof, rows_per_task=rows_per_task
+    )
+    for actual, expected in zip(cut.keys + cut.values, whole.keys + whole.values, strict=True):
+        assert (type(actual), actual.dtype) == (type(expected), expected.dtype)
+        assert_items(actual, np.asarray(expected).tolist())
+    total = lockstep.distributed.sum(client, values, rows_per_task=rows_per_task)
+    assert repr(total) == repr(lockstep.sum(values))
+
+
+def test_columns_may_be_dasks_collections_or_futures(client):
+    random = np.random.default_rng(0)
+    keys = random.integers(0, 50, 5000)
+    values = random.standard_normal(5000) * 10.0 ** random.integers(-200, 200, 5000)
+    expected = lockstep.group_by(keys, values, "mean").values
+    frame = dask.dataframe.from_pandas(pd.DataFrame({"key": keys, "value": values}), npartitions=3)
+    for columns in (
+        (dask.array.from_array(keys, 700), dask.array.from_array(values, 1100)),
+        (frame["key"], frame["value"]),
+        [client.scatter(np.split(column, [0, 10, 4000]), hash=False) for column in (keys, values)],
+    ):
+        assert_same(lockstep.distributed.group_by(client, *columns, "mean").values, expected)
+        assert lockstep.distributed.sum(client, columns[1]) == lockstep.sum(values)
+    with pytest.raises(TypeError, match="every column must be on the cluster"):
+        lockstep.distributed.group_by(client, frame["key"], values)
+
+
+def test_the_mean_of_times_merges_too(client):
+    keys, times = [1, 1, 2, 1], np.array([1, 4, "NaT", "NaT"], "M8[s]")
+    means = lockstep.distributed.group_by(client, keys, times, "mean", rows_per_task=1).values
+    assert_same(means, np.array([2, "NaT"], "M8[s]"))

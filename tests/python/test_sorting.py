@@ -87,9 +87,7 @@ def test_a_gpu_really_runs_it(device):
     assert (device.stats().dispatches > before.dispatches) == (device.name != "cpu")
 
 
-@pytest.mark.parametrize(
-    "dtype", ["bool", "int8", "uint16", "complex64", "U3", "O", "M8[s]", "longdouble"]
-)
+@pytest.mark.parametrize("dtype", ["complex64", "V8", "i4,i4", "longdouble"])
 @pytest.mark.parametrize(
     "call", [lockstep.sort, lockstep.argsort, lockstep.unique, lambda a: lockstep.top_k(a, 1)]
 )

@@ -126,16 +126,24 @@ def test_nothing_is_narrowed_or_rounded_in_silence():
 def test_other_mistakes_name_their_cause():
     with pytest.raises(TypeError, match="float32"):
         lockstep.HashMap("float32")
-    with pytest.raises(TypeError, match="values has dtype float64"):
-        lockstep.group_by([1], [1.0])
+    with pytest.raises(TypeError, match="values has dtype complex128"):
+        lockstep.group_by([1], [1j])
     with pytest.raises(TypeError, match="needs values"):
         lockstep.group_by([1])
-    with pytest.raises(ValueError, match="'sum', 'min', 'max', 'count', not 'mean'"):
-        lockstep.group_by([1], [1], "mean")
+    with pytest.raises(ValueError, match="'sum', 'min', 'max', 'count', .* not 'median'"):
+        lockstep.group_by([1], [1], "median")
     with pytest.raises(ValueError, match="one axis"):
         lockstep.join([[1]], [1])
     with pytest.raises(lockstep.LimitError, match="at most"):
         lockstep.HashMap(expected_size=2**31)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "float64"])
+def test_max_groups_is_a_limit(device, put, dtype):
+    keys, values = put(np.arange(5000) % 100), put(np.ones(5000, dtype))
+    assert len(lockstep.group_by(keys, values, max_groups=100, device=device).keys) == 100
+    with pytest.raises(lockstep.LimitError, match="more groups than max_groups, 99"):
+        lockstep.group_by(keys, values, max_groups=99, device=device)
 
 
 def test_a_join_with_too_many_pairs_is_refused(put):
