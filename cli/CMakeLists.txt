@@ -9,6 +9,7 @@ add_library(lockstep_selftest OBJECT)
 lockstep_add_unit(lockstep_selftest checks
   selftest/answer.cpp
   selftest/array_checks.cpp
+  selftest/column_checks.cpp
   selftest/quality_checks.cpp
   selftest/rollout_checks.cpp
   selftest/selftest.cpp

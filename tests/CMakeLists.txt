@@ -79,6 +79,9 @@ lockstep_add_unit(device_tests tables
   algorithms/hash/map_test.cpp
   algorithms/hash/multimap_test.cpp
   algorithms/hash/update_test.cpp)
+lockstep_add_unit(device_tests columns
+  algorithms/columns/aggregate_test.cpp
+  algorithms/columns/relational_test.cpp)
 lockstep_add_unit(device_tests apps
   algorithms/dedup/dedup_test.cpp
   apps/find/find_test.cpp
@@ -92,6 +95,8 @@ lockstep_add_unit(device_tests apps
 # without the simulator's kernels.
 add_executable(sample_tests EXCLUDE_FROM_ALL)
 lockstep_add_unit(sample_tests tests
+  algorithms/columns/aggregate_test.cpp
+  algorithms/columns/relational_test.cpp
   algorithms/dedup/dedup_test.cpp
   algorithms/hash/map_test.cpp
   algorithms/scan/scan_test.cpp
@@ -108,7 +113,7 @@ target_link_libraries(sample_tests PRIVATE
   lockstep lockstep_internals Boost::context GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
 
 set(validation_complaint "Validation (Error|Warning)")
-set(slow_suites "Sort*:TopK*:Hash*:Rollout*:Quality.*")
+set(slow_suites "Sort*:TopK*:Hash*:Column*:Rollout*:Quality.*")
 foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
   string(REPLACE ":" "-" prefix ${device})
   set(one_by_one "*")

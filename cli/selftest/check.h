@@ -20,6 +20,7 @@ struct Check {
 
 std::vector<Check> array_checks();
 std::vector<Check> table_checks();
+std::vector<Check> column_checks();
 std::vector<Check> text_checks();
 std::vector<Check> quality_checks();
 std::vector<Check> rollout_checks();

@@ -68,7 +68,7 @@ std::string cell(std::string_view text, const Subject& subject, std::span<const 
 std::vector<Check> all_checks() {
   std::vector<Check> checks;
   for (const auto group :
-       {array_checks, table_checks, text_checks, quality_checks, rollout_checks}) {
+       {array_checks, table_checks, column_checks, text_checks, quality_checks, rollout_checks}) {
     for (const Check& check : group()) checks.push_back(check);
   }
   return checks;

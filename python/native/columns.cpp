@@ -24,8 +24,9 @@ Column column_on_host(ColumnType type, std::size_t size, const Bytes& values,
     chunk.text = {reinterpret_cast<const char*>(text->data())};
   }
   return detail::column_of_chunks(
-      type, {chunk}, std::make_shared<std::vector<std::optional<Bytes>>>(
-                         std::initializer_list<std::optional<Bytes>>{values, valid, text}));
+      type, {chunk},
+      std::make_shared<std::vector<std::optional<Bytes>>>(
+          std::initializer_list<std::optional<Bytes>>{values, valid, text}));
 }
 
 Column column_on_device(ColumnType type, const DeviceMemory& memory) {
@@ -36,7 +37,8 @@ Column column_on_device(ColumnType type, const DeviceMemory& memory) {
 nb::tuple host_buffers(const Column& column, std::size_t value_bytes) {
   const detail::ColumnChunk& chunk = detail::only_chunk(column);
   const auto share = [owner = nb::find(column)](const void* bytes, std::size_t size) {
-    return nb::ndarray<nb::numpy, std::uint8_t>(const_cast<void*>(bytes), {size}, owner).cast();
+    return nb::object(
+        nb::ndarray<nb::numpy, std::uint8_t>(const_cast<void*>(bytes), {size}, owner).cast());
   };
   const bool has_text = column.type() == ColumnType::String;
   return nb::make_tuple(
@@ -91,17 +93,16 @@ auto join_columns(const Device& device, const Columns& left, const Columns& righ
 
 template <class Result, class... Arguments>
 auto releasing_gil(Result (*function)(Arguments...)) {
-  return [=](Arguments... arguments) {
-    return without_gil([&] { return function(arguments...); });
-  };
+  return
+      [=](Arguments... arguments) { return without_gil([&] { return function(arguments...); }); };
 }
 
 void bind_column_enums(nb::module_& module) {
   nb::enum_<ColumnType> types(module, "ColumnType");
   int number = 0;
-  for (const char* name : {"bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32",
-                           "uint64", "float16", "bfloat16", "float32", "float64", "time",
-                           "string"}) {
+  for (const char* name :
+       {"bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16",
+        "bfloat16", "float32", "float64", "time", "string"}) {
     types.value(name, static_cast<ColumnType>(number++));
   }
   nb::enum_<Aggregate>(module, "Aggregate")

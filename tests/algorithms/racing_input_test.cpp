@@ -160,6 +160,36 @@ TEST_F(RacingInput, TablesAndJoins) {
   }
 }
 
+// The versions differ in their ranges, of keys and of exponents, by which tables are sized.
+TEST_F(RacingInput, Columns) {
+  constexpr std::size_t kCount = 70'000;
+  for (const u64 spread : {u64{3000}, u64{1} << 62}) {
+    Overwritten input(random_within<u64>(kCount, 0, 1000), random_within<u64>(kCount, 1, spread));
+    const Column keys(input.items);
+    const Column floats = keys.as(ColumnType::Float64);
+    const std::vector<std::string_view> words(1000, "word");
+    repeat(12, [&](const Device& device) {
+      group_by(device, {keys}, {{floats}, {floats, Aggregate::Variance}, {keys, Aggregate::Last}});
+      aggregate(device, {floats});
+      dot(device, floats, floats);
+      unique(device, {keys, floats}, true);
+      is_in(device, {keys}, {keys});
+      compress(device, keys, keys);
+      search_sorted(device, keys, keys);
+      const std::vector<u64> order = order_by(device, {{keys}, {floats}}).read<u64>();
+      EXPECT_LT(std::ranges::max(order), kCount);
+      const Column few(std::span(input.items).first(500));
+      EXPECT_LT(std::ranges::max(join(device, {keys}, {few}, JoinKind::Left).left.read<u64>()),
+                kCount);
+      try {
+        take(device, Column::of_strings(words), keys).read_strings();
+      } catch (const Error& error) {
+        EXPECT_EQ(error.kind(), Error::Kind::InvalidArgument);
+      }
+    });
+  }
+}
+
 TEST_F(RacingInput, Lines) {
   // One version is a single line, and the other many, so that their counts and ends disagree.
   std::vector<char> one_line(20'000, '\xE9');
