@@ -4,21 +4,13 @@ Every contender starts from its own form of the input, ends with its own form of
 has the same threads. Only Lockstep has to put its groups and pairs in order.
 """
 
-import argparse
 import functools
-import os
-import statistics
-import sys
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
-import duckdb
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from seeds import parse_with_seed
+from python_rows import Array, NamedRow, Random, Row, database, time_rows, with_polars
 
 import lockstep
 
@@ -26,7 +18,6 @@ SIZE = 1 << 24
 DISTINCT = 1 << 20
 SHORT_ARRAYS = 10_000
 GROUPED_ROWS = 10_000_000
-ROUNDS = 7
 
 # The number of keys to draw from, and whether by Zipf's law.
 GROUP_BYS = {
@@ -45,16 +36,6 @@ JOINS = {
     "repeats": (DISTINCT, 2, 1.0),
     "1%": (DISTINCT, 1, 0.01),
 }
-
-Array = NDArray[Any]
-Random = np.random.Generator
-
-
-@dataclass
-class Row:
-    contenders: dict[str, Callable[[], Any]]
-    # Brings any contender's result to one form, outside the timing.
-    canonical: Callable[[Any], Array]
 
 
 def random_keys(dtype: str, size: int, random: Random) -> Array:
@@ -84,21 +65,6 @@ def sorted_groups(result: Any) -> Array:
 def sorted_pairs(result: Any) -> Array:
     left, right = columns_of(result)
     return np.sort(left << 32 | right)
-
-
-def database(**tables: pl.DataFrame) -> Any:
-    connection = duckdb.connect(config={"preserve_insertion_order": False})
-    for name, frame in tables.items():
-        connection.register("source", frame.to_arrow())
-        connection.execute(f"CREATE TABLE {name} AS FROM source")
-    return connection
-
-
-def with_polars(query: pl.LazyFrame) -> dict[str, Callable[[], Any]]:
-    return {
-        f"Polars {engine}": functools.partial(query.collect, engine=engine)
-        for engine in ("in-memory", "streaming")
-    }
 
 
 def sort_row(dtype: str, random: Random) -> Row:
@@ -194,7 +160,7 @@ def join_row(dtype: str, right_size: int, repeats: int, matching: float, random:
     )
 
 
-def rows() -> Iterator[tuple[str, float | None, Callable[[Random], Row]]]:
+def rows() -> Iterator[NamedRow]:
     for dtype in ("uint32", "float32", "int64", "float64"):
         yield f"sort {dtype}", 1.5 if "32" in dtype else None, functools.partial(sort_row, dtype)
     for dtype in ("uint32", "float64"):
@@ -212,39 +178,5 @@ def rows() -> Iterator[tuple[str, float | None, Callable[[Random], Row]]]:
             yield f"join {dtype} {name}", 2, functools.partial(join_row, dtype, *shape)
 
 
-def median_seconds(row: Row) -> dict[str, float]:
-    expected = row.canonical(row.contenders["Lockstep"]())
-    times: dict[str, list[float]] = {name: [] for name in row.contenders}
-    for round_number in range(ROUNDS):
-        for name, run in row.contenders.items():
-            # One run is enough of a peer that is far behind another.
-            peers = [min(seen) for other, seen in times.items() if other != "Lockstep" and seen]
-            if name != "Lockstep" and round_number != 0 and min(times[name]) > 3 * min(peers):
-                continue
-            start = time.perf_counter()
-            result = run()
-            times[name].append(time.perf_counter() - start)
-            if round_number == 0 and not np.array_equal(row.canonical(result), expected):
-                sys.exit(f"{name} disagrees with Lockstep")
-            del result
-    return {name: statistics.median(seen) for name, seen in times.items()}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help="the starts of their names (default: all)")
-    options = parse_with_seed(parser)
-    os.environ["LOCKSTEP_DEVICE"] = "cpu"
-    print(f"NumPy {np.__version__}, Polars {pl.__version__}, DuckDB {duckdb.__version__}")
-    for name, target, make_row in rows():
-        if options.rows and not any(name.startswith(wanted) for wanted in options.rows):
-            continue
-        seconds = median_seconds(make_row(np.random.default_rng(options.seed)))
-        ratio = min(s for peer, s in seconds.items() if peer != "Lockstep") / seconds["Lockstep"]
-        verdict = f"target {target}, {'met' if ratio >= target else 'MISSED'}" if target else ""
-        each = ", ".join(f"{contender} {1000 * s:.1f}" for contender, s in seconds.items())
-        print(f"{name:22} {ratio:5.2f}x  {verdict:19} ms: {each}", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    time_rows(__doc__, rows())

@@ -86,7 +86,8 @@ void strings_and_nulls(const Device& device, Answer& answer) {
 }  // namespace
 
 std::vector<Check> column_checks() {
-  return {{"exact sums", exact_sums, 0}, {"strings and nulls", strings_and_nulls, 0}};
+  return {{"exact sums", exact_sums, 0x74646efd6e9f548b},
+          {"strings and nulls", strings_and_nulls, 0x3a5f545d46984bf7}};
 }
 
 }  // namespace lockstep::cli::selftest

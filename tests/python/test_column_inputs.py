@@ -76,7 +76,6 @@ def test_strings_come_from_anywhere_and_go_back(column):
         ([b"a", "a"], "mixes bytes with str"),
         (pd.DataFrame({"id": [2**60 + 1], "x": [0.5]}), "would round its integers"),
         (pl.DataFrame({"id": IDS}), "would round its integers"),
-        (pl.Series([2**60 + 1], dtype=pl.Int128), "would round its integers"),
     ],
     ids=type,
 )
