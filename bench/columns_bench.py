@@ -1,7 +1,7 @@
 """Times exact sums and real columns beside Polars and DuckDB. Arguments choose rows by name.
 
 The last rows are the questions of the H2O/DuckDB Labs db-benchmark, on data made to its
-description. Lockstep reads Polars's columns. Only Lockstep has to put its results in order.
+description. Lockstep reads Arrow's arrays. Only Lockstep has to put its results in order.
 """
 
 import functools
@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from python_rows import Array, NamedRow, Random, Row, database, time_rows, with_polars
 
 import lockstep
@@ -43,6 +44,11 @@ def labels(numbers: Array, digits: int = 0) -> Any:
 
 def measurements(size: int, random: Random) -> Array:
     return random.uniform(0, 100, size).round(6)
+
+
+def arrow_columns(frame: Any) -> dict[str, Any]:
+    """Polars recodes a factor each time that it exports one, so this is done once."""
+    return {column.name: pa.chunked_array(column) for column in frame}
 
 
 def frame_of(result: Any, names: list[str]) -> Any:
@@ -84,9 +90,10 @@ def group_row(frame: Any, keys: list[str], reductions: dict[str, Any]) -> Row:
     ]
     query = f"SELECT {', '.join(keys + selected)} FROM items GROUP BY ALL"
     aggregates = [getattr(pl.col(name), how)() for name, how in reductions.items()]
+    columns = arrow_columns(frame)
+    key_columns, values = (tuple(columns[name] for name in side) for side in (keys, reductions))
 
     def with_lockstep() -> list[Any]:
-        key_columns, values = (tuple(frame[name] for name in side) for side in (keys, reductions))
         groups = lockstep.group_by(key_columns, values, list(reductions.values()))
         return [*groups.keys, *groups.values]
 
@@ -132,8 +139,8 @@ def order_row(count: int, random: Random) -> Row:
     frame = pl.DataFrame(
         {"word": string_keys(count, random)[0], "number": random.integers(0, 1_000_000, ROWS)}
     )
-    connection = database(items=frame)
-    query = "SELECT rowid FROM items ORDER BY word, number"
+    connection = database(items=frame.with_row_index("i"))
+    query = "SELECT i FROM items ORDER BY word, number"
     return Row(
         {
             "Lockstep": lambda: lockstep.order_by([frame["word"], frame["number"]]),
@@ -190,10 +197,11 @@ def join_question_row(width: int, key: str, how: Any, random: Random) -> Row:
     right = join_table(right_pools, JOIN_KEY_COUNTS[width - 1], "v2", random)
     connection = with_enums(database(lefts=left, rights=right), lefts=left, rights=right)
     query = f"CREATE OR REPLACE TABLE answer AS FROM lefts {how} JOIN rights USING ({key})"
+    keys = [arrow_columns(table.select(key))[key] for table in (left, right)]
 
     def with_lockstep() -> dict[str, Any]:
         """A factor travels as its codes, as in the peers."""
-        pairs = lockstep.join(left[key], right[key], how)
+        pairs = lockstep.join(keys[0], keys[1], how)
         sides = (("", left, pairs.left), ("right ", right.drop(key), pairs.right))
         return {
             side + column.name: lockstep.take(column.to_physical(), rows, negative_is_null=True)

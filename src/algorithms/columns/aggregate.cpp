@@ -91,13 +91,9 @@ Column aggregate_all(Workspace& workspace, const Column& values, Aggregate which
 }
 
 // `columns` are the keys and then the values, and so are the results.
-Columns aggregate_groups(Workspace& workspace, const Columns& columns,
-                         const std::vector<Aggregation>& aggregations) {
+Columns aggregate_slots(Workspace& workspace, const Columns& columns,
+                        const std::vector<Aggregation>& aggregations, const Codes& slots) {
   const std::size_t key_count = columns.size() - aggregations.size();
-  std::vector<Key> keys;
-  for (std::size_t i = 0; i < key_count; ++i) keys.push_back({{columns[i]}});
-  const Codes slots = encode_slots(workspace, keys, KeyUse::Grouping);
-
   Plan plan(workspace, slots.rows(), &slots);
   for (std::size_t i = 0; i < aggregations.size(); ++i) {
     plan.add_output(
@@ -120,6 +116,19 @@ Columns aggregate_groups(Workspace& workspace, const Columns& columns,
         value_of(workspace, outputs[i], columns[key_count + i], aggregations[i].aggregate));
   }
   return results;
+}
+
+Columns aggregate_groups(Workspace& workspace, const Columns& columns,
+                         const std::vector<Aggregation>& aggregations) {
+  std::vector<Key> keys;
+  for (std::size_t i = 0; i + aggregations.size() < columns.size(); ++i)
+    keys.push_back({{columns[i]}});
+  if (const std::optional<Codes> guess = guess_slots(workspace, keys)) {
+    Columns results = aggregate_slots(workspace, columns, aggregations, *guess);
+    if (!guess->is_wrong_guess()) return results;
+  }
+  return aggregate_slots(workspace, columns, aggregations,
+                         encode_slots(workspace, keys, KeyUse::Grouping));
 }
 
 ColumnType product_type(ColumnType a, ColumnType b) {

@@ -44,10 +44,17 @@ std::size_t Plan::add_state(u32 kind, const std::optional<Column>& values) {
   return states_.size() - 1;
 }
 
+bool Plan::has_few_slots() const {
+  constexpr std::size_t kMostSlots = 1024;
+  constexpr std::size_t kLeastRowsPerSlot = 4096;
+  return slot_count() <= std::min(kMostSlots, rows_ / kLeastRowsPerSlot);
+}
+
 PositionRange Plan::positions_of(const Column& values) {
   if (!is_float(values.type())) return {0, 0};
-  // One slot can afford room for every number, which saves a pass.
-  if (codes_ == nullptr) return {0, kernels::special_field_of(word_type(values.type())) - 2};
+  // Few slots can afford room for every number, which saves a pass.
+  if (codes_ == nullptr || (workspace_.on_cpu() && has_few_slots()))
+    return {0, kernels::special_field_of(word_type(values.type())) - 2};
   for (const auto& [column, range] : measured_) {
     if (is_same(column, values)) return range;
   }

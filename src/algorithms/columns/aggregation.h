@@ -62,6 +62,8 @@ class Plan {
   std::size_t rows() const { return rows_; }
   const Codes* codes() const { return codes_; }
   std::size_t slot_count() const { return codes_ != nullptr ? codes_->highest + 1 : 1; }
+  // So few that work on every slot is cheap beside that on the rows.
+  bool has_few_slots() const;
   const std::vector<State>& states() const { return states_; }
   const std::vector<Output>& outputs() const { return outputs_; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "algorithms/columns/cpu/codes.h"
+#include "algorithms/columns/cpu/known_codes.h"
 #include "algorithms/columns/cpu/ranks.h"
 #include "algorithms/columns/gpu/keys.h"
 #include "algorithms/columns/runs.h"
@@ -129,6 +130,21 @@ Codes encode_slots(Workspace& workspace, const std::vector<Key>& keys, KeyUse us
   }
   return ranked(workspace, codes, use);
 }
+
+std::optional<Codes> guess_slots(Workspace& workspace, const std::vector<Key>& keys) {
+  const Column& key = keys[0].parts[0];
+  if (!workspace.on_cpu() || keys.size() != 1 || key.type() == ColumnType::String ||
+      may_have_nulls(key)) {
+    return {};
+  }
+  Codes codes = codes_of(term_over({key}, {0, kAllCodes}, false, false));
+  codes.known = KnownCodes::of_sample(codes);
+  if (!codes.known) return {};
+  codes.highest = codes.known->size() - 1;
+  return codes;
+}
+
+bool Codes::is_wrong_guess() const { return known && known->has_missed(); }
 
 Column write_codes(Workspace& workspace, const Codes& codes) {
   Column written = workspace.column(codes.type(), codes.rows(),

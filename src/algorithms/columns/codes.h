@@ -3,6 +3,8 @@
 // one whose range is too wide is first replaced by its ranks.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "algorithms/columns/rows.h"
@@ -26,11 +28,15 @@ struct Term {
   u64 highest;
 };
 
+class KnownCodes;
+
 // A description, from which the CPU computes a block of codes at a time.
 struct Codes {
   std::vector<Term> terms;
   u64 highest = 0;
+  std::shared_ptr<const KnownCodes> known = {};  // If present, the codes are their ranks in it.
 
+  bool is_wrong_guess() const;
   std::size_t part_count() const { return terms[0].parts.size(); }
   std::size_t rows(std::size_t part) const { return terms[0].parts[part].size(); }
   std::size_t rows() const { return rows(0) + (part_count() > 1 ? rows(1) : 0); }
@@ -58,6 +64,8 @@ struct KeyRange {
 Codes encode(Workspace& workspace, const std::vector<Key>& keys, KeyUse use);
 // Codes that are small enough to index a table.
 Codes encode_slots(Workspace& workspace, const std::vector<Key>& keys, KeyUse use);
+// Likewise from a sample alone, on the CPU. Only reading them all tells if the guess is wrong.
+std::optional<Codes> guess_slots(Workspace& workspace, const std::vector<Key>& keys);
 // A flat column in scratch, with the rows of all parts.
 Column write_codes(Workspace& workspace, const Codes& codes);
 

@@ -119,6 +119,34 @@ TEST(ColumnGroups, MatchAMapOfExactSums) {
   }
 }
 
+// The CPU guesses few keys from a sample, and keeps short sums over a window that follows the
+// values.
+TEST(ColumnGroups, MayBeFewWithARareKeyAndDriftingValues) {
+  const std::size_t count = on_cpu() ? 600'000 : long_column();
+  const std::vector<i64> common = random_values<i64>(40);
+  std::vector<i64> keys = random_values<i64>(count);
+  std::vector<double> values(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const int exponent = static_cast<int>(i / 5000) - (i % 7001 == 0 ? 200 : 0);
+    values[i] = std::ldexp(static_cast<double>(keys[i]), exponent);
+    keys[i] = common[static_cast<u64>(keys[i]) % common.size()];
+  }
+  for (const bool has_rare_key : {false, true}) {
+    if (has_rare_key) keys[count / 2] = 7;
+    std::map<i64, LongInteger> exact;
+    for (std::size_t i = 0; i < count; ++i) exact[keys[i]] += in_units(values[i]);
+    std::vector<i64> expected_keys;
+    std::vector<double> expected;
+    for (const auto& [key, total] : exact) {
+      expected_keys.push_back(key);
+      expected.push_back(nearest<double>(total));
+    }
+    const Groups groups = group_by(test_device(), {keys}, {{values}});
+    EXPECT_TRUE(same_elements(groups.keys[0].read<i64>(), expected_keys));
+    EXPECT_TRUE(same_elements(groups.values[0].read<double>(), expected));
+  }
+}
+
 // Such sums are too wide for all the groups to have theirs at once.
 TEST(ColumnGroups, MayBeManyAndWide) {
   const std::vector<double> values = random_floats<double>(long_column() / 2 * 2, 3000);

@@ -35,6 +35,7 @@ void aggregate_in_own_tables(Workspace& cpu, const Plan& plan, std::size_t threa
         std::make_unique<StateTables>(plan, memory.host<std::byte>() + thread * bytes, slots);
     BlockOf<u64> codes;
     for (std::size_t begin = 0; (begin = next_row.fetch_add(turn)) < plan.rows();) {
+      if (plan.codes() != nullptr && plan.codes()->is_wrong_guess()) break;
       const std::size_t end = std::min(begin + turn, plan.rows());
       for (std::size_t first = begin; first < end; first += kBlockRows) {
         const Rows rows{first, std::min(kBlockRows, end - first)};
@@ -42,6 +43,7 @@ void aggregate_in_own_tables(Workspace& cpu, const Plan& plan, std::size_t threa
         tables[thread]->add(rows, plan.codes() != nullptr ? codes.data() : nullptr);
       }
     }
+    tables[thread]->flush();
   });
   runtime::parallel_for_ranges(slots, 2048, [&](std::size_t begin, std::size_t end) {
     for (std::size_t thread = 1; thread < threads; ++thread) {
@@ -79,6 +81,7 @@ void aggregate_by_partition(Workspace& cpu, const Plan& plan, const Codes& codes
       for (std::size_t i = 0; i < rows.count; ++i) own_slots[i] = sorted[first + i] - first_slot;
       tables.add(rows, own_slots.data());
     }
+    tables.flush();
     tables.finish(first_slot, 0, std::min(capacity, slots - first_slot));
   });
 }

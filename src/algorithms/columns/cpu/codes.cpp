@@ -5,9 +5,12 @@
 #include <vector>
 
 #include "algorithms/columns/cpu/blocks.h"
+#include "algorithms/columns/cpu/known_codes.h"
 
 namespace lockstep::columns {
 namespace {
+
+constexpr std::size_t kSampleRows = 16 * kBlockRows;
 
 template <class T>
 void narrow_to(const u64* __restrict words, std::size_t count, void* to) {
@@ -45,6 +48,7 @@ void read_codes(const Codes& codes, std::size_t part, Rows rows, BlockOf<u64>& t
     const u64 radix = codes.terms[t].highest + 1;
     for (std::size_t i = 0; i < rows.count; ++i) to[i] = to[i] * radix + digits[i];
   }
+  if (codes.known) codes.known->replace_by_ranks(std::span(to).first(rows.count));
 }
 
 void cpu_write_codes(const Codes& codes, std::size_t part, const Column& to) {
@@ -84,11 +88,8 @@ KeyRange cpu_key_range(const Column& numbers, u64 enough) {
   return is_wide ? KeyRange{0, ~u64{0}} : KeyRange{~highest_flipped, highest};
 }
 
-// By Anne Chao's estimator, from how many codes the sample has once and twice.
-double estimate_distinct(const Codes& codes) {
-  constexpr std::size_t kSampleRows = 16 * kBlockRows;
+CodeSample sample_codes(const Codes& codes) {
   const std::size_t rows = codes.rows(0);
-  if (rows < 8 * kSampleRows) return static_cast<double>(rows);
   std::vector<u64> sample;
   for (u64 drawn = 0; sample.size() < kSampleRows;) {
     BlockOf<u32> listed;
@@ -98,16 +99,23 @@ double estimate_distinct(const Codes& codes) {
     sample.insert(sample.end(), block.begin(), block.end());
   }
   std::ranges::sort(sample);
-  double seen = 0;
-  double once = 0;
-  double twice = 0;
+  CodeSample counted;
   for (std::size_t begin = 0, end = 0; begin < sample.size(); begin = end) {
     while (end < sample.size() && sample[end] == sample[begin]) ++end;
-    seen += 1;
-    once += end - begin == 1 ? 1 : 0;
-    twice += end - begin == 2 ? 1 : 0;
+    counted.distinct.push_back(sample[begin]);
+    counted.once += end - begin == 1 ? 1 : 0;
+    counted.twice += end - begin == 2 ? 1 : 0;
   }
-  return seen + once * (once - 1) / (2 * (twice + 1));
+  return counted;
+}
+
+// By Anne Chao's estimator.
+double estimate_distinct(const Codes& codes) {
+  if (codes.rows(0) < 8 * kSampleRows) return static_cast<double>(codes.rows(0));
+  const CodeSample sample = sample_codes(codes);
+  const auto once = static_cast<double>(sample.once);
+  return static_cast<double>(sample.distinct.size()) +
+         once * (once - 1) / static_cast<double>(2 * (sample.twice + 1));
 }
 
 }  // namespace lockstep::columns

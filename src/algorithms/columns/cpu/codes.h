@@ -12,7 +12,13 @@ void read_codes(const Codes& codes, std::size_t part, Rows rows, BlockOf<u64>& t
 void cpu_write_codes(const Codes& codes, std::size_t part, const Column& to);
 KeyRange cpu_key_range(const Column& numbers, u64 enough);
 
-// From a sample of the first part.
+// Of a few thousand rows of the first part.
+struct CodeSample {
+  std::vector<u64> distinct;  // Ascending.
+  std::size_t once = 0;       // How many of them it has just once.
+  std::size_t twice = 0;
+};
+CodeSample sample_codes(const Codes& codes);
 double estimate_distinct(const Codes& codes);
 
 // Stores the low `bytes` of each word.

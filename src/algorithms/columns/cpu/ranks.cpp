@@ -30,12 +30,11 @@ struct StringKey {
 
   StringKey() = default;
   explicit StringKey(std::string_view string) : text(string.data()), size(string.size()) {
-    if (size >= 8) {
-      head = bytes_at<u64>(text);
-      tail = bytes_at<u64>(text + size - 8);
-    } else if (size >= 4) {
-      head = bytes_at<u32>(text);
-      tail = bytes_at<u32>(text + size - 4);
+    if (size >= 4) {
+      // Overlapping pieces serve every length without a branch.
+      const std::size_t second = std::min<std::size_t>(4, size - 4);
+      head = bytes_at<u32>(text) | bytes_at<u32>(text + second) << 32;
+      tail = bytes_at<u32>(text + size - 4 - second) | bytes_at<u32>(text + size - 4) << 32;
     } else {
       head = size == 0 ? 0 : bytes_at<u8>(text) | bytes_at<u8>(text + size / 2) << 8;
       tail = size == 0 ? 0 : bytes_at<u8>(text + size - 1);

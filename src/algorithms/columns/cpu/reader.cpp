@@ -44,6 +44,21 @@ u8 bit_at(const void* bits, std::size_t place) {
 // Calls `inside(at, rows of a chunk)` and `outside(at)`, where `at` counts within the block.
 template <class Inside, class Outside>
 void split_by_chunk(const ColumnData& data, Rows rows, Inside inside, Outside outside) {
+  if (rows.listed != nullptr && data.chunks.size() == 1 && data.size != 0) {
+    // Reading the last row in the place of those outside keeps the block in one piece.
+    const auto last = static_cast<u32>(data.size - 1);
+    BlockOf<u32> clamped;
+    u32 differences = 0;
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      clamped[i] = std::min(rows.listed[i], last);
+      differences |= clamped[i] ^ rows.listed[i];
+    }
+    inside(0, ChunkRows{data.chunks[0], {0, rows.count, clamped.data()}, data.chunks[0].offset});
+    for (std::size_t i = 0; differences != 0 && i < rows.count; ++i) {
+      if (rows.listed[i] > last) outside(i);
+    }
+    return;
+  }
   for (std::size_t at = 0; at < rows.count;) {
     const std::size_t row = rows[at];
     if (row >= data.size) {
@@ -151,14 +166,15 @@ void read_by_views(const ChunkRows& from, std::string_view* strings, const u8* v
   constexpr std::size_t kViewBytes = 16;
   constexpr u32 kMostInline = 12;
   const auto* const views = static_cast<const char*>(from.chunk.values);
-  const char* const* const buffers = from.chunk.text.data();
+  const char* const* const buffers = from.chunk.text.empty() ? &views : from.chunk.text.data();
   from.for_each([=](std::size_t i, std::size_t place) {
     const char* const view = views + place * kViewBytes;
-    const u32 size = valid[i] != 0 ? element_at<u32>(view, 0) : 0;
-    strings[i] = {size <= kMostInline
-                      ? view + sizeof(u32)
-                      : buffers[element_at<u32>(view, 2)] + element_at<u32>(view, 3),
-                  size};
+    const u32 size = element_at<u32>(view, 0) & -u32{valid[i]};
+    // Lengths often vary at random, so no branch depends on them.
+    const u32 if_long = -static_cast<u32>(size > kMostInline);
+    const char* const starts[] = {view + sizeof(u32), buffers[element_at<u32>(view, 2) & if_long] +
+                                                          (element_at<u32>(view, 3) & if_long)};
+    strings[i] = {starts[if_long & 1], size};
   });
 }
 

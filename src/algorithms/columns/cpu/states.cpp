@@ -1,6 +1,7 @@
 #include "algorithms/columns/cpu/states.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -24,6 +25,7 @@ struct StateInput {
   const u8* valid;  // Null if all are.
   u32* table;
   u32* specials;
+  ShortSums& short_sums;
 
   Limb* limbs() const { return reinterpret_cast<Limb*>(table); }
   u32 limb_count() const { return state.words / 2; }
@@ -45,6 +47,22 @@ struct StateInput {
     addend = static_cast<u64>(rest);
     rest >>= 64;
   }
+}
+
+void add_wide_word(Limb* limbs, u32 count, WideWord word, u32 shift) {
+  const u128 bits = u128{word.high} << 64 | word.low;
+  const auto negative = static_cast<u32>(word.high >> 63);
+  add_shifted(limbs, count, negative != 0 ? -bits : bits, shift, negative);
+}
+
+void flush_short_sums(ShortSums& sums, const State& state, u32* table) {
+  const u32 count = state.words / 2;
+  for (std::size_t slot = 0; slot < sums.limbs.size() / 2; ++slot) {
+    add_wide_word(reinterpret_cast<Limb*>(table) + slot * count, count,
+                  {sums.limbs[2 * slot], sums.limbs[2 * slot + 1]},
+                  sums.lowest - state.window.lowest);
+  }
+  std::ranges::fill(sums.limbs, 0);
 }
 
 void add_each_value(const StateInput& in) {
@@ -97,26 +115,19 @@ void add_block_total(const StateInput& in) {
   alignas(64) BlockOf<u64> low;
   alignas(64) BlockOf<u64> high;
   if (to_fixed_point(in.values, range.lowest, low.data(), high.data())) note_specials(in);
-  const WideWord total = sum_of_fixed_point(low.data(), high.data(), in.rows.count);
-  const u128 bits = u128{total.high} << 64 | total.low;
-  const auto negative = static_cast<u32>(total.high >> 63);
-  add_shifted(in.limbs(), in.limb_count(), negative != 0 ? -bits : bits,
-              range.lowest - in.state.window.lowest, negative);
+  add_wide_word(in.limbs(), in.limb_count(),
+                sum_of_fixed_point(low.data(), high.data(), in.rows.count),
+                range.lowest - in.state.window.lowest);
 }
 
-// Nulls read as zero, so they need no care here.
-void add_values(const StateInput& in) {
-  const PositionRange window = in.state.window;
-  if (in.limb_count() > 2 || window.highest - window.lowest > kMostFixedPointShift) {
-    return add_each_value(in);
-  }
+// To sums of one or two limbs, whose unit is at `lowest`.
+void add_fixed_point(const StateInput& in, u32 lowest, Limb* limbs, u32 limb_count) {
   alignas(64) BlockOf<u64> low;
   alignas(64) BlockOf<u64> high;
-  if (to_fixed_point(in.values, window.lowest, low.data(), high.data())) note_specials(in);
-  Limb* const limbs = in.limbs();
+  if (to_fixed_point(in.values, lowest, low.data(), high.data())) note_specials(in);
   const u64* const slots = in.slots;
   const std::size_t count = in.rows.count;
-  if (in.limb_count() == 1) {
+  if (limb_count == 1) {
     for (std::size_t i = 0; i < count; ++i) limbs[slots[i]] += low[i];
     return;
   }
@@ -125,6 +136,32 @@ void add_values(const StateInput& in) {
     const u64 new_low = sum[0] + low[i];
     sum[1] += high[i] + (new_low < low[i] ? 1 : 0);
     sum[0] = new_low;
+  }
+}
+
+// Moves the short sums' window if it must. Returns whether the block lies in it.
+bool fit_short_sums(const StateInput& in) {
+  ShortSums& sums = in.short_sums;
+  const PositionRange range = range_of_positions(in.values);
+  if (range.lowest > range.highest) return true;
+  if (range.lowest >= sums.lowest && range.highest <= sums.lowest + sums.span) return true;
+  if (range.highest - range.lowest > sums.span) return false;
+  flush_short_sums(sums, in.state, in.table);
+  // Outliers are more often small than large.
+  const u32 room_below = (sums.span - (range.highest - range.lowest)) * 3 / 4;
+  sums.lowest = range.lowest - std::min(room_below, range.lowest);
+  return true;
+}
+
+// Nulls read as zero, so they need no care here.
+void add_values(const StateInput& in) {
+  const PositionRange window = in.state.window;
+  if (in.limb_count() <= 2 && window.highest - window.lowest <= kMostFixedPointShift) {
+    add_fixed_point(in, window.lowest, in.limbs(), in.limb_count());
+  } else if (!in.short_sums.limbs.empty() && fit_short_sums(in)) {
+    add_fixed_point(in, in.short_sums.lowest, in.short_sums.limbs.data(), 2);
+  } else {
+    add_each_value(in);
   }
 }
 
@@ -178,6 +215,15 @@ StateTables::StateTables(const Plan& plan, std::byte* memory, std::size_t capaci
   std::memset(memory, 0, plan.bytes_for(capacity));
   for (std::size_t i = 0; i < plan.states().size(); ++i) {
     places_.push_back({plan.table_of(tables_, i).get(), plan.specials_of(tables_, i).get()});
+    const State& state = plan.states()[i];
+    ShortSums& sums = short_sums_.emplace_back();
+    if (state.is_sum() && !state.factor && is_float(state.values.value().type()) &&
+        plan.has_few_slots()) {
+      const u32 digits = kernels::fraction_bits_of(word_type(state.values.value().type())) + 1;
+      sums.limbs.resize(2 * capacity);
+      sums.span = std::min(kMostFixedPointShift,
+                           127 - digits - static_cast<u32>(std::bit_width(plan.rows())));
+    }
   }
 }
 
@@ -193,7 +239,8 @@ void StateTables::add(Rows rows, const u64* slots) {
                      {},
                      nullptr,
                      places_[i].table,
-                     places_[i].specials};
+                     places_[i].specials,
+                     short_sums_[i]};
     if (state.values && state.values->type() == ColumnType::String) {
       read_validity(*state.values, rows, valid.data());
       input.valid = valid.data();
@@ -204,6 +251,12 @@ void StateTables::add(Rows rows, const u64* slots) {
       input.valid = block.valid();
     }
     add_to_state(input, slots == nullptr);
+  }
+}
+
+void StateTables::flush() {
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    flush_short_sums(short_sums_[i], plan_.states()[i], places_[i].table);
   }
 }
 

@@ -6,6 +6,13 @@
 
 namespace lockstep::columns {
 
+// 128-bit sums over a window of positions, in front of a state's long ones.
+struct ShortSums {
+  std::vector<u64> limbs;  // Two for each slot, or none if the state has no use for them.
+  u32 lowest = 0;
+  u32 span = 0;
+};
+
 // Tables that one thread owns.
 class StateTables {
  public:
@@ -14,6 +21,8 @@ class StateTables {
 
   // Rows must come in ascending order within each slot. Without slots, all are in the first.
   void add(Rows rows, const u64* slots);
+  // Must follow the last `add`.
+  void flush();
   void merge(const StateTables& other, std::size_t begin, std::size_t end);
   // Writes the results of these slots, where the tables start at `first_slot`.
   void finish(std::size_t first_slot, std::size_t begin, std::size_t end) const;
@@ -27,6 +36,7 @@ class StateTables {
   const Plan& plan_;
   Tables tables_;
   std::vector<Place> places_;
+  std::vector<ShortSums> short_sums_;
 };
 
 }  // namespace lockstep::columns
