@@ -28,8 +28,10 @@ u64 bytes_at(const char* text) {
 struct StringKey {
   static constexpr std::size_t kShortBytes = 16;
 
-  StringKey() = default;
-  explicit StringKey(std::string_view string) : text(string.data()), size(string.size()) {
+  // In place, since copying a key straight after its parts are stored stalls a core.
+  void assign(std::string_view string) {
+    text = string.data();
+    size = string.size();
     if (size >= 4) {
       // Overlapping pieces serve every length without a branch.
       const std::size_t second = std::min<std::size_t>(4, size - 4);
@@ -46,8 +48,7 @@ struct StringKey {
            (size <= kShortBytes || std::memcmp(text, other.text, size) == 0);
   }
 
-  u32 hash(u64 seed) const {
-    if (size > kShortBytes) return static_cast<u32>(XXH3_64bits_withSeed(text, size, seed));
+  u32 short_hash(u64 seed) const {
     return static_cast<u32>(mix_bits((mix_bits(head ^ seed) + size) ^ __builtin_bswap64(tail)) >>
                             32);
   }
@@ -57,6 +58,25 @@ struct StringKey {
   const char* text;
   std::size_t size;
 };
+
+void read_string_keys(const Column& strings, Rows rows, u64 seed, KeyBlock<StringKey>& to) {
+  StringBlock block;
+  block.read(strings, rows);
+  to.valid = block.valid;
+  to.has_nulls = std::memchr(block.valid.data(), 0, rows.count) != nullptr;
+  // Long strings are listed for a loop of their own, so that no branch depends on the lengths.
+  BlockOf<u32> long_ones;
+  std::size_t long_count = 0;
+  for (u32 i = 0; i < rows.count; ++i) {
+    to.keys[i].assign(block.strings[i]);
+    to.hashes[i] = to.keys[i].short_hash(seed);
+    long_ones[long_count] = i;
+    long_count += block.strings[i].size() > StringKey::kShortBytes ? 1 : 0;
+  }
+  for (const u32 i : std::span(long_ones).first(long_count)) {
+    to.hashes[i] = static_cast<u32>(XXH3_64bits_withSeed(to.keys[i].text, to.keys[i].size, seed));
+  }
+}
 
 // For `sorting::sort_strings`. A key is seven bytes, and then how many are left, up to eight.
 struct NumberedStrings {
@@ -134,19 +154,10 @@ Ranks rank_each_string(Workspace& cpu, const Parts& parts, bool is_matching) {
   const u64 seed = hashing::process_seed();
   Numbering<StringKey> numbering(is_matching ? parts[0].size() : rows_in(parts),
                                  cpu.context().host_threads());
-  const Parts numbers =
-      number_parts(cpu, numbering, parts, is_matching,
-                   [&](std::size_t part, Rows rows, KeyBlock<StringKey>& to) {
-                     StringBlock block;
-                     block.read(parts[part], rows);
-                     to.valid = block.valid;
-                     to.has_nulls = std::memchr(block.valid.data(), 0, rows.count) != nullptr;
-                     for (std::size_t i = 0; i < rows.count; ++i) {
-                       const StringKey key(block.strings[i]);
-                       to.keys[i] = key;
-                       to.hashes[i] = key.hash(seed);
-                     }
-                   });
+  const Parts numbers = number_parts(cpu, numbering, parts, is_matching,
+                                     [&](std::size_t part, Rows rows, KeyBlock<StringKey>& to) {
+                                       read_string_keys(parts[part], rows, seed, to);
+                                     });
   if (is_matching) return {numbers, numbering.number_bound()};
 
   std::vector<u32> ascending = numbering.used_numbers();

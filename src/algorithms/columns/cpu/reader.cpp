@@ -169,6 +169,7 @@ void read_by_views(const ChunkRows& from, std::string_view* strings, const u8* v
   const char* const* const buffers = from.chunk.text.empty() ? &views : from.chunk.text.data();
   from.for_each([=](std::size_t i, std::size_t place) {
     const char* const view = views + place * kViewBytes;
+    __builtin_prefetch(view + kBlockRows * kViewBytes);
     const u32 size = element_at<u32>(view, 0) & -u32{valid[i]};
     // Lengths often vary at random, so no branch depends on them.
     const u32 if_long = -static_cast<u32>(size > kMostInline);

@@ -133,9 +133,9 @@ void add_fixed_point(const StateInput& in, u32 lowest, Limb* limbs, u32 limb_cou
   }
   for (std::size_t i = 0; i < count; ++i) {
     Limb* const sum = limbs + 2 * slots[i];
-    const u64 new_low = sum[0] + low[i];
-    sum[1] += high[i] + (new_low < low[i] ? 1 : 0);
-    sum[0] = new_low;
+    const u128 total = (u128{sum[1]} << 64 | sum[0]) + (u128{high[i]} << 64 | low[i]);
+    sum[0] = static_cast<u64>(total);
+    sum[1] = static_cast<u64>(total >> 64);
   }
 }
 
@@ -233,6 +233,11 @@ void StateTables::add(Rows rows, const u64* slots) {
   const ColumnData* in_block = nullptr;
   for (std::size_t i = 0; i < places_.size(); ++i) {
     const State& state = plan_.states()[i];
+    if (state.kind == kernels::kFirstRowState) {
+      std::size_t& filled = places_[i].slots_with_first_row;
+      while (filled < tables_.capacity && places_[i].table[filled] != 0) ++filled;
+      if (filled == tables_.capacity) continue;
+    }
     StateInput input{state,
                      rows,
                      slots != nullptr ? slots : kFirstSlots.data(),

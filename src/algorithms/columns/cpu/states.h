@@ -31,6 +31,7 @@ class StateTables {
   struct Place {
     u32* table;
     u32* specials;
+    std::size_t slots_with_first_row = 0;  // The leading ones.
   };
 
   const Plan& plan_;

@@ -38,8 +38,9 @@ struct RowsOfIndicesArgs {
 FUNCTION void run_item(RowsOfIndicesArgs args, u32 i) {
   u64 index = load_word(args.indices, i);
   if (index >= kTopBit) index += args.wrap;
-  const bool names_a_row = is_valid(args.indices, i) && index < u64(args.row_count);
-  store(args.rows, i, names_a_row ? u32(index) : kNoRow);
+  // Without a branch, since a left join's missing rows come at random.
+  const u32 row = u32(index) | (0u - u32(index >= u64(args.row_count)));
+  store(args.rows, i, is_valid(args.indices, i) ? row : kNoRow);
 }
 
 // A null becomes zero.
