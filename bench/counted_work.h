@@ -223,6 +223,23 @@ inline void add_joins(std::vector<CountedWork>& table, std::size_t count) {
   add("hash join, each right key twice", count, count / 2);
 }
 
+inline void add_columns(std::vector<CountedWork>& table, std::size_t count) {
+  const auto add = [&](const char* name, u32 groups) {
+    table.push_back({name, {}, count, [=](const Device& device) {
+                       const std::vector<double> values = make_keys<double>(Input::Normal, count);
+                       std::vector<u32> keys = uniform_words(count);
+                       for (u32& key : keys) key %= groups;
+                       const Column sums = groups == 1
+                                               ? aggregate(device, {values})
+                                               : group_by(device, {keys}, {{values}}).values[0];
+                       return bytes_of(sums.read<double>());
+                     }});
+  };
+  add("exact sum f64", 1);
+  add("exact sum f64, 100 groups", 100);
+  add("exact sum f64, 100,000 groups", 100'000);
+}
+
 inline void add_text(std::vector<CountedWork>& table, std::size_t lines) {
   const auto add = [&](const char* name, auto record) {
     table.push_back({name, {}, lines, [=](const Device& device) {
@@ -289,7 +306,8 @@ inline std::vector<CountedWork> all_counted_work(std::size_t keys) {
   std::vector<CountedWork> table;
   add_sorts(table, keys);
   add_selections(table, keys);
-  for (const auto add : {add_inserts, add_finds, add_groupings, add_joins}) add(table, keys / 16);
+  for (const auto add : {add_inserts, add_finds, add_groupings, add_joins, add_columns})
+    add(table, keys / 16);
   add_text(table, keys / 64);
   table.push_back(quality_work(keys < 1 << 24 ? FrameFormat{320, 180} : FrameFormat{1280, 720}));
   table.push_back(rollout_work(std::max<std::size_t>(keys >> 16, 32)));

@@ -1,4 +1,4 @@
-"""Runs the examples in the README and the Python page. A comment after `print` is its output."""
+"""Runs the examples in the README and the Python pages. A comment after `print` is its output."""
 
 import os
 import re
@@ -32,7 +32,7 @@ def folder(tmp_path, monkeypatch):
     np.save("scores.npy", np.arange(2000.0))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/columns.md"])
 def test_python_examples_print_what_they_say(page, capsys):
     code = "".join(blocks(page, "python"))
     exec(code, {})
