@@ -158,6 +158,7 @@ int main(int argc, char** argv) {
     fmt::print("| Work | {} |\n|---|---|\n", bench.device.name());
     bench::time_bandwidth(bench);
     bench::time_keys(bench);
+    bench::time_group_bys(bench);
     bench::time_text(bench);
     bench::time_quality(bench, small ? FrameFormat{320, 180} : FrameFormat{1920, 1080});
     bench::time_rollouts(bench);

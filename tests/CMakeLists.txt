@@ -174,6 +174,7 @@ lockstep_add_test_program(runtime_tests
   apps/rollout/costs_test.cpp
   apps/rollout/released_names_test.cpp
   apps/tune/tune_test.cpp
+  runtime/cpu/spare_pages_test.cpp
   runtime/cpu/thread_pool_test.cpp
   cli/selftest_test.cpp
   simulator/counts_test.cpp

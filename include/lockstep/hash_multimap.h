@@ -49,7 +49,15 @@ class RawMultimap : public RawTable {
                        TableArray value_count, Count count) const;
 };
 
+// As `WideIndexPairs`, in pages that later results can reuse.
+struct RecycledIndexPairs {
+  std::shared_ptr<std::int64_t> left;
+  std::shared_ptr<std::int64_t> right;
+  std::size_t size = 0;
+};
+
 IndexPairs inner_join(const Device& device, TableArray left, TableArray right);
+RecycledIndexPairs inner_join_recycled(const Device& device, TableArray left, TableArray right);
 WideIndexPairs inner_join_wide(const Device& device, TableArray left, TableArray right);
 void inner_join(Batch& batch, TableArray left, TableArray right, TableArray left_indices,
                 TableArray right_indices, TableArray pair_count, Count left_count,

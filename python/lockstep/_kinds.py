@@ -46,6 +46,8 @@ class Kind(NamedTuple):
 
     @staticmethod
     def of_type(stored: native.ColumnType) -> "Kind":
+        if stored is native.ColumnType.string:
+            return Kind.of_arrow(BYTES_FORMAT)
         is_bfloat16 = stored is native.ColumnType.bfloat16
         return Kind.of_dtype(BFLOAT16 if is_bfloat16 else np.dtype(stored.name))
 

@@ -126,10 +126,11 @@ nb::object to_numpy(std::vector<T> values) {
 }
 
 template <class T>
-nb::object to_numpy(std::unique_ptr<T[]> values, std::size_t size) {
-  const nb::capsule owner(values.get(),
-                          [](void* array) noexcept { delete[] static_cast<T*>(array); });
-  return owned_by_numpy(values.release(), size, owner);
+nb::object to_numpy(std::shared_ptr<T> values, std::size_t size) {
+  auto owned = std::make_unique<std::shared_ptr<T>>(std::move(values));
+  const nb::capsule owner(
+      owned.get(), [](void* share) noexcept { delete static_cast<std::shared_ptr<T>*>(share); });
+  return owned_by_numpy(owned.release()->get(), size, owner);
 }
 
 }  // namespace lockstep::python

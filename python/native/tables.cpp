@@ -37,7 +37,8 @@ class AnyMap {
       : device_(device), map_(without_gil([&] {
           return with_integer_type(keys.dtype(), [&]<class Key>(Key) {
             return with_integer_type(values.dtype(), [&]<class Value>(Value) {
-              return Map(MapOf<Key>(WideningMap<Key, Value>(device, expected_size, is_fixed ? Growth::Fixed : Growth::Automatic)));
+              return Map(MapOf<Key>(WideningMap<Key, Value>(
+                  device, expected_size, is_fixed ? Growth::Fixed : Growth::Automatic)));
             });
           });
         })) {}
@@ -141,9 +142,9 @@ class AnyMap {
 };
 
 nb::tuple join_on_host(const Device& device, const HostArray& left, const HostArray& right) {
-  WideIndexPairs pairs = without_gil([&] {
+  detail::RecycledIndexPairs pairs = without_gil([&] {
     return with_integer_type(left.dtype(), [&]<class Key>(Key) {
-      return inner_join_wide(device, elements<Key>(left), elements<Key>(right));
+      return detail::inner_join_recycled(device, elements<Key>(left), elements<Key>(right));
     });
   });
   return nb::make_tuple(to_numpy(std::move(pairs.left), pairs.size),

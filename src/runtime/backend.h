@@ -27,7 +27,8 @@ constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
 
 enum class Placement {
   Device,
-  Host,  // Mapped for the host, and reachable by kernels across the bus.
+  Host,      // Mapped for the host, and reachable by kernels across the bus.
+  Recycled,  // Only on the CPU: for a result, which reuses the pages of freed ones.
 };
 
 class Memory {

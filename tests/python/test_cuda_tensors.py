@@ -187,7 +187,7 @@ def test_mistakes_name_their_cause(on_fake_cuda):
         for call_with_stream in (lockstep.sort, lockstep.unique):
             with pytest.raises(ValueError, match="needs an array on a CUDA device"):
                 call_with_stream(keys, stream=Stream())
-        with pytest.raises(TypeError, match="dtype int8"):
-            lockstep.sort(Tensor(keys.astype("i1")))
+        with pytest.raises(TypeError, match="dtype complex64"):
+            lockstep.sort(Tensor(keys.astype("c8")))
         with pytest.raises(lockstep.LimitError, match="8 separate axes"):
             lockstep.sort(Tensor(np.zeros((2,) * 9), view=np.transpose))""")

@@ -57,8 +57,9 @@ Array Workspace::zeroed_scratch(std::size_t bytes) {
 
 Array Workspace::allocate(std::size_t bytes) {
   if (is_users_batch_) return scratch(bytes);
+  const auto placement = on_cpu() ? runtime::Placement::Recycled : runtime::Placement::Device;
   const auto storage = std::make_shared<runtime::BufferStorage>(
-      runtime::BufferStorage{context_.shared_from_this(), context_.allocate(bytes), 1});
+      runtime::BufferStorage{context_.shared_from_this(), context_.allocate(bytes, placement), 1});
   return hold({{storage->memory.get(), 0, bytes}, storage, storage});
 }
 

@@ -7,6 +7,7 @@
 #include "algorithms/hash/call.h"
 #include "algorithms/scan/gpu/scan.h"
 #include "runtime/choice/host_call.h"
+#include "runtime/cpu/host_pages.h"
 #include "runtime/errors.h"
 
 namespace lockstep::detail {
@@ -106,6 +107,28 @@ void join_host_memory(const Device& device, TableArray left, TableArray right,
   });
 }
 
+template <class Pairs, class Allocate>
+Pairs join_wide(const Device& device, TableArray left, TableArray right, Allocate allocate) {
+  Pairs pairs;
+  const auto write = [&](Call& call, u32 total, const Gather& gather) {
+    pairs = {allocate(total), allocate(total), total};
+    const Region wide[] = {
+        call.output(std::span(pairs.left.get(), total), "left indices", total),
+        call.output(std::span(pairs.right.get(), total), "right indices", total)};
+    if (call.recorder().on_cpu()) return call.run([&] { gather(wide[0], wide[1]); });
+    const Region narrow[] = {call.scratch(total * sizeof(u32)), call.scratch(total * sizeof(u32))};
+    call.run([&] {
+      gather(narrow[0], narrow[1]);
+      for (const int side : {0, 1}) {
+        copying::record_widen(call.recorder(), narrow[side], wide[side],
+                              runtime::known_count(total), false);
+      }
+    });
+  };
+  join_host_memory(device, left, right, sizeof(i64), write);
+  return pairs;
+}
+
 }  // namespace
 
 void RawMultimap::insert_pairs(Batch* batch, TableArray keys, TableArray values, Count count) {
@@ -167,31 +190,20 @@ IndexPairs inner_join(const Device& device, TableArray left, TableArray right) {
   return pairs;
 }
 
+RecycledIndexPairs inner_join_recycled(const Device& device, TableArray left, TableArray right) {
+  return join_wide<RecycledIndexPairs>(device, left, right, [](std::size_t count) {
+    const auto pages = std::make_shared<runtime::HostPages>(
+        runtime::HostPages::recycled(std::max<std::size_t>(count, 1) * sizeof(i64)));
+    return std::shared_ptr<i64>(pages, pages->data<i64>());
+  });
+}
+
 WideIndexPairs inner_join_wide(const Device& device, TableArray left, TableArray right) {
-  WideIndexPairs pairs;
-  join_host_memory(device, left, right, sizeof(i64),
-                   [&](Call& call, u32 total, const Gather& gather) {
-                     pairs.size = total;
-                     const auto output = [&](std::unique_ptr<i64[]>& indices, const char* role) {
-                       indices.reset(new i64[total]);
-                       advise_huge_pages(indices.get(), total * sizeof(i64));
-                       return call.output(std::span(indices.get(), total), role, total);
-                     };
-                     const Region wide[] = {output(pairs.left, "left indices"),
-                                            output(pairs.right, "right indices")};
-                     if (call.recorder().on_cpu())
-                       return call.run([&] { gather(wide[0], wide[1]); });
-                     const Region narrow[] = {call.scratch(total * sizeof(u32)),
-                                              call.scratch(total * sizeof(u32))};
-                     call.run([&] {
-                       gather(narrow[0], narrow[1]);
-                       for (const int side : {0, 1}) {
-                         copying::record_widen(call.recorder(), narrow[side], wide[side],
-                                               runtime::known_count(total), false);
-                       }
-                     });
-                   });
-  return pairs;
+  return join_wide<WideIndexPairs>(device, left, right, [](std::size_t count) {
+    std::unique_ptr<i64[]> indices(new i64[count]);
+    advise_huge_pages(indices.get(), count * sizeof(i64));
+    return indices;
+  });
 }
 
 void inner_join(Batch& batch, TableArray left, TableArray right, TableArray left_indices,

@@ -16,7 +16,7 @@ namespace {
 
 class HostMemory final : public Memory {
  public:
-  explicit HostMemory(std::size_t bytes) : Memory(bytes), pages_(bytes) {
+  explicit HostMemory(HostPages pages) : Memory(pages.size()), pages_(std::move(pages)) {
     locate(reinterpret_cast<u64>(pages_.data()), pages_.data());
   }
   HostMemory(void* borrowed, std::size_t bytes) : Memory(bytes) {
@@ -31,8 +31,9 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(std::shared_ptr<ThreadPool> threads) : threads_(std::move(threads)) {}
 
-  std::unique_ptr<Memory> allocate(std::size_t bytes, Placement /*placement*/) override {
-    return std::make_unique<HostMemory>(bytes);
+  std::unique_ptr<Memory> allocate(std::size_t bytes, Placement placement) override {
+    return std::make_unique<HostMemory>(
+        placement == Placement::Recycled ? HostPages::recycled(bytes) : HostPages(bytes));
   }
 
   std::unique_ptr<Memory> wrap(void* memory, std::size_t bytes) override {

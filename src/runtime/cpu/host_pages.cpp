@@ -2,11 +2,13 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 
 #include "runtime/backend.h"
+#include "runtime/cpu/spare_pages.h"
 #include "runtime/errors.h"
 #include "runtime/os/os.h"
 
@@ -36,6 +38,15 @@ void* map_on_huge_page_boundary(std::size_t bytes) {
   return start;
 }
 
+// As many spare pages go, so that keeping them does not raise the peak.
+void* map_in_place_of_spares(std::size_t bytes) {
+  SparePages& spare = SparePages::of_process();
+  spare.release(bytes);
+  if (void* const pages = map_on_huge_page_boundary(bytes)) return pages;
+  spare.release(~std::size_t{0});
+  return map_on_huge_page_boundary(bytes);
+}
+
 }  // namespace
 
 void ask_for_huge_pages(void* memory, std::size_t bytes) {
@@ -48,7 +59,7 @@ void ask_for_huge_pages(void* memory, std::size_t bytes) {
 HostPages::HostPages(std::size_t bytes) : size_(bytes) {
   if (bytes == 0) return;
   if (bytes >= kSmallestMapping) {
-    data_ = map_on_huge_page_boundary(round_up(bytes, kHugePage));
+    data_ = map_in_place_of_spares(round_up(bytes, kHugePage));
   } else {
     data_ = std::aligned_alloc(kCacheLine, round_up(bytes, kCacheLine));
     if (data_ != nullptr) std::memset(data_, 0, bytes);
@@ -58,11 +69,28 @@ HostPages::HostPages(std::size_t bytes) : size_(bytes) {
   }
 }
 
+HostPages HostPages::recycled(std::size_t bytes) {
+  HostPages pages;
+  if (bytes >= kSmallestMapping) {
+    pages.data_ = SparePages::of_process().take(round_up(bytes, kHugePage));
+  }
+  if (pages.data_ == nullptr) pages = HostPages(bytes);
+#ifdef __SANITIZE_ADDRESS__
+  // So that tests fail on a result that counts on zeros.
+  std::fill_n(pages.data(), bytes, std::byte{0xA5});
+#endif
+  pages.size_ = bytes;
+  pages.is_recycled_ = true;
+  return pages;
+}
+
 HostPages::~HostPages() {
-  if (size_ >= kSmallestMapping) {
-    munmap(data_, round_up(size_, kHugePage));
-  } else {
+  if (size_ < kSmallestMapping) {
     std::free(data_);
+  } else if (is_recycled_) {
+    SparePages::of_process().give_back(data_, round_up(size_, kHugePage));
+  } else {
+    munmap(data_, round_up(size_, kHugePage));
   }
 }
 

@@ -18,6 +18,10 @@ class HostPages {
   }
   ~HostPages();
 
+  // For a result, whose contents may start undefined: a large one comes from the spare pages if it
+  // can, and goes back to them.
+  static HostPages recycled(std::size_t bytes);
+
   template <class T = std::byte>
   T* data() const {
     return static_cast<T*>(data_);
@@ -28,10 +32,12 @@ class HostPages {
   void swap(HostPages& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
+    std::swap(is_recycled_, other.is_recycled_);
   }
 
   void* data_ = nullptr;
   std::size_t size_ = 0;
+  bool is_recycled_ = false;
 };
 
 // A hint for the whole huge pages within memory that has not been touched yet.
