@@ -71,18 +71,27 @@ struct Format {
 std::optional<Format> format_named(std::string_view name) {
   using enum ColumnType;
   using enum Chunk::Layout;
-  static const std::map<std::string_view, Format> kFormats = {
-      {"b", {Bool, Bits}},        {"c", {Int8}},
-      {"s", {Int16}},             {"i", {Int32}},
-      {"l", {Int64}},             {"C", {UInt8}},
-      {"S", {UInt16}},            {"I", {UInt32}},
-      {"L", {UInt64}},            {"e", {Float16}},
-      {"f", {Float32}},           {"g", {Float64}},
-      {"u", {String, Offsets32}}, {"z", {String, Offsets32}},
-      {"U", {String, Offsets64}}, {"Z", {String, Offsets64}},
-      {"vu", {String, Views}},    {"vz", {String, Views}},
-      {"tdD", {Int32}},           {"tts", {Int32}},
-      {"ttm", {Int32}}};
+  static const std::map<std::string_view, Format> kFormats = {{"b", {Bool, Bits}},
+                                                              {"c", {Int8}},
+                                                              {"s", {Int16}},
+                                                              {"i", {Int32}},
+                                                              {"l", {Int64}},
+                                                              {"C", {UInt8}},
+                                                              {"S", {UInt16}},
+                                                              {"I", {UInt32}},
+                                                              {"L", {UInt64}},
+                                                              {"e", {Float16}},
+                                                              {"f", {Float32}},
+                                                              {"g", {Float64}},
+                                                              {"u", {String, Offsets32}},
+                                                              {"z", {String, Offsets32}},
+                                                              {"U", {String, Offsets64}},
+                                                              {"Z", {String, Offsets64}},
+                                                              {"vu", {String, Views}},
+                                                              {"vz", {String, Views}},
+                                                              {"tdD", {Int32}},
+                                                              {"tts", {Int32}},
+                                                              {"ttm", {Int32}}};
   if (const auto known = kFormats.find(name); known != kFormats.end()) return known->second;
   if (name.starts_with('t') && !name.starts_with("ti")) return Format{Time};
   return {};

@@ -14,7 +14,7 @@ lockstep_add_kernels(lockstep columns
   KERNEL bound_runs ${each_item} BoundRunsArgs
   KERNEL count_pairs ${each_item} CountPairsArgs
   KERNEL count_string_words ${each_item} CountStringWordsArgs
-  KERNEL finish_slots ${each_item} FinishSlotsArgs
+  KERNEL finish_slots ${each_item} FinishSlotsArgs RESIDENT_GROUPS=2
   KERNEL flag_rows ${each_item} FlagRowsArgs
   KERNEL flag_runs ${each_item} FlagRunsArgs
   KERNEL halve_word_counts ${each_item} HalveWordCountsArgs
