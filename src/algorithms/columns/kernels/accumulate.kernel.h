@@ -102,12 +102,16 @@ FUNCTION void maximize_row(AccumulateArgs args, Target target, u32 slot, u32 row
 // Odd, so that the same word of each copy lies in another bank.
 FUNCTION u32 copy_stride(AccumulateArgs args) { return args.slot_count * args.words | 1u; }
 
+// A shared sum's digits start half full. From zero, each change of sign would carry through all of
+// them, while the rest of the wave waited.
+FUNCTION u32 shared_bias(AccumulateArgs args) { return args.kind > kCountState ? 0u : 1u << 31u; }
+
 FUNCTION void flush_word(AccumulateArgs args, u32 i) {
   u64 total = u64(0u);
   u32 most = 0u;
   for (u32 copy = 0u; copy < args.shared_copies; ++copy) {
     const u32 word = sh_tables[copy * copy_stride(args) + i];
-    total += u64(word);
+    total += u64(word) - u64(shared_bias(args));
     most = max(most, word);
   }
   if (args.kind > kCountState) {
@@ -117,12 +121,14 @@ FUNCTION void flush_word(AccumulateArgs args, u32 i) {
   Target target;
   target.first = i - i % args.words;
   target.is_shared = false;
-  add_shifted(args, target, addend_of(total, 0u), 32u * (i % args.words));
+  const u32 negative = u32(total >> 63u);
+  add_shifted(args, target, addend_of(negative != 0u ? u64(0u) - total : total, negative),
+              32u * (i % args.words));
 }
 
 FUNCTION void kernel_main(Launch launch, AccumulateArgs args) {
   for (u32 i = group_lane(); i < args.shared_copies * copy_stride(args); i += kGroupSize) {
-    sh_tables[i] = 0u;
+    sh_tables[i] = shared_bias(args);
   }
   group_barrier();
 
