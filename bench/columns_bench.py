@@ -177,7 +177,7 @@ def factor(name: str, strings: Any) -> Any:
 
 def join_table(pools: list[Array], size: int, value: str, random: Random) -> Any:
     """Every key of a pool occurs. The third key's labels are all distinct, so are plain strings."""
-    columns = {}
+    columns: dict[str, Any] = {}
     for i, pool in enumerate(pools):
         keys = random.permutation(np.concatenate([pool, random.choice(pool, size - pool.size)]))
         name = f"id{i + 4}"
