@@ -61,7 +61,7 @@ FUNCTION u64 rounded_result(FinishSlotsArgs args, u32 slot, u32 values) {
 
 // Returns the offset of the string's end.
 FUNCTION u64 write_unrounded(FinishSlotsArgs args, u32 slot) {
-  const u64 bytes = u64(4u * (kUnroundedHeaderWords + args.digits));
+  const u64 bytes = u64(4u) * (u64(kUnroundedHeaderWords) + u64(args.digits));
   const u64 start = u64(args.first_slot + slot) * bytes;
   const U32Ptr text = U32Ptr(args.text.address + start);
   const LongSum sum = long_sum_at(args.table, slot, args.digits);
@@ -75,7 +75,7 @@ FUNCTION u64 result_of_slot(FinishSlotsArgs args, u32 slot, u32 values) {
   if (args.finish == kFinishWrappedSum) return load(U64Ptr(args.table.address), slot);
   if (args.finish <= kFinishVariance) return rounded_result(args, slot, values);
   if (args.finish == kFinishCount) return u64(load(args.table, slot));
-  if (args.finish == kFinishFirstRow) return u64(~load(args.table, slot));
+  if (args.finish == kFinishFirstRow) return u64(load(args.table, slot) ^ kNoRow);
   if (args.finish == kFinishLastRow) return u64(load(args.table, slot) - 1u);
   if (args.finish == kFinishUnrounded) return write_unrounded(args, slot);
   if (values == 0u) return null_word_of(args.type);

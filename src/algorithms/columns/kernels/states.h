@@ -20,8 +20,8 @@ const u32 kHighestPositionState = 7u;  // position
 
 // What a state that is a maximum takes from a row. Zero leaves it alone.
 FUNCTION u64 candidate_of(u32 kind, u32 row, u64 word, u32 type) {
-  if (kind == kFirstRowState) return u64(~row);
-  if (kind == kLastRowState) return u64(row + 1u);
+  if (kind == kFirstRowState) return u64(row ^ kNoRow);
+  if (kind == kLastRowState) return u64(row) + u64(1u);
   if (kind == kLowestState) return ~ordered_word(word, type, true);
   if (kind == kHighestState) return ordered_word(word, type, true);
   const Number number = number_of(word, type);
