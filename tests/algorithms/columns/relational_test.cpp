@@ -126,8 +126,8 @@ TEST(ColumnPicking, SumsAndSearchesAsTheStandardLibraryDoes) {
   for (const bool after_equals : {false, true}) {
     Rows expected;
     for (const u64 sum : sums) {
-      const auto equal = std::ranges::equal_range(sums, sum);
-      expected.push_back((after_equals ? equal.end() : equal.begin()) - sums.begin());
+      const auto equal = std::equal_range(sums.begin(), sums.end(), sum);
+      expected.push_back((after_equals ? equal.second : equal.first) - sums.begin());
     }
     EXPECT_TRUE(same_elements(search_sorted(test_device(), running, sums, after_equals).read<i64>(),
                               expected));
