@@ -3,7 +3,7 @@ lockstep_add_unit(lockstep columns COLD
   runs.cpp workspace.cpp gpu/aggregation.cpp gpu/keys.cpp gpu/take.cpp)
 lockstep_add_unit(lockstep cpu_columns
   cpu/aggregation.cpp cpu/codes.cpp cpu/known_codes.cpp
- cpu/ranks.cpp cpu/reader.cpp cpu/states.cpp cpu/steps.cpp
+  cpu/ranks.cpp cpu/reader.cpp cpu/states.cpp cpu/steps.cpp
   cpu/take.cpp)
 lockstep_add_vector_sources(cpu/blocks.cpp)
 
