@@ -71,7 +71,8 @@ FUNCTION u32 claim_cached(GroupRowsArgs args, Cache cache, u64 key, u32 number) 
 FUNCTION void reduce_row(Launch launch, GroupRowsArgs args, INOUT(Cache) cache, u64 key, u32 number,
                          u64 value) {
   const u32 slot = claim_cached(args, cache, key, number);
-  cache.probes = slot == kNoSlot ? cache.probes / 2u + 1u : min(cache.probes + 1u, kCacheProbes);
+  // Both arms are clamped, since Mesa 26.2 hangs on a loop whose bound it puts at 2^31.
+  cache.probes = min((slot == kNoSlot ? cache.probes / 2u : cache.probes) + 1u, kCacheProbes);
   const u32 low = u32(value);
   if (slot == kNoSlot) {
     add_to_group(launch, args, key, number, value);
