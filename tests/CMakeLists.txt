@@ -275,7 +275,7 @@ foreach(file IN LISTS python_tests)
     COMMAND ${python} -B -m pytest ${file}
             --junitxml=${CMAKE_CURRENT_BINARY_DIR}/reports/${name}.xml)
   set(environment LOCKSTEP_BINARY=$<TARGET_FILE:lockstep_cli> LOCKSTEP_KERNEL_MANIFEST=${manifest}
-      ${lavapipe_at_8})
+      LOCKSTEP_SANITIZERS=${LOCKSTEP_SANITIZERS} ${lavapipe_at_8})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
 

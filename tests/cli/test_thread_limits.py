@@ -59,7 +59,12 @@ def run(folder, line, kind=None, limit=None, stderr=subprocess.PIPE):
     return subprocess.run(
         ["./lockstep", *line.split(), "--threads", "64"],
         cwd=folder,
-        env={"LOCKSTEP_DEVICE": "cpu", "TMPDIR": str(folder / "out"), "TERM": "xterm"},
+        env={
+            "LOCKSTEP_DEVICE": "cpu",
+            "TMPDIR": str(folder / "out"),
+            "TERM": "xterm",
+            "ASAN_OPTIONS": "detect_leaks=0",  # The leak check needs a thread of its own.
+        },
         user=SPARE_USER if os.geteuid() == 0 and kind == resource.RLIMIT_NPROC else None,
         preexec_fn=set_limits,
         stdout=subprocess.PIPE,
@@ -112,6 +117,10 @@ def test_sort_does_without_the_thread_that_shows_progress(folder):
     assert (result.returncode, result.stdout) == (0, run(folder, "sort keys.npy").stdout)
 
 
+@pytest.mark.skipif(
+    bool(os.environ.get("LOCKSTEP_SANITIZERS")),
+    reason="a sanitizer ends the process at a limit on address space",
+)
 @pytest.mark.parametrize("kind", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
 @pytest.mark.parametrize("line", [*NEED_NO_THREAD, QUALITY])
 def test_a_limit_on_memory_never_aborts(folder, line, kind):
