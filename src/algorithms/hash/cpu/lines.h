@@ -33,7 +33,8 @@ struct alignas(64) Line {
   bool is_full() const { return keys[kSlots - 1] != 0; }
   unsigned filled() const {
     unsigned count = 0;
-    for (const Key key : keys) count += key != 0;
+    // GCC 12 for AArch64 vectorizes `count += key != 0` wrongly here, into a negative count.
+    for (const Key key : keys) count += static_cast<unsigned>(std::min<Key>(key, 1));
     return count;
   }
 

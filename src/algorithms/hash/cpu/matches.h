@@ -36,14 +36,14 @@ void match_in_chains(const std::vector<Shard>& shards, std::span<const typename 
 // Writes the output range [position, end), which may start or end inside one key's values.
 template <class Value>
 void gather_range(Matches matches, u32 position, u32 end, Value* values, u32* owners) {
-  constexpr std::size_t kRunLookAhead = 16;
+  constexpr std::size_t kKeysAhead = 16;
   const u32* const offsets = matches.offsets.host<u32>();
   const u64* const places = matches.places.host<u64>();
   const auto count_of = [&](std::size_t key) { return offsets[key + 1] - offsets[key]; };
   auto key = static_cast<u32>(std::upper_bound(offsets, offsets + matches.key_count, position) -
                               offsets - 1);
   for (; position < end; position = offsets[++key]) {
-    if (const std::size_t later = key + kRunLookAhead; later < matches.key_count) {
+    if (const std::size_t later = key + kKeysAhead; later < matches.key_count) {
       __builtin_prefetch(count_of(later) > 1 ? reinterpret_cast<void*>(places[later]) : values);
     }
     if (count_of(key) <= 1) {
