@@ -1,6 +1,10 @@
 find_path(LOCKSTEP_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
 
-add_library(lockstep STATIC)
+# Only the GPU bundle asks for SHARED, so that its programs hold the kernels once.
+if(NOT LOCKSTEP_LIBRARY_TYPE)
+  set(LOCKSTEP_LIBRARY_TYPE STATIC)
+endif()
+add_library(lockstep ${LOCKSTEP_LIBRARY_TYPE})
 add_library(lockstep::lockstep ALIAS lockstep)
 set_target_properties(lockstep PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(lockstep PUBLIC cxx_std_20)

@@ -23,5 +23,6 @@ else()
 endif()
 find_library(LOCKSTEP_UTF8PROC utf8proc REQUIRED)
 target_link_libraries(lockstep PRIVATE ${LOCKSTEP_RE2} ${LOCKSTEP_UTF8PROC})
+target_link_libraries(lockstep_internals INTERFACE ${LOCKSTEP_RE2} ${LOCKSTEP_UTF8PROC})
 
 include(${CMAKE_CURRENT_LIST_DIR}/index/sources.cmake)
