@@ -144,23 +144,15 @@ def test_cuda_has_no_spills_and_fits_shared_memory(base):
 @needs_cuda
 @pytest.mark.skipif(BUILD["plain_loads"], reason="this build has LOCKSTEP_PLAIN_LOADS on")
 @pytest.mark.parametrize(
-    ("name", "stages_tiles"),
-    [
-        ("ssim_windows", True),
-        ("halve_planes", True),
-        ("adm_decouple", True),
-        ("ciede_8", False),
-        ("ciede_16", False),
-    ],
+    "name", ["ssim_windows_8", "ssim_windows_32", "adm_level_0_8", "ciede_8", "ciede_16"]
 )
-def test_quality_kernels_read_frames_through_the_read_only_cache(name, stages_tiles, tmp_path):
+def test_quality_kernels_read_frames_through_the_read_only_cache(name, tmp_path):
     """And the switch for plain loads changes those loads, but none of the float arithmetic."""
     base = next(base for base in BUILD["kernels"] if base.endswith(f"/quality/{name}"))
     typed = Path(f"{base}.ptx").read_text()
     assert typed.count("ld.global.nc.") >= 2
     # Only the batch's status and grid size are read through a writable pointer.
     assert typed.count("ld.global.ca.") <= 2
-    assert ("st.shared.f32" in typed) == stages_tiles
 
     flags = ["-std=c++17", "--fmad=false", "-arch=compute_75", "-ptx", "-DLOCKSTEP_PLAIN_LOADS"]
     run(BUILD["nvcc"], *flags, *INCLUDES, f"{base}.cu", "-o", tmp_path / "plain.ptx")

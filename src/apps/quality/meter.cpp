@@ -75,7 +75,6 @@ std::vector<Pass> Meter::plan(Workspace& workspace, u64 reference, u64 distorted
                       .distorted = distorted,
                       .previous = sheet_.has_motion() ? workspace.previous_luma->address() : 0,
                       .totals = totals,
-                      .stores_details = &workspace == &gpu_,
                       .allocate = allocate});
 }
 

@@ -22,14 +22,8 @@ constexpr std::array<float, kAdmLevels> kStraightWeights = {0.0173815342f, 0.031
 constexpr std::array<float, kAdmLevels> kDiagonalWeights = {0.00589068656f, 0.0142990667f,
                                                             0.0243969129f, 0.0313127351f};
 
-struct WaveletLevel {
-  kernels::WaveletStep down_columns;
-  kernels::WaveletStep along_rows;
-  int fraction_bits;  // Of the results.
-};
-
-constexpr std::array<WaveletLevel, kAdmLevels> kWaveletLevels = {
-    {{{16, 0}, {16, 0}, 6}, {{0, 0}, {15, 1}, 21}, {{16, 1}, {16, 1}, 19}, {{16, 1}, {15, 1}, 18}}};
+// Of each level's wavelet coefficients.
+constexpr std::array<int, kAdmLevels> kFractionBits = {6, 21, 19, 18};
 
 // Sums of 8-bit samples are exact, and often lie halfway. Deeper ones seldom do.
 Rounding rounding_to(int fraction_bits, u32 depth) {
@@ -47,7 +41,7 @@ kernels::AdmWeights adm_weights(u32 level, float gain_limit) {
           .diagonal = kDiagonalWeights.at(level),
           .gain_limit = gain_limit,
           .cube_units = adm_cube_units(level),
-          .unit = std::ldexp(1.0f, -kWaveletLevels.at(level).fraction_bits),
+          .unit = std::ldexp(1.0f, -kFractionBits.at(level)),
           .padding = 0,
           .reference_square = upwards,
           .masked_square = rounding_to(kMaskedBits.at(level), kernels::kFloatDepth)};
@@ -182,19 +176,13 @@ class Planner {
 
   void plan_adm() {
     PlanePair from = luma(kMidGrey);
-    u64 details = 0;  // The levels take turns with it.
     for (u32 level = 0; level < kAdmLevels; ++level) {
       const FloatPlanes to = new_planes(half_up(from.width), half_up(from.height));
-      if (level == 0 && memory_.stores_details) {
-        details = memory_.allocate(6 * sizeof(float) * to.stride * to.height);
-      }
       add(level, AdmLevelArgs{{.from = from,
                                .approximation = to,
-                               .details = U32Ptr(details),
-                               .down_columns = kWaveletLevels.at(level).down_columns,
-                               .along_rows = kWaveletLevels.at(level).along_rows},
-                              {.details = U32Ptr(details),
-                               .totals = totals(level * kernels::kAdmTotals),
+                               .down_columns = kernels::step_down_columns(level),
+                               .along_rows = kernels::step_along_rows(level)},
+                              {.totals = totals(level * kernels::kAdmTotals),
                                .weights = adm_weights(level, gain_limit()),
                                .width = to.width,
                                .height = to.height,

@@ -16,7 +16,7 @@ inline constexpr u32 kMsSsimScales = 5;
 // The rows of float planes are padded to whole vectors.
 inline constexpr u32 kRowFloats = 16;
 
-// The CPU fuses the two, and never stores the details.
+// Both paths fuse the two, and never store the details.
 struct AdmLevelArgs {
   kernels::WaveletArgs wavelet;
   kernels::DecoupleArgs decouple;
@@ -37,7 +37,6 @@ struct FrameMemory {
   u64 distorted = 0;  // Zero if only motion is wanted.
   u64 previous = 0;
   u64 totals = 0;  // Zeroed; each feature's follow the last one's.
-  bool stores_details = false;
   std::function<u64(std::size_t bytes)> allocate;
 };
 

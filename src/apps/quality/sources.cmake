@@ -11,16 +11,22 @@ find_package(nlohmann_json REQUIRED)
 target_link_libraries(lockstep PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 lockstep_add_kernels(lockstep quality
-  KERNEL adm_decouple kernels/adm_decouple.kernel.h DecoupleArgs
-  KERNEL adm_wavelet kernels/adm_wavelet.kernel.h WaveletArgs
+  KERNEL adm_level_0_8 kernels/adm_level.kernel.h AdmTileArgs ADM_LEVEL=0u SAMPLE_BITS=8
+  KERNEL adm_level_0_16 kernels/adm_level.kernel.h AdmTileArgs ADM_LEVEL=0u SAMPLE_BITS=16
+  KERNEL adm_level_1 kernels/adm_level.kernel.h AdmTileArgs ADM_LEVEL=1u SAMPLE_BITS=32
+  KERNEL adm_level_2 kernels/adm_level.kernel.h AdmTileArgs ADM_LEVEL=2u SAMPLE_BITS=32
+  KERNEL adm_level_3 kernels/adm_level.kernel.h AdmTileArgs ADM_LEVEL=3u SAMPLE_BITS=32
   KERNEL box_shrink kernels/box_shrink.kernel.h BoxShrinkArgs
   KERNEL ciede_8 kernels/ciede.kernel.h CiedeArgs SAMPLE_BITS=8
   KERNEL ciede_16 kernels/ciede.kernel.h CiedeArgs SAMPLE_BITS=16
-  KERNEL halve_planes kernels/halve_planes.kernel.h HalveArgs
-  KERNEL motion kernels/motion.kernel.h MotionArgs
+  KERNEL motion_8 kernels/motion.kernel.h StripArgs SAMPLE_BITS=8
+  KERNEL motion_16 kernels/motion.kernel.h StripArgs SAMPLE_BITS=16
   KERNEL squared_error kernels/squared_error.kernel.h SquaredErrorArgs
-  KERNEL ssim_windows kernels/ssim_windows.kernel.h SsimArgs
-  KERNEL vif_windows_0 kernels/vif_windows.kernel.h VifArgs VIF_SCALE=0u
-  KERNEL vif_windows_1 kernels/vif_windows.kernel.h VifArgs VIF_SCALE=1u
-  KERNEL vif_windows_2 kernels/vif_windows.kernel.h VifArgs VIF_SCALE=2u
-  KERNEL vif_windows_3 kernels/vif_windows.kernel.h VifArgs VIF_SCALE=3u)
+  KERNEL ssim_windows_8 kernels/ssim_windows.kernel.h StripArgs SAMPLE_BITS=8
+  KERNEL ssim_windows_16 kernels/ssim_windows.kernel.h StripArgs SAMPLE_BITS=16
+  KERNEL ssim_windows_32 kernels/ssim_windows.kernel.h StripArgs SAMPLE_BITS=32
+  KERNEL vif_windows_0_8 kernels/vif_windows.kernel.h StripArgs VIF_SCALE=0u SAMPLE_BITS=8
+  KERNEL vif_windows_0_16 kernels/vif_windows.kernel.h StripArgs VIF_SCALE=0u SAMPLE_BITS=16
+  KERNEL vif_windows_1 kernels/vif_windows.kernel.h StripArgs VIF_SCALE=1u SAMPLE_BITS=32
+  KERNEL vif_windows_2 kernels/vif_windows.kernel.h StripArgs VIF_SCALE=2u SAMPLE_BITS=32
+  KERNEL vif_windows_3 kernels/vif_windows.kernel.h StripArgs VIF_SCALE=3u SAMPLE_BITS=32)

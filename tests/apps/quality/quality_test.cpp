@@ -62,6 +62,18 @@ TEST(Quality, MatchesTheReferenceAcrossTiles) {
   expect_right(generated_clips({18, 281, Chroma::Yuv420, 10}, 2, test_seed()));
 }
 
+// Wide enough for two strips, and so tall that a workgroup takes several steps.
+TEST(Quality, StripsJoinUp) {
+  const QualityOptions options{{"adm", "motion", "vif", "float_ssim"}};
+  for (const FrameFormat& format :
+       {FrameFormat{243, 17, Chroma::Mono, 10}, FrameFormat{17, 3075, Chroma::Mono, 8}}) {
+    const ClipPair clips = generated_clips(format, 2, test_seed());
+    EXPECT_TRUE(same_bits(measure(test_device(), clips, options),
+                          measure(one_cpu_thread(), clips, options)))
+        << format.description();
+  }
+}
+
 TEST(Quality, MsSsimMatchesTheReference) {
   for (const FrameFormat& format :
        {FrameFormat{177, 176, Chroma::Mono, 8}, {176, 179, Chroma::Mono, 12}}) {

@@ -1,16 +1,22 @@
 #include "apps/quality/gpu/passes.h"
 
+#include <algorithm>
 #include <array>
 
-#include "apps/quality/math/filter_taps.h"
 #include "generated/quality_kernels.h"
 
 namespace lockstep::quality {
 namespace {
 
 using kernels::divide_up;
+using kernels::FloatPlanes;
 using runtime::Grid;
 using runtime::Recorder;
+
+// Longer strips read fewer rows twice, but a large GPU needs about this many workgroups.
+constexpr u32 kWantedStrips = 384;
+// A lane's sums stay within 32 bits, and its loops within lavapipe's limit.
+constexpr u32 kMaxStripSteps = 16;
 
 Grid tiles(u32 width, u32 height, u32 tile_height = kernels::kPlaneTileHeight) {
   return {divide_up(width, kernels::kPlaneTileWidth) * divide_up(height, tile_height)};
@@ -33,47 +39,81 @@ void record(Recorder& recorder, const kernels::CiedeArgs& args) {
                   args);
 }
 
+void record_strips(Recorder& recorder, const runtime::Kernel<kernels::StripArgs>& kernel,
+                   kernels::StripArgs args) {
+  if (args.halved.width == 0)
+    args.halved.reference = args.halved.distorted = recorder.placeholder();
+  const u32 across = divide_up(args.planes.width, kernels::kStripWidth);
+  const u32 down = divide_up(args.planes.height, kernels::kRun);
+  args.steps = std::min(divide_up(across * down, kWantedStrips), kMaxStripSteps);
+  recorder.launch(kernel, Grid{across * divide_up(down, args.steps)}, args);
+}
+
 void record(Recorder& recorder, const kernels::MotionArgs& args) {
-  recorder.launch(kernels::motion, tiles(args.frames), args);
+  record_strips(recorder, args.frames.depth == 8 ? kernels::motion_8 : kernels::motion_16,
+                {args.frames, {}, args.rounding, args.totals, 0, 0});
 }
 
 void record(Recorder& recorder, const kernels::BoxShrinkArgs& args) {
   recorder.launch(kernels::box_shrink, tiles(args.to), args);
 }
 
-void record(Recorder& recorder, const kernels::HalveArgs& args) {
-  recorder.launch(kernels::halve_planes, tiles(args.to), args);
+// The windows of the scale before have made its planes.
+void record(Recorder&, const kernels::HalveArgs&) {}
+
+void record(Recorder& recorder, const kernels::SsimArgs& args, const FloatPlanes& halved) {
+  const u32 depth = args.planes.depth;
+  record_strips(recorder,
+                depth == kernels::kFloatDepth ? kernels::ssim_windows_32
+                : depth == 8                  ? kernels::ssim_windows_8
+                                              : kernels::ssim_windows_16,
+                {args.planes, halved, {}, args.totals, 0, 0});
 }
 
-void record(Recorder& recorder, const kernels::SsimArgs& args) {
-  const u32 margin = 2 * kernels::kSsimRadius;
-  recorder.launch(kernels::ssim_windows,
-                  tiles(args.planes.width - margin, args.planes.height - margin), args);
+void record(Recorder& recorder, const kernels::VifArgs& args, const FloatPlanes& halved) {
+  const std::array by_scale = {
+      args.planes.depth == 8 ? &kernels::vif_windows_0_8 : &kernels::vif_windows_0_16,
+      &kernels::vif_windows_1, &kernels::vif_windows_2, &kernels::vif_windows_3};
+  record_strips(recorder, *by_scale.at(args.scale),
+                {args.planes, halved, args.rounding, args.totals, 0, args.gain_limit});
 }
 
-void record(Recorder& recorder, const kernels::VifArgs& args) {
-  const std::array by_scale = {&kernels::vif_windows_0, &kernels::vif_windows_1,
-                               &kernels::vif_windows_2, &kernels::vif_windows_3};
-  recorder.launch(*by_scale.at(args.scale), tiles(args.planes), args);
-}
-
-void record(Recorder& recorder, const AdmLevelArgs& args) {
+void record(Recorder& recorder, const AdmLevelArgs& args, u32 level) {
   const kernels::DecoupleArgs& bands = args.decouple;
-  recorder.launch(kernels::adm_wavelet, tiles(args.wavelet.approximation), args.wavelet);
-  recorder.launch(kernels::adm_decouple,
-                  tiles(bands.width - 2 * bands.border_x, bands.height - 2 * bands.border_y,
-                        kernels::kHalfTileHeight),
-                  bands);
+  const std::array by_level = {
+      args.wavelet.from.depth == 8 ? &kernels::adm_level_0_8 : &kernels::adm_level_0_16,
+      &kernels::adm_level_1, &kernels::adm_level_2, &kernels::adm_level_3};
+  const u32 across = divide_up(bands.width, kernels::kAdmTileWidth - 2);
+  const u32 down = divide_up(bands.height, kernels::kAdmLaneRows * ADM_ROWS_OF_LEVEL(level) - 2);
+  recorder.launch(*by_level.at(level), Grid{across * down},
+                  {.from = args.wavelet.from,
+                   .approximation = kernels::U32Ptr(args.wavelet.approximation.reference.address),
+                   .totals = bands.totals,
+                   .weights = bands.weights,
+                   .stride = bands.stride,
+                   .border_x = bands.border_x,
+                   .border_y = bands.border_y,
+                   .padding = 0});
+}
+
+FloatPlanes halved_by(std::span<const Pass> later) {
+  const auto* halve = later.empty() ? nullptr : std::get_if<kernels::HalveArgs>(&later[0].args);
+  return halve != nullptr ? halve->to : FloatPlanes{};
 }
 
 }  // namespace
 
 void record_passes(Recorder& recorder, std::span<const Pass> passes) {
-  const Pass* last = nullptr;
-  for (const Pass& pass : passes) {
-    if (last == nullptr || last->metric != pass.metric) recorder.stage(name_of(pass.metric));
-    std::visit([&](const auto& args) { record(recorder, args); }, pass.args);
-    last = &pass;
+  for (std::size_t i = 0; i < passes.size(); ++i) {
+    const Pass& pass = passes[i];
+    if (i == 0 || passes[i - 1].metric != pass.metric) recorder.stage(name_of(pass.metric));
+    const FloatPlanes halved = halved_by(passes.subspan(i + 1));
+    std::visit(
+        runtime::Overloaded{[&](const kernels::SsimArgs& args) { record(recorder, args, halved); },
+                            [&](const kernels::VifArgs& args) { record(recorder, args, halved); },
+                            [&](const AdmLevelArgs& args) { record(recorder, args, pass.wave); },
+                            [&](const auto& args) { record(recorder, args); }},
+        pass.args);
   }
 }
 

@@ -1,34 +1,34 @@
 // The summed magnitude of the blurred difference between two reference frames.
 #define TOTAL_COUNT kMotionTotals
-#define BLUR_RADIUS kMotionRadius
-#define BLUR_ROWS kPlaneTileHeight
-#define BLUR_STEP 1u
-#include "apps/quality/kernels/blur_tile.h"
+#define STRIP_RADIUS kMotionRadius
+#define STRIP_PLANES 1u
+#include "apps/quality/kernels/strip.h"
 #include "apps/quality/kernels/totals.h"
 
 DIALECT_BEGIN
 
-FUNCTION void kernel_main(Launch launch, MotionArgs args) {
-  const PlanePair frames = args.frames;
-  const PlanePoint corner = tile_corner(launch, frames.width, kPlaneTileHeight);
-  for (u32 cell = group_lane(); cell < kStagedCells; cell += kGroupSize) {
-    const u32 index = source_of_cell(frames, corner, cell, kRepeatNeither);
-    sh_blur[cell] =
-        sub(load_real(frames, frames.reference, index), load_real(frames, frames.distorted, index));
-  }
-  Blur blur;
-  blur.taps = kMotionFilter;
-  blur.is_fixed_point = false;  // Differences would overflow it.
-  blur.rounding = args.rounding;
-  blur_columns(blur);
-
+FUNCTION void kernel_main(Launch launch, StripArgs args) {
+  Strip strip = start_strip(launch, args, kRepeatNeither);
   i32 sum = 0;
-  for (u32 i = 0u; i < kPlaneTileRounds; ++i) {
-    const PlanePoint place = place_in_tile(i);
-    if (corner.x + place.x < frames.width && corner.y + place.y < frames.height) {
-      const f32 blurred = blurred_at(place, blur);
-      sum += nearest_int(mul(magnitude(blurred), kMotionUnits));
+  for (; strip.top < strip.end; strip.top += kRun) {
+    slide(strip, args.planes);
+    Line change;
+    UNROLL
+    for (u32 i = 0u; i < kLineLength; ++i) change.at[i] = sub(strip.x.at[i], strip.y.at[i]);
+    const Run columns = filtered(change, kMotionFilter);
+    UNROLL
+    for (u32 i = 0u; i < kRun; ++i) share(0u, i, round_with(columns.at[i], args.rounding));
+    group_barrier();
+    if (has_run() && strip.top + row_in_step() < args.planes.height) {
+      const Run run = filtered(shared_line(0u), kMotionFilter);
+      UNROLL
+      for (u32 i = 0u; i < kRun; ++i) {
+        const f32 blurred = round_with(run.at[i], args.rounding);
+        const bool counts = strip.left + kRun * run_in_row() + i < args.planes.width;
+        sum += counts ? nearest_int(mul(magnitude(blurred), kMotionUnits)) : 0;
+      }
     }
+    group_barrier();
   }
   contribute(0u, sum);
   publish_contributions(args.totals);

@@ -14,11 +14,6 @@ FUNCTION u32 load_integer(ConstBytePtr samples, u32 index, u32 depth) {
   return min((word >> (16u * (index % 2u))) & 0xFFFFu, (1u << depth) - 1u);
 }
 
-FUNCTION f32 load_real(PlanePair planes, ConstBytePtr samples, u32 index) {
-  if (planes.depth == kFloatDepth) return load(ConstF32Ptr(samples.address), index);
-  return sub(mul(f32(load_integer(samples, index, planes.depth)), planes.scale), planes.offset);
-}
-
 FUNCTION u32 mirrored_index(PlanePair planes, i32 x, i32 y, u32 repeats) {
   return mirror(y, planes.height, repeats) * planes.stride + mirror(x, planes.width, repeats);
 }

@@ -35,11 +35,8 @@ const u32 kRepeatBoth = 3u;
 // Reflects an index into [0, size). Indices beyond one reflection, which only masked-out lanes use,
 // are clamped.
 FUNCTION u32 mirror(i32 index, u32 size, u32 repeats) {
-  const i32 last = i32(size) - 1;
-  i32 inside = index;
-  if (index < 0) inside = -index - i32(repeats & kRepeatFirst);
-  if (index > last) inside = 2 * last - index + i32(repeats / kRepeatLast);
-  return u32(min(max(inside, 0), last));
+  const u32 folded = u32(max(index, -index - i32(repeats & kRepeatFirst)));
+  return min(min(folded, 2u * size - 2u + repeats / kRepeatLast - folded), size - 1u);
 }
 
 // Symmetric filters. VIF's are numbered by their scale.
@@ -72,7 +69,7 @@ const u32 kPlaneTileWidth = 32u;
 const u32 kPlaneTileHeight = 16u;
 const u32 kPlaneTileRounds = kPlaneTileWidth * kPlaneTileHeight / kGroupSize;
 const u32 kHalfTileHeight = 8u;  // For passes that shrink a plane.
-const u32 kSquaredErrorRounds = 32u;
+const u32 kSquaredErrorRounds = 8u;
 
 struct SquaredErrorArgs {
   ConstBytePtr reference;
@@ -139,11 +136,24 @@ struct WaveletStep {
   u32 is_wide;  // Whether its sums can pass 32 bits.
 };
 
+FUNCTION WaveletStep step_down_columns(u32 level) {
+  WaveletStep pass;
+  pass.dropped_bits = level == 1u ? 0 : 16;
+  pass.is_wide = level >= 2u ? 1u : 0u;
+  return pass;
+}
+
+FUNCTION WaveletStep step_along_rows(u32 level) {
+  WaveletStep pass;
+  pass.dropped_bits = level % 2u == 1u ? 15 : 16;
+  pass.is_wide = level >= 1u ? 1u : 0u;
+  return pass;
+}
+
 // Its float planes hold the bits of fixed-point integers.
 struct WaveletArgs {
   PlanePair from;
   FloatPlanes approximation;
-  U32Ptr details;  // Six planes of that shape: the reference's three bands, then the other's.
   WaveletStep down_columns;
   WaveletStep along_rows;
 };
@@ -160,7 +170,6 @@ struct AdmWeights {
 };
 
 struct DecoupleArgs {
-  ConstU32Ptr details;
   U32Ptr totals;
   AdmWeights weights;
   u32 width;
@@ -168,6 +177,38 @@ struct DecoupleArgs {
   u32 stride;
   u32 border_x;
   u32 border_y;
+};
+
+// Only kernels take what follows.
+
+// A workgroup walks down a strip of a plane, kRun rows at a step. See strip.h.
+const u32 kStripWidth = 240u;
+const u32 kRun = 4u;
+
+struct StripArgs {
+  PlanePair planes;
+  FloatPlanes halved;  // The next scale. Its width is 0 if there is none.
+  Rounding rounding;
+  U32Ptr totals;
+  u32 steps;
+  f32 gain_limit;
+};
+
+// A workgroup's tile of coefficients has a margin of one, which its neighbours score.
+const u32 kAdmTileWidth = 32u;
+const u32 kAdmLaneRows = kGroupSize / kAdmTileWidth;
+// The coefficients of one lane. Small levels need many workgroups more than they need thrift.
+#define ADM_ROWS_OF_LEVEL(level) ((level) == 0u ? 4u : (level) == 1u ? 2u : 1u)
+
+struct AdmTileArgs {
+  PlanePair from;
+  U32Ptr approximation;  // The reference's plane, then the other's.
+  U32Ptr totals;
+  AdmWeights weights;
+  u32 stride;
+  u32 border_x;
+  u32 border_y;
+  u32 padding;
 };
 
 DIALECT_END

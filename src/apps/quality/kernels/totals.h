@@ -7,29 +7,46 @@
 
 DIALECT_BEGIN
 
-SHARED_ARRAY(u32, sh_wave_totals, (TOTAL_COUNT * kMaxWavesPerGroup));
-
-// Every lane calls it once for each total, with a magnitude under 2^25.
-FUNCTION void contribute(u32 total, i32 value) {
-  const u32 through = wave_inclusive_sum(u32(value));
-  if (wave_lane() == wave_size() - 1u) sh_wave_totals[wave_index() * TOTAL_COUNT + total] = through;
-}
-
-// Adds the sums to the global totals. The workgroup whose add overflows the low word adds the
-// carry, so the result is the same in any order.
-FUNCTION void publish_contributions(U32Ptr totals) {
-  group_barrier();
-  const u32 total = group_lane();
-  if (total >= TOTAL_COUNT) return;
-  i64 sum = 0l;
-  for (u32 wave = 0u; wave < waves_per_group(); ++wave) {
-    const u32 wave_total = sh_wave_totals[wave * TOTAL_COUNT + total];
-    sum += i64(i32(wave_total));
-  }
+// The workgroup whose add overflows the low word adds the carry, so the result is the same in any
+// order.
+FUNCTION void add_to_total(U32Ptr totals, u32 total, i64 sum) {
   const u32 low = u32(sum);
   const u32 before = atomic_add(totals, 2u * total, low);
   const u32 high = u32(u64(sum) >> 32) + (before + low < low ? 1u : 0u);
   if (high != 0u) atomic_add(totals, 2u * total + 1u, high);
+}
+
+// A total is summed by kSummers lanes. Its row is padded, so that they all read different banks.
+const u32 kSummers = 8u;
+const u32 kTotalCells = kGroupSize + kSummers;
+
+SHARED_ARRAY(i32, sh_contributions, (TOTAL_COUNT * kTotalCells));
+SHARED_ARRAY(i64, sh_partial_totals, (TOTAL_COUNT * kSummers));
+
+// Every lane calls it once for each total.
+FUNCTION void contribute(u32 total, i32 value) {
+  sh_contributions[total * kTotalCells + group_lane()] = value;
+}
+
+FUNCTION void publish_contributions(U32Ptr totals) {
+  const u32 lane = group_lane();
+  group_barrier();
+  if (lane < TOTAL_COUNT * kSummers) {
+    const u32 first = lane / kSummers * kTotalCells + lane % kSummers;
+    i64 part = 0l;
+    UNROLL
+    for (u32 i = 0u; i < kGroupSize; i += kSummers) {
+      const i32 value = sh_contributions[first + i];
+      part += i64(value);
+    }
+    sh_partial_totals[lane] = part;
+  }
+  group_barrier();
+  if (lane >= TOTAL_COUNT) return;
+  i64 sum = 0l;
+  UNROLL
+  for (u32 i = 0u; i < kSummers; ++i) sum += sh_partial_totals[lane * kSummers + i];
+  add_to_total(totals, lane, sum);
 }
 
 DIALECT_END

@@ -1,80 +1,93 @@
-// The sums of VIF at the scale VIF_SCALE.
+// The sums of VIF at the scale VIF_SCALE, and the planes of the next scale.
 #define TOTAL_COUNT kVifTotals
 #define WINDOW_TAPS VIF_SCALE
-#define WINDOW_RADIUS (8u >> VIF_SCALE)
-#include "apps/quality/kernels/window_tile.h"
+#define STRIP_RADIUS (8u >> VIF_SCALE)
+#define STRIP_PLANES (VIF_SCALE >= 2u ? 7u : 6u)
+#include "apps/quality/kernels/window_strip.h"
 
 #include "apps/quality/kernels/totals.h"
 
 DIALECT_BEGIN
 
-FUNCTION WindowMoments rounded_vertical_pass(u32 cell, Rounding rounding) {
-  if (VIF_SCALE == 0u) return vif_round_means(vertical_pass(cell), rounding);
-  const u32 centre = cell + WINDOW_RADIUS * kStagedWidth;
-  i32 sum_x = add_q8_term(0, sh_x[centre], WINDOW_TAPS, 0u);
-  i32 sum_y = add_q8_term(0, sh_y[centre], WINDOW_TAPS, 0u);
-  UNROLL
-  for (u32 k = WINDOW_RADIUS; k > 0u; --k) {
-    const u32 above = centre - k * kStagedWidth;
-    const u32 under = centre + k * kStagedWidth;
-    sum_x = add_q8_term(sum_x, add(sh_x[above], sh_x[under]), WINDOW_TAPS, k);
-    sum_y = add_q8_term(sum_y, add(sh_y[above], sh_y[under]), WINDOW_TAPS, k);
-  }
-  return vif_exact_means(vertical_pass(cell), sum_x, sum_y);
+const bool kHasNextScale = VIF_SCALE + 1u < kVifScales;
+const bool kHasExactVariance = VIF_SCALE >= kFirstExactVifScale;
+const u32 kMeanSquarePlane = STRIP_PLANES - 1u;
+
+FUNCTION f32 low_pass_at(Line line, u32 i) {
+  return q8_mean(q8_sum_at(line, i, VIF_SCALE + 1u, STRIP_RADIUS / 2u));
 }
 
-const bool kHasExactVariance = VIF_SCALE >= kFirstExactVifScale;
-
-SHARED_ARRAY(i32, sh_mean_squares, (kHasExactVariance ? kColumnCells : 1u));
-
-FUNCTION i32 mean_square_down_column(u32 cell) {
+FUNCTION i32 mean_square_at(Line x, u32 first) {
   SplitSum sum = no_terms();
   UNROLL
-  for (u32 i = 0u; i <= 2u * WINDOW_RADIUS; ++i) {
-    sum = add_split_term(sum, uncentred_square(sh_x[cell + i * kStagedWidth]), VIF_SCALE, i);
+  for (u32 i = 0u; i <= 2u * STRIP_RADIUS; ++i) {
+    sum = add_split_term(sum, uncentred_square(x.at[first + i]), VIF_SCALE, i);
   }
   return split_mean(sum);
 }
 
-FUNCTION f32 exact_variance_at(PlanePoint place) {
-  const u32 first = place.y * kStagedWidth + place.x;
+FUNCTION f32 exact_variance_at(u32 first) {
   SplitSum squares = no_terms();
   i32 mean = 0;
   UNROLL
-  for (u32 i = 0u; i <= 2u * WINDOW_RADIUS; ++i) {
-    squares = add_split_term(squares, sh_mean_squares[first + i], VIF_SCALE, i);
-    mean = add_q8_term(mean, sh_columns[first + i], VIF_SCALE,
-                       max(i, WINDOW_RADIUS) - min(i, WINDOW_RADIUS));
+  for (u32 i = 0u; i <= 2u * STRIP_RADIUS; ++i) {
+    squares = add_split_term(squares, shared_bits(kMeanSquarePlane, first + i), VIF_SCALE, i);
+    mean = add_q8_term(mean, from_bits(shared_bits(0u, first + i)), VIF_SCALE,
+                       max(i, STRIP_RADIUS) - min(i, STRIP_RADIUS));
   }
   return exact_variance(split_mean(squares), mean);
 }
 
-FUNCTION void kernel_main(Launch launch, VifArgs args) {
-  const PlanePoint corner = tile_corner(launch, args.planes.width, kPlaneTileHeight);
-  stage_windows(args.planes, corner, WINDOW_RADIUS);
-  for (u32 cell = group_lane(); cell < kColumnCells; cell += kGroupSize) {
-    store_column(cell, rounded_vertical_pass(cell, args.rounding));
-    if (kHasExactVariance) sh_mean_squares[cell] = mean_square_down_column(cell);
+FUNCTION void filter_columns(Line x, Line y, Rounding rounding) {
+  const RunMoments run = vertical_pass(x, y);
+  UNROLL
+  for (u32 i = 0u; i < kRun; ++i) {
+    if (VIF_SCALE == 0u) {
+      share_moments(i, vif_round_means(moments_at(run, i), rounding));
+    } else {
+      share_moments(i, vif_exact_means(moments_at(run, i), q8_sum_at(x, i, VIF_SCALE, STRIP_RADIUS),
+                                       q8_sum_at(y, i, VIF_SCALE, STRIP_RADIUS)));
+    }
+    if (kHasExactVariance) share_bits(kMeanSquarePlane, i, mean_square_at(x, i));
   }
-  group_barrier();
+}
 
-  // Half of the lanes take a run each.
-  const u32 first = group_lane() * kVifRun;
-  VifFactors run = no_windows();
-  for (u32 i = 0u; i < kVifRun && first < kPlaneTileWidth * kPlaneTileHeight; ++i) {
-    PlanePoint place;
-    place.x = first % kPlaneTileWidth + i;
-    place.y = first / kPlaneTileWidth;
-    const WindowSpreads spreads = spreads_of(horizontal_pass(place));
-    const f32 deciding = kHasExactVariance ? exact_variance_at(place) : spreads.variance_x;
-    run = join_window(
-        run, vif_factors(spreads, deciding, args.gain_limit),
-        corner.x + place.x < args.planes.width && corner.y + place.y < args.planes.height);
+FUNCTION VifTerms score_run(StripArgs args, u32 x, u32 y) {
+  const RunMoments run = horizontal_pass();
+  VifFactors factors = no_windows();
+  UNROLL
+  for (u32 i = 0u; i < kVifRun; ++i) {
+    const WindowSpreads spreads = spreads_of(moments_at(run, i));
+    const f32 deciding = kHasExactVariance ? exact_variance_at(i) : spreads.variance_x;
+    factors = join_window(factors, vif_factors(spreads, deciding, args.gain_limit),
+                          x + i < args.planes.width && y < args.planes.height);
   }
-  const VifTerms terms = vif_terms(run);
-  contribute(0u, terms.numerator);
-  contribute(1u, terms.denominator);
-  contribute(2u, terms.flat_variance);
+  return vif_terms(factors);
+}
+
+FUNCTION void kernel_main(Launch launch, StripArgs args) {
+  Strip strip = start_strip(launch, args, kRepeatNeither);
+  i32 numerator = 0;
+  i32 denominator = 0;
+  i32 flat_variance = 0;
+  for (; strip.top < strip.end; strip.top += kRun) {
+    slide(strip, args.planes);
+    filter_columns(strip.x, strip.y, args.rounding);
+    if (kHasNextScale) halve_columns(strip.x, strip.y);
+    group_barrier();
+    if (has_run()) {
+      if (kHasNextScale) halve_rows(args.halved, strip.left, strip.top);
+      const VifTerms terms =
+          score_run(args, strip.left + kRun * run_in_row(), strip.top + row_in_step());
+      numerator += terms.numerator;
+      denominator += terms.denominator;
+      flat_variance += terms.flat_variance;
+    }
+    group_barrier();
+  }
+  contribute(0u, numerator);
+  contribute(1u, denominator);
+  contribute(2u, flat_variance);
   publish_contributions(args.totals);
 }
 
