@@ -41,16 +41,20 @@ nb::dlpack::dtype stored_dtype(nb::dlpack::dtype dtype) {
 // index there of its first element, and its DLPack code, bits, shape and strides.
 nb::tuple wrap(const Device& device, const nb::ndarray<nb::ro>& array) {
   const std::vector shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
-  const std::vector strides(array.stride_ptr(), array.stride_ptr() + array.ndim());
+  const std::size_t item = array.itemsize();
+  const auto first = reinterpret_cast<std::uintptr_t>(array.data());
+  if (item == 0 || (array.size() != 0 && first % item != 0))
+    throw nb::value_error("the array's elements are not aligned");
+  // Addresses wrap around. CuPy relies on that: it divides a negative stride in bytes as unsigned.
+  std::vector strides(array.stride_ptr(), array.stride_ptr() + array.ndim());
+  for (std::int64_t& stride : strides) {
+    stride = static_cast<std::int64_t>(stride * item) / static_cast<std::int64_t>(item);
+  }
   std::int64_t below = 0;
   std::int64_t above = 0;
   for (std::size_t axis = 0; axis < shape.size() && array.size() != 0; ++axis) {
     (strides[axis] < 0 ? below : above) += std::abs(strides[axis]) * (shape[axis] - 1);
   }
-  const std::size_t item = array.itemsize();
-  const auto first = reinterpret_cast<std::uintptr_t>(array.data());
-  if (item == 0 || (array.size() != 0 && first % item != 0))
-    throw nb::value_error("the array's elements are not aligned");
   const std::size_t alignment = device.name() == "cpu" ? item : 16;
   const std::uintptr_t start = (first - below * item) / alignment * alignment;
   const std::size_t bytes = array.size() == 0 ? 0 : first + (above + 1) * item - start;

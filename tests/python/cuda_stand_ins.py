@@ -37,6 +37,9 @@ class DLTensor(ctypes.Structure):
         ("ndim", ctypes.c_int32),
         ("code", ctypes.c_uint8),
         ("bits", ctypes.c_uint8),
+        ("lanes", ctypes.c_uint16),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("strides", ctypes.POINTER(ctypes.c_int64)),
     )
 
     @classmethod
@@ -138,7 +141,13 @@ class Tensor(Exporter):
 
 
 class CupyArray(Exporter):
-    pass
+    def __dlpack__(self, *, stream):
+        """CuPy divides a stride in bytes by the item's size as an unsigned number."""
+        capsule = super().__dlpack__(stream=stream)
+        strides = DLTensor.within(capsule).strides
+        for axis, stride in enumerate(self.elements.strides if strides else ()):
+            strides[axis] = stride % 2**64 // self.elements.itemsize
+        return capsule
 
 
 sys.modules["torch"] = types.SimpleNamespace(

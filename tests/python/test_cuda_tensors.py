@@ -180,6 +180,14 @@ def test_any_layout_axis_and_float_is_sorted_without_a_wait(on_fake_cuda):
                 same(np.asarray(best), expected.take(firsts, axis or 0), strict=True)""")
 
 
+def test_cupys_negative_strides_are_understood(on_fake_cuda):
+    on_fake_cuda("""
+        for dtype in ("f2", "i4", "f8"):
+            rows = keys.reshape(20, 30).astype(dtype)
+            array = CupyArray(rows, view=lambda whole: whole[::-1, ::-2])
+            same(lockstep.argsort(array), np.argsort(rows[::-1, ::-2], kind="stable"))""")
+
+
 def test_mistakes_name_their_cause(on_fake_cuda):
     on_fake_cuda("""
         with pytest.raises(TypeError, match="stream must be a CUDA stream or its handle, not str"):
