@@ -5,6 +5,7 @@
 #include <list>
 
 #include "runtime/choice/cuda_visibility.h"
+#include "runtime/counters.h"
 #include "runtime/errors.h"
 #include "runtime/vulkan/encoder.h"
 #include "runtime/vulkan/memory.h"
@@ -27,15 +28,47 @@ struct KeptRecording {
   std::vector<u64> signature;  // Empty while the recording is incomplete.
 };
 
-struct CopySlot {
-  CopySlot(const LogicalDevice& device, const Encoder& encoder)
-      : recording(device, encoder), fence(device, device.api.vkDestroyFence) {
-    fence.create(device.api.vkCreateFence,
-                 typed<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO), "create a fence");
+class Fence {
+ public:
+  explicit Fence(const LogicalDevice& device)
+      : device_(device), fence_(device, device.api.vkDestroyFence) {
+    fence_.create(device.api.vkCreateFence,
+                  typed<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO), "create a fence");
   }
 
+  // For the next submit to signal.
+  VkFence reset() const {
+    VkFence handle = fence_;
+    check(device_.api.vkResetFences(device_.handle, 1, &handle), "reset a fence");
+    return handle;
+  }
+
+  // Waking a thread takes longer than a short batch, so it polls first. A software driver needs
+  // that core itself.
+  void wait() const {
+    VkFence handle = fence_;
+    const double polls_until = seconds_now() + (device_.adapter.info.software ? 0 : kPollSeconds);
+    VkResult result = VK_TIMEOUT;
+    while (result == VK_TIMEOUT) {
+      const uint64_t timeout = seconds_now() < polls_until ? 0 : UINT64_MAX;
+      result = device_.api.vkWaitForFences(device_.handle, 1, &handle, VK_TRUE, timeout);
+    }
+    check(result, "finish work");
+  }
+
+ private:
+  static constexpr double kPollSeconds = 1e-3;
+
+  const LogicalDevice& device_;
+  Owned<VkFence> fence_;
+};
+
+struct CopySlot {
+  CopySlot(const LogicalDevice& device, const Encoder& encoder)
+      : recording(device, encoder), fence(device) {}
+
   Recording recording;
-  Owned<VkFence> fence;
+  Fence fence;
 };
 
 class VulkanBackend final : public Backend {
@@ -44,6 +77,7 @@ class VulkanBackend final : public Backend {
       : device_(adapter),
         api_(device_.api),
         encoder_(device_),
+        finished_(device_),
         queries_(device_, api_.vkDestroyQueryPool) {
     auto queries = typed<VkQueryPoolCreateInfo>(VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO);
     queries.queryType = VK_QUERY_TYPE_TIMESTAMP;
@@ -85,15 +119,11 @@ class VulkanBackend final : public Backend {
     while (copy_slots_.size() <= slot) copy_slots_.emplace_back(device_, encoder_);
     const Command command = copy;
     copy_slots_[slot].recording.encode({&command, 1});
-    VkFence fence = copy_slots_[slot].fence;
-    check(api_.vkResetFences(device_.handle, 1, &fence), "reset a fence");
+    VkFence fence = copy_slots_[slot].fence.reset();
     check(submit(copy_slots_[slot].recording.buffers().front(), fence), "submit work");
   }
 
-  void finish_copy(std::size_t slot) override {
-    VkFence fence = copy_slots_[slot].fence;
-    check(api_.vkWaitForFences(device_.handle, 1, &fence, VK_TRUE, UINT64_MAX), "finish work");
-  }
+  void finish_copy(std::size_t slot) override { copy_slots_[slot].fence.wait(); }
 
   // A portability driver runs on Metal, whose barriers order memory only within a workgroup.
   bool has_device_barrier() const override { return !device_.adapter.is_portability_subset; }
@@ -135,14 +165,15 @@ class VulkanBackend final : public Backend {
 
   // One call for each buffer, since a driver may merge all that one call submits into one job.
   void submit_and_wait(std::span<const VkCommandBuffer> buffers) const {
-    VkResult submitted = VK_SUCCESS;
-    for (std::size_t i = 0; i < buffers.size() && submitted == VK_SUCCESS; ++i) {
-      submitted = submit(buffers[i], VK_NULL_HANDLE);
+    VkFence fence = finished_.reset();
+    for (const VkCommandBuffer& buffer : buffers) {
+      const VkResult submitted =
+          submit(buffer, &buffer == &buffers.back() ? fence : VK_NULL_HANDLE);
+      // The earlier submits still use memory that the caller will free.
+      if (submitted != VK_SUCCESS) api_.vkQueueWaitIdle(device_.queue);
+      check(submitted, "submit work");
     }
-    // After a failure too: the earlier submits still use memory that the caller will free.
-    const VkResult finished = api_.vkQueueWaitIdle(device_.queue);
-    check(submitted, "submit work");
-    check(finished, "finish work");
+    if (!buffers.empty()) finished_.wait();
   }
 
   void read_timestamps(std::span<double> seconds) {
@@ -160,6 +191,7 @@ class VulkanBackend final : public Backend {
   LogicalDevice device_;
   const Instance& api_;
   Encoder encoder_;
+  Fence finished_;
   Owned<VkQueryPool> queries_;
   std::array<uint64_t, kMaxTimestamps> ticks_{};
   std::vector<u64> signature_;

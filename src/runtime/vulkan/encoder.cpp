@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <utility>
 
 #include "runtime/errors.h"
 #include "runtime/vulkan/memory.h"
@@ -10,6 +11,26 @@ namespace lockstep::runtime::vulkan {
 namespace {
 
 constexpr uint32_t kHeaderBytes = sizeof(kernels::LaunchHeader);
+
+constexpr MemoryUse operator|(MemoryUse a, MemoryUse b) {
+  return {a.stages | b.stages, a.accesses | b.accesses};
+}
+
+constexpr MemoryUse kByKernel{VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                              VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
+constexpr MemoryUse kByTransfer{VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};
+constexpr MemoryUse kAsGrid{VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT,
+                            VK_ACCESS_INDIRECT_COMMAND_READ_BIT};
+constexpr MemoryUse kByDevice = kByKernel | kByTransfer | kAsGrid;
+constexpr MemoryUse kAnyUse =
+    kByDevice | MemoryUse{VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT};
+
+MemoryUse uses_of(const Command& command) {
+  const auto* launch = std::get_if<LaunchCommand>(&command);
+  if (launch == nullptr) return kByTransfer;
+  return launch->indirect_grid.memory != nullptr ? kByKernel | kAsGrid : kByKernel;
+}
 
 }  // namespace
 
@@ -87,10 +108,14 @@ uint32_t Encoder::encode(VkCommandBuffer target, std::span<const Command> comman
         api.vkCmdWriteTimestamp(target, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries,
                                 next_query++);
       }};
+  bool follows_work = false;
   for (const Command& command : commands) {
+    if (!std::holds_alternative<TimestampCommand>(command) && std::exchange(follows_work, true)) {
+      encode_barrier(target, uses_of(command));
+    }
     std::visit(encode_one, command);
-    if (!std::holds_alternative<TimestampCommand>(command)) encode_barrier(target);
   }
+  encode_barrier(target, kAnyUse);
   return next_query;
 }
 
@@ -119,18 +144,13 @@ void Encoder::encode_launch(VkCommandBuffer target, const LaunchCommand& launch)
   }
 }
 
-// Makes all writes so far visible to every later command, and to the host after the wait.
-void Encoder::encode_barrier(VkCommandBuffer target) const {
-  constexpr VkPipelineStageFlags kWork = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT |
-                                         VK_PIPELINE_STAGE_TRANSFER_BIT |
-                                         VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
+// Makes all writes so far visible to `next`. A wider barrier takes a GPU longer.
+void Encoder::encode_barrier(VkCommandBuffer target, MemoryUse next) const {
   auto barrier = typed<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
   barrier.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
-  barrier.dstAccessMask = barrier.srcAccessMask | VK_ACCESS_SHADER_READ_BIT |
-                          VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_INDIRECT_COMMAND_READ_BIT |
-                          VK_ACCESS_HOST_READ_BIT;
-  device_.api.vkCmdPipelineBarrier(target, kWork, kWork | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
-                                   &barrier, 0, nullptr, 0, nullptr);
+  barrier.dstAccessMask = next.accesses;
+  device_.api.vkCmdPipelineBarrier(target, kByDevice.stages, next.stages, 0, 1, &barrier, 0,
+                                   nullptr, 0, nullptr);
 }
 
 }  // namespace lockstep::runtime::vulkan

@@ -8,6 +8,11 @@
 
 namespace lockstep::runtime::vulkan {
 
+struct MemoryUse {
+  VkPipelineStageFlags stages;
+  VkAccessFlags accesses;
+};
+
 // Builds pipelines, and writes the runtime's commands into a command buffer.
 class Encoder {
  public:
@@ -18,7 +23,7 @@ class Encoder {
 
   void compile(const KernelCode& kernel);
 
-  // Their kernels must be compiled. A barrier follows each command, and also orders it before later
+  // Their kernels must be compiled. Barriers order the commands with each other, and before later
   // submits to the queue. Unless `queries` is null, timestamps go there from index `next_query` on.
   // Returns the index after the last.
   uint32_t encode(VkCommandBuffer target, std::span<const Command> commands,
@@ -29,7 +34,7 @@ class Encoder {
 
  private:
   void encode_launch(VkCommandBuffer target, const LaunchCommand& launch) const;
-  void encode_barrier(VkCommandBuffer target) const;
+  void encode_barrier(VkCommandBuffer target, MemoryUse next) const;
 
   const LogicalDevice& device_;
   Owned<VkPipelineLayout> layout_;

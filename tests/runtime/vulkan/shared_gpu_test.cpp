@@ -19,7 +19,7 @@ using runtime::vulkan::kMinGroupsPerCommand;
 using runtime::vulkan::kTransferBytesPerGroup;
 
 struct DriverSpy {
-  std::string calls;  // 's' for each submit, 'w' for each wait, and 'f' for each on a fence.
+  std::string calls;  // 's' for each submit, 'w' for a wait on the queue, and 'f' on a fence.
   std::size_t recordings = 0;
   std::size_t failing_call = std::string::npos;
   std::vector<VkQueueFamilyProperties> families;  // Replace the real ones, unless empty.
@@ -146,8 +146,8 @@ TEST_F(SharedGpu, ALongBatchTakesSeveralSubmitsAndOneWait) {
   const Device device = adopt_vulkan(handles());
   std::vector<u32> expected = random_values<u32>(100);
   Buffer<u32> items(device, expected);
-  for (const auto& [scans, calls] : {std::pair<std::size_t, std::string>{100, "sw"},
-                                     {kMaxGroupsPerSubmit / kMinGroupsPerCommand, "ssw"}}) {
+  for (const auto& [scans, calls] : {std::pair<std::size_t, std::string>{100, "sf"},
+                                     {kMaxGroupsPerSubmit / kMinGroupsPerCommand, "ssf"}}) {
     const Stats before = device.stats();
     spy.calls.clear();
     Batch batch(device);
@@ -199,9 +199,9 @@ TEST_F(SharedGpu, KeepsTwoChunksOfALargeArrayInFlight) {
   Buffer<u32> buffer(device, words.size());
   spy.calls.clear();
   buffer.write(words);
-  EXPECT_EQ(std::exchange(spy.calls, {}), "ssfsffsw");
+  EXPECT_EQ(std::exchange(spy.calls, {}), "ssfsffsf");
   EXPECT_TRUE(same_elements(buffer.read(), words));
-  EXPECT_EQ(spy.calls, "swssfsff");
+  EXPECT_EQ(spy.calls, "sfssfsff");
 }
 
 TEST_F(SharedGpu, RecordsARepeatedCallOnce) {
