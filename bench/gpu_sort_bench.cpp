@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <numeric>
-#include <random>
 
 #include "algorithms/sort/gpu/sort.h"
 #include "gpu_contest.h"
 #include "gpu_selection_contests.h"
 #include "seed.h"
+#include "sort_inputs.h"
 
 namespace lockstep::bench {
 namespace {
@@ -106,26 +106,10 @@ class Contest {
   CubSort result_{};  // Where the latest contender left its keys and values.
 };
 
-enum class Spread { Uniform, FewBitsSet, Below65536, MostlyOneValue };
-
 template <class Key>
-std::vector<Key> make_keys(std::size_t count, Spread spread) {
-  auto random = seeded();
-  std::vector<Key> keys(count);
-  for (Key& key : keys) {
-    u64 bits = random();
-    for (int i = 0; i < 2 && spread == Spread::FewBitsSet; ++i) bits &= random();
-    if (spread == Spread::Below65536) bits %= 65536;
-    if (spread == Spread::MostlyOneValue && random() % 10 != 0) bits = 12345;
-    key = static_cast<Key>(bits);
-  }
-  return keys;
-}
-
-template <class Key>
-bool compare(const Device& device, const char* name, std::size_t count, Spread spread,
+bool compare(const Device& device, const char* name, std::size_t count, Input input,
              bool with_values = false) {
-  Contest<Key> contest(device, make_keys<Key>(count, spread), with_values);
+  Contest<Key> contest(device, make_keys<Key>(input, count), with_values);
   std::vector<Entrant> ours = contest.variants();
   ours.push_back({"plain LSD", contest.plain_lsd(), contest.results()});
   return run_contest(name, count, ours, {{"CUB", contest.cub(), contest.results()}});
@@ -137,14 +121,16 @@ bool compare_with_cub(const Device& device) {
   bool agree = true;
   for (const std::size_t count :
        {kLargeCount / 256, kLargeCount / 16, kLargeCount, 8 * kLargeCount}) {
-    agree &= compare<u32>(device, "Sort u32", count, Spread::Uniform);
-    agree &= compare<u32>(device, "Sort u32 pairs", count, Spread::Uniform, true);
-    agree &= compare<u64>(device, "Sort u64", count, Spread::Uniform);
+    agree &= compare<u32>(device, "Sort u32", count, Input::Uniform);
+    agree &= compare<u32>(device, "Sort u32 pairs", count, Input::Uniform, true);
+    agree &= compare<u64>(device, "Sort u64", count, Input::Uniform);
     agree &= compare_selections(device, count);
   }
-  agree &= compare<u32>(device, "Sort u32, one bit in 8 set", kLargeCount, Spread::FewBitsSet);
-  agree &= compare<u32>(device, "Sort u32 below 65,536", kLargeCount, Spread::Below65536);
-  agree &= compare<u32>(device, "Sort u32, 90% one value", kLargeCount, Spread::MostlyOneValue);
+  agree &= compare<u32>(device, "Sort u32, one bit in 8 set", kLargeCount, Input::FewBits);
+  agree &= compare<u32>(device, "Sort u32 below 65,536", kLargeCount, Input::Below65536);
+  agree &= compare<u32>(device, "Sort u32, 90% one value", kLargeCount, Input::MostlyOneValue);
+  agree &= compare<u32>(device, "Sort u32, Zipf", kLargeCount, Input::Zipf);
+  agree &= compare<u32>(device, "Sort u32, hashed Zipf", kLargeCount, Input::ZipfHashed);
   return agree;
 }
 
@@ -167,7 +153,7 @@ void measure_working_set(const Device& device, std::size_t words) {
         {run, [&] { check(cudaMemset(counters.get(), 0, repeats * sizeof(u32))); }});
   }
   // Two rounds, since one alone would be followed by a copy back.
-  Contest<u32> contest(device, make_keys<u32>(words, Spread::Uniform), false);
+  Contest<u32> contest(device, make_keys<u32>(Input::Uniform, words), false);
   contenders.push_back(contest.plain_lsd(16));
 
   const std::vector<double> seconds = median_seconds(contenders, kRounds, seconds_on_gpu);

@@ -1,6 +1,7 @@
 // One timing of each system on one device, after that device's own copy bandwidth.
 // Usage: gpu_systems_bench DEVICE [--small]
-// Inputs are on the device already. A time is the host's, from recording to the end of the wait.
+// Except on the bus, inputs are on the device already. A time is the host's, from recording to the
+// end of the wait.
 #include <fmt/format.h>
 
 #include <cstdio>
@@ -15,13 +16,16 @@
 namespace lockstep::bench {
 namespace {
 
-constexpr int kRounds = 5;
+constexpr int kRounds = 11;
+// Under Vulkan an idle GPU lowers its clocks, and takes a while to raise them.
+constexpr double kWarmUpSeconds = 0.3;
 
 using Steps = std::function<void(Batch&)>;
 
 struct Bench {
   Device device;
   std::size_t count;  // Of keys. The other inputs grow with it.
+  bool is_small;
 
   void run(const Steps& steps) const {
     Batch batch(device);
@@ -29,12 +33,23 @@ struct Bench {
     batch.run();
   }
 
-  void report(
-      const char* name, double units, const Steps& steps,
-      const std::function<void()>& prepare = [] {}) const {
-    const double seconds = median_seconds({{[&] { run(steps); }, prepare}}, kRounds)[0];
-    fmt::print("| {} | {:.4g} |\n", name, units / seconds);
+  void report_call(const std::string& name, double units, const Contender& call) const {
+    call.prepare();
+    call.run();  // Compiles its kernels.
+    for (const double start = runtime::seconds_now();
+         !is_small && runtime::seconds_now() < start + kWarmUpSeconds;) {
+      call.prepare();
+      call.run();
+    }
+    fmt::print("| {} | {:.4g} |\n", name,
+               units / median_seconds({call}, is_small ? 1 : kRounds)[0]);
     std::fflush(stdout);
+  }
+
+  void report(
+      const std::string& name, double units, const Steps& steps,
+      const std::function<void()>& prepare = [] {}) const {
+    report_call(name, units, {[&] { run(steps); }, prepare});
   }
 };
 
@@ -54,6 +69,14 @@ void time_bandwidth(const Bench& bench) {
   bench.report("Scan, GB/s", gigabytes, [&](Batch& batch) { inclusive_scan(batch, from, to); });
 }
 
+void time_bus(const Bench& bench) {
+  std::vector<u32> words = random_words(bench.count);
+  Buffer<u32> buffer(bench.device, words.size());
+  const double gigabytes = static_cast<double>(std::span(words).size_bytes()) * 1e-9;
+  bench.report_call("Host to device, GB/s", gigabytes, {[&] { buffer.write(words); }});
+  bench.report_call("Device to host, GB/s", gigabytes, {[&] { buffer.read(std::span(words)); }});
+}
+
 void time_keys(const Bench& bench) {
   const Device& device = bench.device;
   const double millions = static_cast<double>(bench.count) * 1e-6;
@@ -61,6 +84,12 @@ void time_keys(const Bench& bench) {
   Buffer<u32> results(device, bench.count);
   bench.report(
       "Sort u32, M keys/s", millions, [&](Batch& batch) { sort(batch, results); },
+      [&] { bench.run([&](Batch& batch) { copy(batch, keys, results); }); });
+
+  Buffer<u32> values(device, bench.count);
+  bench.report(
+      "Sort u32 pairs, M keys/s", millions,
+      [&](Batch& batch) { sort_pairs(batch, results, values); },
       [&] { bench.run([&](Batch& batch) { copy(batch, keys, results); }); });
 
   Buffer<u32> indices(device, 1000);
@@ -88,15 +117,36 @@ void time_keys(const Bench& bench) {
 void time_group_bys(const Bench& bench) {
   const std::vector<u32> words = random_words(bench.count);
   const Buffer<u32> values(bench.device, words);
-  for (const u32 groups : {4, 1000}) {
+  const double gigabytes = static_cast<double>(2 * sizeof(u32) * bench.count) * 1e-9;
+  const Buffer<u32> as_many_bytes(bench.device, random_words(2 * bench.count));
+  Buffer<u32> total(bench.device, 1);
+  bench.report("Reduce as many bytes as a group-by, GB/s", gigabytes,
+               [&](Batch& batch) { reduce(batch, as_many_bytes, total); });
+  for (const u32 groups : {4, 1000, 1'000'000}) {
     std::vector<u32> residues = words;
     for (u32& key : residues) key %= groups;
     const Buffer<u32> keys(bench.device, residues);
     HashMap<u32, u32> sums(bench.device, groups, Growth::Fixed);
-    bench.report(fmt::format("Group-by into {} keys, GB/s", groups).c_str(),
-                 static_cast<double>(2 * sizeof(u32) * bench.count) * 1e-9,
+    bench.report(fmt::format("Group-by into {} keys, GB/s", groups), gigabytes,
                  [&](Batch& batch) { sums.insert_or_reduce(batch, keys, values, Reduction::Sum); });
   }
+}
+
+void time_exact_sums(const Bench& bench) {
+  auto random = seeded();
+  std::normal_distribution<double> normal;
+  std::vector<double> numbers(bench.count);
+  for (double& number : numbers) number = normal(random);
+  std::vector<u32> residues = random_words(bench.count);
+  for (u32& key : residues) key %= 100;
+  const Buffer<double> values(bench.device, numbers);
+  const Buffer<u32> keys(bench.device, residues);
+  Buffer<double> total(bench.device, 1);
+  const double millions = static_cast<double>(bench.count) * 1e-6;
+  bench.report("Exact sum of doubles, M/s", millions,
+               [&](Batch& batch) { aggregate(batch, values, total); });
+  bench.report_call("Exact sums by 100 keys, M/s", millions,
+                    {[&] { group_by(bench.device, {keys}, {{values}}); }});
 }
 
 void time_text(const Bench& bench) {
@@ -154,11 +204,13 @@ int main(int argc, char** argv) {
     const bool small = words.size() == 2 && words[1] == "--small";
     if (words.size() != 1 && !small)
       throw std::runtime_error("give a device, and --small for a slow one");
-    const bench::Bench bench{Device::open(words[0]), std::size_t{1} << (small ? 17 : 24)};
+    const bench::Bench bench{Device::open(words[0]), std::size_t{1} << (small ? 17 : 24), small};
     fmt::print("| Work | {} |\n|---|---|\n", bench.device.name());
     bench::time_bandwidth(bench);
+    bench::time_bus(bench);
     bench::time_keys(bench);
     bench::time_group_bys(bench);
+    bench::time_exact_sums(bench);
     bench::time_text(bench);
     bench::time_quality(bench, small ? FrameFormat{320, 180} : FrameFormat{1920, 1080});
     bench::time_rollouts(bench);

@@ -1,4 +1,4 @@
-// The keys that the CPU benchmark sorts.
+// The keys that the benchmarks sort.
 #pragma once
 
 #include <algorithm>
@@ -20,6 +20,7 @@ enum class Input {
   Sixteen,
   Below65536,
   FewBits,
+  MostlyOneValue,
   Zipf,
   ZipfHashed,
   Normal
@@ -57,6 +58,8 @@ std::vector<Key> make_keys(Input input, std::size_t count) {
         const std::uint64_t two_words = random();
         return static_cast<Key>(two_words & two_words >> 32 & random());
       }
+      case Input::MostlyOneValue:
+        return random() % 10 != 0 ? favourites[0] : uniform_key<Key>(random);
       case Input::Zipf:
         return static_cast<Key>(zipf());
       case Input::ZipfHashed:

@@ -67,6 +67,7 @@ lockstep_add_test_program(device_tests)
 lockstep_add_unit(device_tests arrays
   algorithms/copy/copy_test.cpp
   algorithms/racing_input_test.cpp
+  algorithms/scale_test.cpp
   algorithms/scan/scan_test.cpp
   algorithms/sort/batch_test.cpp
   algorithms/sort/gpu_test.cpp

@@ -23,6 +23,7 @@ FUNCTION void run_kernel(LaunchHeader header, KERNEL_ARGS args) {
   launch.group_count = header.grid;
   // Clamped, so that the index is in range whichever way the branch goes.
   const u32 record = max(header.grid, kGridOnDevice) - kGridOnDevice;
+  launch.grid_record = record;
   if (record != 0u) {
     launch.group_count = load(header.control, record * kControlRecordWords + kGridGroupsWord);
   }

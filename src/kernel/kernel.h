@@ -11,6 +11,7 @@ struct Launch {
   u32 step;
   u32 group;
   u32 group_count;
+  u32 grid_record;  // Zero if the host sized the grid.
 };
 
 FUNCTION u32 global_lane(Launch launch) { return launch.group * kGroupSize + group_lane(); }

@@ -7,7 +7,7 @@
 DIALECT_BEGIN
 
 // Atomically adds to a counter and returns its old value. `record` comes from
-// `Recorder::counter_on_device`, or is that of an indirect dispatch.
+// `Recorder::counters_on_device`, or is that of an indirect dispatch.
 FUNCTION u32 add_to_counter(Launch launch, u32 record, u32 amount) {
   return atomic_add(launch.control, record * kControlRecordWords + kGridGroupsWord, amount);
 }

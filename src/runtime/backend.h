@@ -154,6 +154,10 @@ class Backend {
   // Whether a kernel's `device_barrier` orders its atomics for other workgroups.
   virtual bool has_device_barrier() const { return true; }
 
+  // A back end that launches a grid's whole bound pays for the idle workgroups. It gives the number
+  // that fills the device, for kernels whose workgroups can each take several tasks.
+  virtual u32 cap_for_idle_grids() const { return ~u32{0}; }
+
   // How many threads a host command may use.
   virtual unsigned host_threads() const { return 1; }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/cpu/thread_pool.h"
 #include "runtime/errors.h"
-#include "runtime/transfer.h"
 
 namespace lockstep::runtime {
 namespace {
@@ -15,10 +15,11 @@ std::size_t padded(std::size_t bytes) {
 }  // namespace
 
 Context::Context(DeviceInfo info, std::unique_ptr<Backend> backend,
-                 std::shared_ptr<Counters> counters)
+                 std::shared_ptr<Counters> counters, std::shared_ptr<ThreadPool> copiers)
     : info_(std::move(info)),
       is_cpu_(info_.name == "cpu"),
       counters_(std::move(counters)),
+      copiers_(std::move(copiers)),
       backend_(std::move(backend)),
       placeholder_(is_cpu_ ? nullptr : backend_->allocate(kMemoryGranule, Placement::Device)) {}
 
@@ -60,16 +61,25 @@ bool Context::execute(std::span<const Command> commands, std::span<double> secon
   return backend_->execute(commands, seconds);
 }
 
+// The threads are joined before the queue is locked, and take no other task meanwhile, since such a
+// task may wait for that lock.
+void Context::transfer(const char* stage, const std::function<void(HostCopy)>& move_chunks) {
+  const auto under_lock = [&](HostCopy copy) {
+    const std::lock_guard lock(queue_mutex_);
+    const StageTimer timer(*counters_, stage);
+    move_chunks(copy);
+  };
+  if (!copiers_) return under_lock(HostCopy::Serial);
+  copiers_->run([&] { tbb::this_task_arena::isolate([&] { under_lock(HostCopy::Parallel); }); });
+}
+
 void Context::upload(std::span<const std::byte> from, Region to, Region staging) {
-  const std::lock_guard lock(queue_mutex_);
-  const StageTimer timer(*counters_, "upload");
-  upload_in_chunks(*backend_, from, to, staging);
+  transfer("upload", [&](HostCopy copy) { upload_in_chunks(*backend_, from, to, staging, copy); });
 }
 
 void Context::download(Region from, std::span<std::byte> to, Region staging) {
-  const std::lock_guard lock(queue_mutex_);
-  const StageTimer timer(*counters_, "download");
-  download_in_chunks(*backend_, from, to, staging);
+  transfer("download",
+           [&](HostCopy copy) { download_in_chunks(*backend_, from, to, staging, copy); });
 }
 
 void Context::compile(std::span<const Command> commands) {

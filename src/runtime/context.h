@@ -9,8 +9,11 @@
 #include "runtime/choice/variants.h"
 #include "runtime/counters.h"
 #include "runtime/scratch_pool.h"
+#include "runtime/transfer.h"
 
 namespace lockstep::runtime {
+
+class ThreadPool;
 
 // Pooled memory on loan. It must not outlive its context.
 class Scratch {
@@ -34,12 +37,15 @@ class Scratch {
 // One open back end with its scratch pool. Any thread may use it.
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  Context(DeviceInfo info, std::unique_ptr<Backend> backend, std::shared_ptr<Counters> counters);
+  // `copiers` share the host's part of large transfers.
+  Context(DeviceInfo info, std::unique_ptr<Backend> backend, std::shared_ptr<Counters> counters,
+          std::shared_ptr<ThreadPool> copiers = nullptr);
 
   const DeviceInfo& info() const { return info_; }
   bool is_cpu() const { return is_cpu_; }
   unsigned host_threads() const { return backend_->host_threads(); }
   bool has_device_barrier() const { return backend_->has_device_barrier(); }
+  u32 cap_for_idle_grids() const { return backend_->cap_for_idle_grids(); }
   Counters& counters() const { return *counters_; }
   VariantChoice& variants() { return variants_; }
   // Lets a fresh context keep its known-answer check out of the user's figures.
@@ -63,12 +69,14 @@ class Context : public std::enable_shared_from_this<Context> {
   }
 
  private:
+  void transfer(const char* stage, const std::function<void(HostCopy)>& move_chunks);
   // Needs the queue's lock. Returns the number of launches.
   std::uint64_t compile_launches(std::span<const Command> commands);
 
   DeviceInfo info_;
   bool is_cpu_;
   std::shared_ptr<Counters> counters_;
+  std::shared_ptr<ThreadPool> copiers_;
   VariantChoice variants_;
   std::unique_ptr<Backend> backend_;
   // After the back end, so that their memory is released first.

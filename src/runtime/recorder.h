@@ -8,6 +8,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "runtime/context.h"
@@ -96,8 +97,10 @@ class Recorder {
 
   // A grid that an earlier kernel of this batch sizes, with `set_grid`.
   Grid grid_on_device(u32 max_groups);
-  // The record of a counter that starts at zero, for `add_to_counter`.
-  u32 counter_on_device() { return ++grid_records_; }
+  // The first of `count` consecutive records of counters that start at zero, for `add_to_counter`.
+  u32 counters_on_device(u32 count) {
+    return std::exchange(grid_records_, grid_records_ + count) + 1;
+  }
   // Like `Grid::covering`. A count on the device costs one dispatch, which fails the batch if the
   // count is above its bound.
   Grid grid_for(DeviceCount count, u32 items_per_group);

@@ -5,9 +5,17 @@
 #include <utility>
 
 #include "lockstep/error.h"
+#include "runtime/cpu/parallel.h"
 
 namespace lockstep::runtime {
 namespace {
+
+void copy_on_host(HostCopy copy, const std::byte* from, std::size_t bytes, std::byte* to) {
+  constexpr std::size_t kBytesPerTask = std::size_t{128} << 10;
+  parallel_for_ranges(
+      bytes, copy == HostCopy::Parallel ? kBytesPerTask : bytes,
+      [=](std::size_t begin, std::size_t end) { std::copy(from + begin, from + end, to + begin); });
+}
 
 // The chunks of one array, which take the slots in turn.
 class Chunks {
@@ -55,19 +63,20 @@ class Chunks {
 
 }  // namespace
 
-void upload_in_chunks(Backend& backend, std::span<const std::byte> from, Region to,
-                      Region staging) {
+void upload_in_chunks(Backend& backend, std::span<const std::byte> from, Region to, Region staging,
+                      HostCopy copy) {
   Chunks chunks(backend, to.slice(0, from.size()), staging);
   for (std::size_t chunk = 0; chunk < chunks.count(); ++chunk) {
     const Region staged = chunks.staged(chunk);
     chunks.wait_for_slot(chunk);
-    std::copy_n(&from[chunk * kChunkBytes], staged.size, staged.host<std::byte>());
+    copy_on_host(copy, &from[chunk * kChunkBytes], staged.size, staged.host<std::byte>());
     chunks.start(chunk, {staged, chunks.on_device(chunk)});
   }
   for (std::size_t slot = 0; slot < kCopySlots; ++slot) chunks.wait_for_slot(slot);
 }
 
-void download_in_chunks(Backend& backend, Region from, std::span<std::byte> to, Region staging) {
+void download_in_chunks(Backend& backend, Region from, std::span<std::byte> to, Region staging,
+                        HostCopy copy) {
   Chunks chunks(backend, from.slice(0, to.size()), staging);
   std::size_t started = 0;
   for (std::size_t chunk = 0; chunk < chunks.count(); ++chunk) {
@@ -76,7 +85,7 @@ void download_in_chunks(Backend& backend, Region from, std::span<std::byte> to, 
     }
     const Region staged = chunks.staged(chunk);
     chunks.wait_for_slot(chunk);
-    std::copy_n(staged.host<std::byte>(), staged.size, &to[chunk * kChunkBytes]);
+    copy_on_host(copy, staged.host<std::byte>(), staged.size, &to[chunk * kChunkBytes]);
   }
 }
 

@@ -98,6 +98,7 @@ inline u32 group_lane() { return simulator::running_lane.index; }
 inline u32 wave_lane() { return group_lane() % wave_size(); }
 inline u32 wave_index() { return group_lane() / wave_size(); }
 inline u32 unfolded_group_index() { return simulator::running_lane.group; }
+inline bool grids_may_be_capped() { return true; }
 inline bool driver_cuts_loops() { return false; }
 
 inline void group_barrier(Site site = {}) {

@@ -55,6 +55,8 @@ struct Settings {
   u64 seed = 1;
   // Allocations on the device fail past this.
   u64 memory_bytes = u64{8} << 30;
+  // An H100's.
+  u32 cap_for_idle_grids = 1056;
   // Takes the place of the fibers; see machine/machine.h.
   void (*run_launch)(const runtime::LaunchCommand&) = nullptr;
 };

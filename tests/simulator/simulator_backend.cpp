@@ -59,6 +59,8 @@ class SimulatorBackend final : public Backend {
     return false;
   }
 
+  u32 cap_for_idle_grids() const override { return settings_.cap_for_idle_grids; }
+
  private:
   void run_launch(const LaunchCommand& launch) {
     const u32 groups = groups_of(launch);

@@ -93,8 +93,10 @@ Device open_test_device(const DeviceOptions& options) {
   if (on_cpu()) return Device::open("cpu", options);
   if (on_lavapipe()) return open_candidate(find_lavapipe(), options);
   if (on_simulator()) {
-    return open_candidate(
-        simulator::make_candidate({.wave_size = wanted_wave_size(), .seed = test_seed()}), options);
+    simulator::Settings settings{.wave_size = wanted_wave_size(), .seed = test_seed()};
+    // So that small inputs too give a workgroup several tasks.
+    if (settings.wave_size == 64) settings.cap_for_idle_grids = 3;
+    return open_candidate(simulator::make_candidate(settings), options);
   }
   const auto gpu = find_candidate(device_spec(), false);
   if (!gpu) give_up("this machine has no GPU for " + device_spec(), false);

@@ -14,6 +14,7 @@ lockstep_add_kernels(lockstep columns
   KERNEL bound_runs ${each_item} BoundRunsArgs
   KERNEL count_pairs ${each_item} CountPairsArgs
   KERNEL count_string_words ${each_item} CountStringWordsArgs
+  KERNEL find_extremes kernels/find_extremes.kernel.h FindExtremesArgs
   KERNEL finish_slots ${each_item} FinishSlotsArgs RESIDENT_GROUPS=2
   KERNEL flag_rows ${each_item} FlagRowsArgs
   KERNEL flag_runs ${each_item} FlagRunsArgs
@@ -26,6 +27,8 @@ lockstep_add_kernels(lockstep columns
   KERNEL rows_of_indices ${each_item} RowsOfIndicesArgs
   KERNEL scatter_ranks ${each_item} ScatterRanksArgs
   KERNEL search_sorted ${each_item} SearchSortedArgs
+  KERNEL sum_floats_32 kernels/accumulate.kernel.h AccumulateArgs SUMMED_TYPE=kFloat32Type
+  KERNEL sum_floats_64 kernels/accumulate.kernel.h AccumulateArgs SUMMED_TYPE=kFloat64Type
   KERNEL take_text ${each_item} TakeTextArgs
   KERNEL take_values ${each_item} TakeValuesArgs
   KERNEL widen_values ${each_item} WidenValuesArgs

@@ -18,7 +18,7 @@ lockstep_add_kernels(lockstep hash
   KERNEL gather_pairs kernels/gather_pairs.kernel.h GatherPairsArgs
   KERNEL gather_values kernels/gather_values.kernel.h GatherValuesArgs
   KERNEL group_parts kernels/group_parts.kernel.h GroupPartsArgs
-  KERNEL group_rows kernels/group_rows.kernel.h GroupRowsArgs
+  KERNEL group_rows kernels/group_rows.kernel.h GroupRowsArgs ROWS_AT_ONCE=4
   KERNEL link_runs kernels/link_runs.kernel.h LinkRunsArgs
   KERNEL list_slots kernels/list_slots.kernel.h ListSlotsArgs
   KERNEL locate_groups kernels/locate_groups.kernel.h GroupSlotsArgs
@@ -30,6 +30,6 @@ lockstep_add_kernels(lockstep hash
   KERNEL probe_join_32 kernels/probe_join.kernel.h ProbeJoinArgs KEY_WORDS=1 VALUE_WORDS=1
   KERNEL probe_join_64 kernels/probe_join.kernel.h ProbeJoinArgs KEY_WORDS=2 VALUE_WORDS=1
   KERNEL stage_pairs kernels/stage_pairs.kernel.h StagePairsArgs
-  KERNEL sum_rows_32 kernels/group_rows.kernel.h GroupRowsArgs KEY_WORDS=1 ONLY_SUMS=1
-  KERNEL sum_rows_64 kernels/group_rows.kernel.h GroupRowsArgs KEY_WORDS=2 ONLY_SUMS=1
+  KERNEL sum_rows_32 kernels/group_rows.kernel.h GroupRowsArgs KEY_WORDS=1 ONLY_SUMS=1 ROWS_AT_ONCE=8
+  KERNEL sum_rows_64 kernels/group_rows.kernel.h GroupRowsArgs KEY_WORDS=2 ONLY_SUMS=1 ROWS_AT_ONCE=8
   KERNEL total_offsets kernels/total_offsets.kernel.h TotalOffsetsArgs)

@@ -83,6 +83,8 @@ FUNCTION u32 wave_lane() { return threadIdx.x % 32u; }
 FUNCTION u32 wave_index() { return threadIdx.x / 32u; }
 FUNCTION u32 group_lane() { return threadIdx.x; }
 FUNCTION u32 unfolded_group_index() { return blockIdx.x; }
+// See `Backend::cap_for_idle_grids`.
+FUNCTION bool grids_may_be_capped() { return true; }
 FUNCTION bool driver_cuts_loops() { return false; }
 
 FUNCTION void group_barrier() { __syncthreads(); }

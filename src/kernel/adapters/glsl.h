@@ -160,6 +160,7 @@ u32 wave_index() { return gl_SubgroupID; }
 // Vulkan does not say which invocations form a subgroup, so lanes are numbered by wave.
 u32 group_lane() { return gl_SubgroupID * kPinnedWaveSize + gl_SubgroupInvocationID; }
 u32 unfolded_group_index() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
+bool grids_may_be_capped() { return false; }
 bool driver_cuts_loops() { return kSoftwareDriver; }
 
 void group_barrier() { barrier(); }

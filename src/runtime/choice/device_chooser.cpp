@@ -19,11 +19,12 @@ namespace {
 constexpr double kLeastGpuSeconds = 20e-6;
 
 std::shared_ptr<Context> open_checked(const Candidate& candidate,
-                                      const std::shared_ptr<Counters>& counters) {
+                                      const std::shared_ptr<Counters>& counters,
+                                      std::shared_ptr<ThreadPool> threads = nullptr) {
   if (!candidate.open) throw Error(ErrorKind::Device, candidate.info.problem);
   const StageTimer timer(*counters, "open");
-  auto gpu =
-      std::make_shared<Context>(candidate.info, candidate.open(), std::make_shared<Counters>());
+  auto gpu = std::make_shared<Context>(candidate.info, candidate.open(),
+                                       std::make_shared<Counters>(), std::move(threads));
   check_known_answer(gpu);
   gpu->count_into(counters);
   return gpu;
@@ -94,7 +95,7 @@ const std::vector<Tuning>& DeviceChooser::tunings() {
 }
 
 void DeviceChooser::take_gpu(const Candidate& candidate, double search_start) {
-  gpu_ = open_checked(candidate, counters_);
+  gpu_ = open_checked(candidate, counters_, threads_);
   open_seconds_ = seconds_now() - search_start;
   for (const Tuning& stored : tunings()) {
     if (is_for(stored, candidate.info)) tuning_ = stored;

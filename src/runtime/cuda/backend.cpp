@@ -11,6 +11,7 @@ namespace cuda {
 namespace {
 
 constexpr int kOldestComputeCapability = 75;
+constexpr u32 kGroupsPerMultiprocessor = 8;
 
 // The device's primary context, which CUDA's runtime API shares, so callers' pointers are valid.
 class PrimaryContext {
@@ -136,8 +137,8 @@ class StreamEvent final : public detail::CudaEvent {
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(std::shared_ptr<const Api> api, CUdevice device)
-      : context_(std::move(api), device), api_(*context_.api) {
+  CudaBackend(std::shared_ptr<const Api> api, CUdevice device, u32 multiprocessors)
+      : context_(std::move(api), device), api_(*context_.api), multiprocessors_(multiprocessors) {
     const Current current(context_);
     // A blocking stream, so that work on wrapped memory waits for the caller's default stream.
     api_.check(api_.cuStreamCreate(&stream_, CU_STREAM_DEFAULT), "create a stream");
@@ -214,6 +215,8 @@ class CudaBackend final : public Backend {
     if (const auto& copied = copy_events_.at(slot)) copied->wait();
   }
 
+  u32 cap_for_idle_grids() const override { return kGroupsPerMultiprocessor * multiprocessors_; }
+
   void record(CallersQueue queue, std::span<const Command> commands) override {
     if (queue.kind != CallersQueue::Kind::CudaStream) return Backend::record(queue, commands);
     const Current current(context_);
@@ -262,6 +265,7 @@ class CudaBackend final : public Backend {
 
   PrimaryContext context_;
   const Api& api_;
+  u32 multiprocessors_;
   CUstream stream_ = nullptr;
   std::vector<CUevent> events_;
   std::array<std::optional<StreamEvent>, kCopySlots> copy_events_;
@@ -299,7 +303,9 @@ Candidate inspect_device(const std::shared_ptr<const Api>& api, int ordinal) {
   } else if (attribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING) == 0) {
     candidate.info.problem = "it lacks unified addressing; try it through Vulkan";
   } else {
-    candidate.open = [api, device] { return std::make_unique<CudaBackend>(api, device); };
+    const auto multiprocessors =
+        static_cast<u32>(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
+    candidate.open = [=] { return std::make_unique<CudaBackend>(api, device, multiprocessors); };
   }
   return candidate;
 }

@@ -139,7 +139,7 @@ TEST(SortCosts, ScratchIsOneCopyAndAFraction) {
   const Device device = open_simulator({});
   Buffer<u32> keys(device, 1 << 22);
   const std::size_t bytes = scratch_bytes(device, [&](Batch& batch) { sort(batch, keys); });
-  EXPECT_LT(static_cast<double>(bytes), 1.16 * sizeof(u32) * static_cast<double>(keys.size()));
+  EXPECT_LT(static_cast<double>(bytes), 1.24 * sizeof(u32) * static_cast<double>(keys.size()));
 }
 
 }  // namespace

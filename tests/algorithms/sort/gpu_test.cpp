@@ -116,19 +116,45 @@ TEST(SortLimits, WideKeysThatShareTheirLeadingBits) {
   }
 }
 
-// A cell's first four keys are compared without a loop, and one of over 16 calls for LSD passes.
-TEST(SortLimits, LeafCellsAroundTheirLimits) {
-  for (const u32 run : {3, 4, 5, 16, 17}) {
-    std::vector<u32> keys = random_values<u32>(1024, run);
-    for (u32 i = 0; i < keys.size(); ++i) keys[i] = (i / run) << 16 | keys[i] % 4;
-    std::shuffle(keys.begin(), keys.end(), std::mt19937_64(test_seed()));
+template <class Key>
+AssertionResult sorts_alone(std::vector<Key> keys) {
+  const std::vector<Key> expected = reference::sort(keys, {});
+  sort(test_device(), std::span(keys));
+  return same_elements(keys, expected);
+}
+
+// A cell of `run` keys spans more of the network's blocks as it grows, until LSD passes take over:
+// past 16 keys with values, and past 32 blocks without.
+template <class Key>
+void check_cells_of(std::size_t run) {
+  std::vector<Key> keys = random_values<Key>(kTile<Key> - 3, run);
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = Key(i / run) << 14 | keys[i] % 4;
+  std::shuffle(keys.begin(), keys.end(), std::mt19937_64(test_seed()));
+  EXPECT_TRUE(sorts_alone(keys)) << run;
+  if (run <= 17) {
     EXPECT_TRUE(sorts_stably(keys)) << run;
   }
 }
 
-// Within a cell, keys are compared by 29 bits of the leaf's range, or by fewer if it has segments.
+TEST(SortLimits, LeafCellsAroundTheirLimits) {
+  for (const std::size_t run : {5, 6, 9, 10, 15, 16, 17, 18, 127, 129, 255, 257}) {
+    check_cells_of<u32>(run);
+    check_cells_of<u64>(run);
+  }
+}
+
+// Up to some range each value has a cell to itself, and a crowded cell needs no network.
+TEST(SortLimits, LeafRangesAroundOneValueACell) {
+  for (const u32 range : {1, 1151, 1152, 1153, 2303, 2400}) {
+    std::vector<u32> keys = random_values<u32>(kTile<u32>, range);
+    for (u32& key : keys) key = 0xFFFF'FFFF - key % 2 * (range - key / 2 % 8 % range);
+    EXPECT_TRUE(sorts_alone(keys)) << range;
+  }
+}
+
+// Within a cell, keys are compared by 27 bits of the leaf's range, or by fewer if it has segments.
 TEST(SortLimits, LeafKeysThatNearlyTie) {
-  for (const u32 bits : {24, 29, 30, 32}) {
+  for (const u32 bits : {24, 27, 28, 32}) {
     std::vector<u32> keys = random_values<u32>(600, bits);
     for (std::size_t i = 0; i < keys.size(); i += 2) {
       keys[i] = keys[i] >> (32 - bits) | 1;
@@ -139,9 +165,10 @@ TEST(SortLimits, LeafKeysThatNearlyTie) {
   }
 }
 
-// The buffer is long enough for the bins to be fitted to a sample, and the count keeps it quick.
+// The buffer is long enough for a spare round, so for a bin map and narrow digits, and the count
+// keeps it quick.
 template <class Key>
-AssertionResult sorts_with_a_bin_map(const std::vector<Key>& keys) {
+AssertionResult sorts_with_a_spare_round(const std::vector<Key>& keys) {
   std::vector<Key> padded = keys;
   padded.resize(kernels::kMinMappedKeys);
   Buffer<Key> on_device(test_device(), padded);
@@ -160,8 +187,8 @@ AssertionResult sorts_with_a_bin_map(const std::vector<Key>& keys) {
 }
 
 TEST(SortLimits, BinsFittedToASample) {
-  EXPECT_TRUE(sorts_with_a_bin_map(std::vector<float>()));
-  EXPECT_TRUE(sorts_with_a_bin_map(keys_of_shape<float>(Shape::Bell, 9000)));
+  EXPECT_TRUE(sorts_with_a_spare_round(std::vector<float>()));
+  EXPECT_TRUE(sorts_with_a_spare_round(keys_of_shape<float>(Shape::Bell, 9000)));
 
   // The sample takes one key in three, so some seeds leave these outside its window.
   std::mt19937_64 random(test_seed());
@@ -169,7 +196,7 @@ TEST(SortLimits, BinsFittedToASample) {
     std::vector<i32> keys = random_values<i32>(12'000, attempt);
     for (i32& key : keys) key >>= 8;
     keys[random() % keys.size()] = attempt % 2 == 0 ? INT32_MAX : INT32_MIN;
-    EXPECT_TRUE(sorts_with_a_bin_map(keys)) << attempt;
+    EXPECT_TRUE(sorts_with_a_spare_round(keys)) << attempt;
   }
 }
 
@@ -181,22 +208,19 @@ TEST(SortLimits, AFittedBinThatTakesEveryRound) {
     keys[i] = i % 19 == 0 ? 0 : 0xC000'0000 | keys[i] >> 7;
   }
   for (u32 bit = 0; bit < 20; ++bit) keys[19 * bit] = 1u << bit;
-  EXPECT_TRUE(sorts_with_a_bin_map(keys));
+  EXPECT_TRUE(sorts_with_a_spare_round(keys));
 }
 
-// On lavapipe, the first workgroup may take all the leaves that it is allowed, each with every
-// pass.
-TEST(SortLimits, AWorkgroupsLongestRunOfLeaves) {
-  constexpr std::size_t kLeafKeys = kTile<u64> / 2 + 1;
-  const Indices offsets =
-      reference::row_offsets(kLeafKeys * (kernels::kMaxTasksWhereLoopsAreCut + 2), kLeafKeys);
-  std::vector<u64> keys = random_values<u64>(offsets.back());
-  for (std::size_t i = 0; i < keys.size(); i += 2) keys[i] >>= 32;
-  EXPECT_TRUE(sorts_stably(keys, offsets));
+// The first digits are narrow, and a bucket that sheds a key in each round then needs them all.
+TEST(SortLimits, NarrowDigitsLeaveEnoughRounds) {
+  std::vector<u64> keys(kTile<u64> + 100);
+  for (u32 bit = 0; bit < 64; ++bit) keys[bit] = u64{1} << bit;
+  EXPECT_TRUE(sorts_with_a_spare_round(keys));
+  EXPECT_TRUE(sorts_with_a_spare_round(random_values<u32>(3 * kTile<u32>)));
 }
 
 TEST(SortLimits, MoreStripsThanTheScanTakesAtOnce) {
-  EXPECT_TRUE(sorts_stably(keys_in_buckets<u64>({9 * kStrip<u64>, 0, 8 * kStrip<u64> + 1}, 0)));
+  EXPECT_TRUE(sorts_stably(keys_in_buckets<u64>({21 * kStrip<u64>, 0, 20 * kStrip<u64> + 1}, 0)));
 }
 
 TEST(SortLimits, ThePlainLsdSortAgrees) {

@@ -107,8 +107,9 @@ TEST(SortCosts, CapsTheGridsOfEmptyRounds) {
     sort(batch, keys, {}, count);
     batch.run();
   });
-  EXPECT_GT(counts.idle_groups, kernels::kGroupsWanted);
-  EXPECT_LE(counts.groups, counts.dispatches * kernels::kGroupsWanted);
+  const u32 cap = simulator::Settings().cap_for_idle_grids;
+  EXPECT_GT(counts.idle_groups, cap);
+  EXPECT_LE(counts.groups, counts.dispatches * cap);
 }
 
 }  // namespace

@@ -36,6 +36,14 @@ TEST(TopKCosts, MovesAtMostFiveBytesAKeyWhateverTheInput) {
   expect_within_budget(Shape::Uniform, 40'000, 10);
 }
 
+TEST(TopKCosts, ALargeKIsNotLeftToOneWorkgroup) {
+  constexpr std::size_t kSize = 1 << 20;
+  const simulator::Traffic counts =
+      count_top_k(open_simulator({.seed = test_seed()}), runtime::Variant::TopKThreshold,
+                  keys_of_shape<float>(Shape::Bell, kSize), 1000);
+  EXPECT_LT(counts.busiest_group_bytes, 4 * kSize / 100);
+}
+
 TEST(TopKCosts, TakesAtMostFourDispatchesAndCapsTheirGrids) {
   const Device device = open_simulator({});
   const ForcedVariants forced(device, {runtime::Variant::TopKThreshold});

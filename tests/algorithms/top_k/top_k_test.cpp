@@ -131,6 +131,16 @@ TEST(TopK, MatchesTheReferenceWhereverTheBestKeysLie) {
   }
 }
 
+// A GPU splits each of a few such rows among several workgroups.
+TEST(TopK, MatchesTheReferenceInAFewLongRows) {
+  constexpr std::size_t kLength = 40'001;
+  for (const Shape shape : {Shape::Bell, Shape::Rising, Shape::Equal, Shape::FewValues}) {
+    EXPECT_TRUE(
+        tops_match(keys_of_shape<float>(shape, 3 * kLength), {64}, {.row_length = kLength}));
+  }
+  EXPECT_TRUE(tops_match(random_values<std::int64_t>(kLength), {40, 65}));
+}
+
 // The levels are planned for the buffer's size, so a short count still descends all of them.
 TEST(TopK, TakesAShortCountInALargeBuffer) {
   const Device& device = test_device();

@@ -15,6 +15,16 @@ kernels::FlatColumn arguments_if_any(Workspace& gpu, const std::optional<Column>
   return {.values = gpu.placeholder(), .validity = gpu.placeholder(), .type = 0, .has_validity = 0};
 }
 
+// The general kernel is bound by instructions, so the usual exact sums have their own.
+const runtime::Kernel<kernels::AccumulateArgs>& kernel_for(const State& state) {
+  if (state.kind == kernels::kSumState && !state.factor) {
+    const u32 type = flat_arguments(*state.values).type;
+    if (type == kernels::kFloat32Type) return kernels::sum_floats_32;
+    if (type == kernels::kFloat64Type) return kernels::sum_floats_64;
+  }
+  return kernels::accumulate_states;
+}
+
 void record_states(Workspace& gpu, const Plan& plan, const Array& slots, Tables tables,
                    std::size_t first_slot, std::size_t slot_count) {
   for (std::size_t i = 0; i < plan.states().size() && plan.rows() != 0; ++i) {
@@ -22,8 +32,7 @@ void record_states(Workspace& gpu, const Plan& plan, const Array& slots, Tables 
     const std::size_t copies = kernels::kSharedStateWords / (slot_count * state.words | 1);
     for (u32 word = state.is_sum() ? 1 : state.words; word-- != 0;) {
       gpu.recorder().launch(
-          kernels::accumulate_states,
-          runtime::Grid::covering(plan.rows(), kernels::kAccumulateTileRows),
+          kernel_for(state), runtime::Grid::covering(plan.rows(), kernels::kAccumulateTileRows),
           {.values = arguments_if_any(gpu, state.values),
            .factor = arguments_if_any(gpu, state.factor),
            .slots = slots,
@@ -39,6 +48,24 @@ void record_states(Workspace& gpu, const Plan& plan, const Array& slots, Tables 
            .shared_copies = static_cast<u32>(std::min(copies, kMostSharedCopies))});
     }
   }
+}
+
+std::array<u64, 2> find_extremes(Workspace& gpu, const Column& numbers, bool of_positions) {
+  if (numbers.size() == 0) return {};
+  const auto grid = runtime::Grid::covering(numbers.size(), kernels::kAccumulateTileRows);
+  std::vector<std::array<u64, 2>> of_tiles(grid.max_groups);
+  const Array memory = gpu.scratch(std::span(of_tiles).size_bytes());
+  gpu.recorder().launch(kernels::find_extremes, grid,
+                        {.values = flat_arguments(numbers),
+                         .maxima = memory.region,
+                         .rows = static_cast<u32>(numbers.size()),
+                         .of_positions = of_positions});
+  gpu.read(memory, std::as_writable_bytes(std::span(of_tiles)));
+  std::array<u64, 2> maxima{};
+  for (const auto& [first, second] : of_tiles) {
+    maxima = {std::max(maxima[0], first), std::max(maxima[1], second)};
+  }
+  return maxima;
 }
 
 }  // namespace
@@ -63,21 +90,13 @@ void gpu_aggregate(Workspace& gpu, const Plan& plan) {
   }
 }
 
-std::array<u64, 2> gpu_maxima(Workspace& gpu, const Column& numbers, u32 first_kind,
-                              u32 second_kind) {
-  Plan plan(gpu, numbers.size(), nullptr);
-  plan.add_state(first_kind, numbers);
-  plan.add_state(second_kind, numbers);
-  const Array memory = gpu.zeroed_scratch(plan.bytes_for(1));
-  record_states(gpu, plan, {}, {memory.region.address(), 1}, 0, 1);
-  std::vector<u64> words(plan.bytes_for(1) / sizeof(u64));
-  gpu.read(memory, std::as_writable_bytes(std::span(words)));
-  return {words[0], words[words.size() / 2]};
+std::array<u64, 2> gpu_word_range(Workspace& gpu, const Column& numbers) {
+  const auto [lowest, highest] = find_extremes(gpu, numbers, false);
+  return {~lowest, highest};
 }
 
 PositionRange gpu_position_range(Workspace& gpu, const Column& floats) {
-  const auto [lowest, highest] =
-      gpu_maxima(gpu, floats, kernels::kLowestPositionState, kernels::kHighestPositionState);
+  const auto [lowest, highest] = find_extremes(gpu, floats, true);
   return {~static_cast<u32>(lowest), static_cast<u32>(highest)};
 }
 

@@ -27,11 +27,10 @@ Array from_row(const Array& words, std::size_t row) {
 }  // namespace
 
 KeyRange gpu_key_range(Workspace& gpu, const Column& numbers) {
-  const auto [lowest, highest] =
-      gpu_maxima(gpu, numbers, kernels::kLowestState, kernels::kHighestState);
-  KeyRange range{~lowest, highest};
+  const auto [lowest, highest] = gpu_word_range(gpu, numbers);
+  KeyRange range{lowest, highest};
   if (range.is_empty() || !is_float(numbers.type())) return range;
-  // These states tell -0 from +0, which puts each negative float one lower than its key.
+  // Ordered words tell -0 from +0, which puts each negative float one lower than its key.
   for (u64* end : {&range.lowest, &range.highest}) *end += *end < kernels::kTopBit ? 1 : 0;
   return range;
 }

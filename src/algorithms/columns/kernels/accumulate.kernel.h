@@ -1,5 +1,6 @@
 // Folds rows into one state of each slot. With few slots a workgroup first reduces its rows in
 // shared memory, in several copies of the table, so that lanes seldom meet at an address.
+#include "algorithms/columns/kernels/row_batch.h"
 #include "algorithms/columns/kernels/states.h"
 #include "kernel/kernel.h"
 
@@ -62,11 +63,11 @@ FUNCTION void add_shifted(AccumulateArgs args, Target target, Addend addend, u32
   }
 }
 
-FUNCTION void add_row(AccumulateArgs args, Target target, u32 slot, u32 row) {
+FUNCTION void add_row(AccumulateArgs args, Target target, u32 slot, u32 row, u64 word) {
   Addend addend = addend_of(u64(1u), 0u);
   u32 shift = 0u;
   if (args.kind == kSumState) {
-    const Number value = number_of(load_word(args.values, row), args.values.type);
+    const Number value = number_of(word, args.values.type);
     u32 special = value.special;
     addend = addend_of(value.magnitude, value.negative);
     shift = value.position - args.lowest_position;
@@ -85,8 +86,7 @@ FUNCTION void add_row(AccumulateArgs args, Target target, u32 slot, u32 row) {
   add_shifted(args, target, addend, shift);
 }
 
-FUNCTION void maximize_row(AccumulateArgs args, Target target, u32 slot, u32 row) {
-  const u64 word = args.kind >= kLowestState ? load_word(args.values, row) : u64(0u);
+FUNCTION void maximize_row(AccumulateArgs args, Target target, u32 slot, u32 row, u64 word) {
   const u64 candidate = candidate_of(args.kind, row, word, args.values.type);
   if (args.word + 1u < args.words && u32(candidate >> 32u) != load(args.table, 2u * slot + 1u)) {
     return;
@@ -126,31 +126,48 @@ FUNCTION void flush_word(AccumulateArgs args, u32 i) {
               32u * (i % args.words));
 }
 
+FUNCTION void accumulate_batch(AccumulateArgs args, u32 own_copy, u32 first, u32 end) {
+  u32 slots[kBatchRows];
+  UNROLL
+  for (u32 i = 0u; i < kBatchRows; ++i) {
+    slots[i] = load_or(args.slots, row_in_batch(first, i, end), 0u) - args.first_slot;
+  }
+  const bool needs_words = args.kind == kSumState || args.kind >= kLowestState;
+  const RowBatch batch = load_batch(args.values, needs_words, first, end);
+  UNROLL
+  for (u32 i = 0u; i < kBatchRows; ++i) {
+    if (slots[i] >= args.slot_count || (batch.valid >> i & 1u) == 0u) continue;
+    Target target;
+    target.is_shared = args.shared_copies != 0u;
+    target.first = own_copy + slots[i] * args.words;
+    if (args.kind > kCountState) {
+      maximize_row(args, target, slots[i], first + i * kGroupSize, batch.words[i]);
+    } else {
+      add_row(args, target, slots[i], first + i * kGroupSize, batch.words[i]);
+    }
+  }
+}
+
 FUNCTION void kernel_main(Launch launch, AccumulateArgs args) {
+#ifdef SUMMED_TYPE
+  args.kind = kSumState;
+  args.values.type = SUMMED_TYPE;
+  args.factor.type = 0u;
+#endif
   for (u32 i = group_lane(); i < args.shared_copies * copy_stride(args); i += kGroupSize) {
     sh_tables[i] = shared_bias(args);
   }
   group_barrier();
 
-  Target target;
-  target.is_shared = args.shared_copies != 0u;
   const u32 own_copy = group_lane() % max(args.shared_copies, 1u) * copy_stride(args);
   const u32 first_row = launch.group * kAccumulateTileRows;
   const u32 end_row = min(first_row + kAccumulateTileRows, args.rows);
-  for (u32 row = first_row + group_lane(); row < end_row; row += kGroupSize) {
-    const u32 slot = load_or(args.slots, row, 0u) - args.first_slot;
-    if (slot < args.slot_count && is_valid(args.values, row)) {
-      target.first = own_copy + slot * args.words;
-      if (args.kind > kCountState) {
-        maximize_row(args, target, slot, row);
-      } else {
-        add_row(args, target, slot, row);
-      }
-    }
+  for (u32 first = first_row + group_lane(); first < end_row; first += kBatchRows * kGroupSize) {
+    accumulate_batch(args, own_copy, first, end_row);
   }
   group_barrier();
 
-  const u32 flushed = target.is_shared ? args.slot_count * args.words : 0u;
+  const u32 flushed = args.shared_copies != 0u ? args.slot_count * args.words : 0u;
   for (u32 i = group_lane(); i < flushed; i += kGroupSize) flush_word(args, i);
 }
 

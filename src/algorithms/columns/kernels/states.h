@@ -14,19 +14,13 @@ const u32 kFirstRowState = 2u;  // ~row
 const u32 kLastRowState = 3u;   // row + 1
 const u32 kLowestState = 4u;    // ~ordered_word, in two words
 const u32 kHighestState = 5u;   // ordered_word, in two words
-// Over the numbers that are not zero, for sizing a sum on a GPU.
-const u32 kLowestPositionState = 6u;   // ~position
-const u32 kHighestPositionState = 7u;  // position
 
 // What a state that is a maximum takes from a row. Zero leaves it alone.
 FUNCTION u64 candidate_of(u32 kind, u32 row, u64 word, u32 type) {
   if (kind == kFirstRowState) return u64(row ^ kNoRow);
   if (kind == kLastRowState) return u64(row) + u64(1u);
   if (kind == kLowestState) return ~ordered_word(word, type, true);
-  if (kind == kHighestState) return ordered_word(word, type, true);
-  const Number number = number_of(word, type);
-  if (number.special != 0u || number.magnitude == u64(0u)) return u64(0u);
-  return u64(kind == kLowestPositionState ? ~number.position : number.position);
+  return ordered_word(word, type, true);
 }
 
 const u32 kAccumulateRowsPerLane = 64u;
@@ -47,6 +41,13 @@ struct AccumulateArgs {
   u32 lowest_position;  // Of a sum's lowest bit.
   u32 word;             // Of a maximum. Word 0 of two is settled after word 1.
   u32 shared_copies;    // How many copies of the table each workgroup keeps; maybe none.
+};
+
+struct FindExtremesArgs {
+  FlatColumn values;
+  U64Ptr maxima;  // Two for each workgroup: the lowest, inverted, and the highest.
+  u32 rows;
+  u32 of_positions;  // Of the finite numbers that are not zero; else of all ordered words.
 };
 
 DIALECT_END

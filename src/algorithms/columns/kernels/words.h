@@ -14,6 +14,9 @@ const u32 kFloatType = 32u;
 const u32 kBrainFloatType = 64u;
 const u32 kLowestIsNullType = 128u;
 
+const u32 kFloat32Type = kFloatType | 4u;
+const u32 kFloat64Type = kFloatType | 8u;
+
 const u32 kNoRow = 0xFFFFFFFFu;
 const u64 kTopBit = u64(1u) << 63u;
 
@@ -45,6 +48,11 @@ FUNCTION u64 quiet_nan_of(u32 type) {
 // What a null leaves among the values.
 FUNCTION u64 null_word_of(u32 type) { return (type & kLowestIsNullType) != 0u ? kTopBit : u64(0u); }
 
+FUNCTION u64 word_of_narrow(u32 stored, u32 type) {
+  const u64 sign_bit = is_signed_integer(type) ? sign_bit_of(type) : u64(0u);
+  return (u64(stored) ^ sign_bit) - sign_bit;
+}
+
 FUNCTION u64 load_word(FlatColumn column, u32 row) {
   const u32 bits = bits_of(column.type);
   if (bits == 64u) return load(ConstU64Ptr(column.values.address), row);
@@ -55,8 +63,7 @@ FUNCTION u64 load_word(FlatColumn column, u32 row) {
     const ConstBytePtr bytes = ConstBytePtr(column.values.address + u64(row) * u64(bits / 8u));
     stored = load(bytes, 0u) | (bits == 16u ? load(bytes, bits / 16u) << 8u : 0u);
   }
-  const u64 sign_bit = is_signed_integer(column.type) ? sign_bit_of(column.type) : u64(0u);
-  return (u64(stored) ^ sign_bit) - sign_bit;
+  return word_of_narrow(stored, column.type);
 }
 
 FUNCTION void store_word(BytePtr values, u32 type, u32 row, u64 word) {

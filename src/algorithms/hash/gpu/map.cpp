@@ -73,7 +73,7 @@ class GpuMap final : public Map {
                       {.table = memory_of(shape(), contents),
                        .keys = target.keys,
                        .values = target.values,
-                       .counter = recorder.counter_on_device()});
+                       .counter = recorder.counters_on_device(1)});
     });
   }
 

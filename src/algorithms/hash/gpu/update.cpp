@@ -2,8 +2,7 @@
 // the new ones or fails, and only then writes. Equal keys meet in one of two ways:
 //
 // - In parts. The rows are partitioned by hash until a part fits in shared memory. This is for
-// large
-//   inserts, and gives up on the device if repeats make a part overflow.
+//   large inserts, and gives up on the device if repeats make a part overflow.
 // - In the group table, a scratch hash table behind each workgroup's cache. This takes any rows.
 #include "algorithms/hash/gpu/update.h"
 
@@ -120,7 +119,10 @@ void record_grouping(Recorder& recorder, const MapUpdate& update, GroupTable gro
   const auto record_pass = [&] {
     recorder.launch(kernel_for_rows(update), grid, args);
     if (args.partial_count == 0) return;
-    recorder.launch(kernels::merge_partials, Grid{cache_slots(args) / kernels::kMergedSlots}, args);
+    recorder.launch(kernels::merge_partials,
+                    Grid{cache_slots(args) / kernels::kMergedSlots *
+                         kernels::divide_up(args.partial_count, kernels::kMergedPartials)},
+                    args);
   };
   record_pass();
   if (!by_words) return;
@@ -154,7 +156,10 @@ void record_map_update(Recorder& recorder, UpdatedTable table, Items rows,
                          .given_value_words = given_value_words(table, rows),
                          .is_partitioned = partitions};
 
-  const std::size_t slots = runtime::round_up(most_keys + most_keys / 2 + 1, kernels::kGroupSize);
+  // A wave waits for its longest search, so the table is sparse where that costs little memory.
+  const std::size_t wanted_slots =
+      std::clamp<std::size_t>(rows.count.bound / 4, most_keys + most_keys / 2, 4 * most_keys);
+  const std::size_t slots = runtime::round_up(wanted_slots + 1, kernels::kGroupSize);
   const std::size_t zeroed_bytes = (1 + total_columns(update)) * slots * sizeof(u32);
   const std::size_t group_bytes = zeroed_bytes + slots * sizeof(u32);
   Region group_region;
@@ -169,13 +174,13 @@ void record_map_update(Recorder& recorder, UpdatedTable table, Items rows,
 
   // If the parts have served, these kernels return at once.
   const GroupTable groups{group_region, static_cast<u32>(slots), static_cast<u32>(most_keys)};
-  const Grid over_groups = Grid::covering(slots, kernels::kGroupTileSlots);
+  const Grid over_groups = Grid::covering(slots, kernels::tile_slots({update, groups}));
   recorder.clear(group_region.slice(0, zeroed_bytes));
   record_grouping(recorder, update, groups);
   recorder.launch(kernels::locate_groups, over_groups, {update, groups});
 
   static_assert(kernels::kNewKeysWord == 0);
-  record_admit(recorder, table.region, runtime::count_at(counters, most_keys), table.limit);
+  record_admit(recorder, table.region, runtime::count_at(counters, rows.count.bound), table.limit);
   recorder.launch(kernels::commit_groups, over_groups, {update, groups});
   if (partitions && !table.is_empty) {
     recorder.launch(kernels::commit_parts, Grid{of_parts.parts.count}, of_parts);

@@ -14,8 +14,8 @@ FUNCTION u64 value_of_group(GroupSlotsArgs args, u32 slot, u32 number) {
 
 FUNCTION void kernel_main(Launch launch, GroupSlotsArgs args) {
   if (uses_parts(args.update)) return;
-  const u32 end = min((launch.group + 1u) * kGroupTileSlots, args.groups.slots);
-  for (u32 slot = launch.group * kGroupTileSlots + group_lane(); slot < end; slot += kGroupSize) {
+  const u32 end = min((launch.group + 1u) * tile_slots(args), args.groups.slots);
+  for (u32 slot = launch.group * tile_slots(args) + group_lane(); slot < end; slot += kGroupSize) {
     const u32 number = load(ConstU32Ptr(args.groups.words.address), slot);
     const u32 table_slot = number != 0u ? load(table_slots(args), slot) : kUnchanged;
     if (table_slot == kUnchanged) continue;

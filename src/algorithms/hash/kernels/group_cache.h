@@ -8,6 +8,7 @@
 DIALECT_BEGIN
 
 const u32 kCacheProbes = 16u;
+const u32 kQuickProbes = 4u;
 
 // Columns of `cache_slots` words: those of a partial, and then the keys' words.
 SHARED_ARRAY(u32, sh_cache, kCacheWords);
@@ -20,9 +21,9 @@ struct Cache {
 };
 
 // Every lane of the workgroup must call it.
-FUNCTION Cache open_cache(GroupRowsArgs args, u32 multiplier) {
+FUNCTION Cache open_cache(GroupRowsArgs args, u32 slots, u32 multiplier) {
   Cache cache;
-  cache.slots = cache_slots(args);
+  cache.slots = slots;
   cache.first_key_word = partial_columns(args) * cache.slots;
   cache.multiplier = multiplier;
   cache.probes = kCacheProbes;
@@ -36,6 +37,31 @@ FUNCTION Cache open_cache(GroupRowsArgs args, u32 multiplier) {
 FUNCTION u32 cached_home(Cache cache, u32 low, u32 high) {
   const u32 mixed = (low + high * 0x9E3779B1u) * cache.multiplier;
   return home_of((mixed ^ (mixed >> 15)) * 0x846CA68Bu, cache.slots);
+}
+
+// Growing steps avoid the long clusters of linear probing. The minimum wraps around.
+FUNCTION u32 slot_after(Cache cache, u32 slot, u32 step) {
+  return min(slot + step, slot + step - cache.slots);
+}
+
+// Returns the key's slot if that is one of its first few, or else kNoSlot. It has no loop, since a
+// wave takes as long as its longest search.
+FUNCTION u32 find_cached(GroupRowsArgs args, Cache cache, u64 key) {
+  const u32 low = u32(key) ^ cache_salt(args.update.table.seed);
+  const u32 high = u32(key >> 32) ^ cache_salt(args.update.table.seed);
+  u32 slot = cached_home(cache, low, high);
+  u32 held = shared_atomic_load(sh_cache[cache.first_key_word + slot]);
+  UNROLL
+  for (u32 step = 1u; step < kQuickProbes; ++step) {
+    slot = held != low ? slot_after(cache, slot, step) : slot;
+    if (held != low) held = shared_atomic_load(sh_cache[cache.first_key_word + slot]);
+  }
+  bool is_found = held == low && low != 0u;
+  if (is_found && args.update.table.key_words == 2u) {
+    is_found = high != 0u &&
+               shared_atomic_load(sh_cache[cache.first_key_word + cache.slots + slot]) == high;
+  }
+  return is_found ? slot : kNoSlot;
 }
 
 // Whether the cell now holds `word`. The lane that completes a key names it by its row's number.
@@ -62,21 +88,14 @@ FUNCTION u32 claim_cached(GroupRowsArgs args, Cache cache, u64 key, u32 number) 
         (!is_wide || claim_cell(cell + cache.slots, high, true, slot, number))) {
       return slot;
     }
-    // Growing steps avoid the long clusters of linear probing. The minimum wraps around.
-    slot = min(slot + step, slot + step - cache.slots);
+    slot = slot_after(cache, slot, step);
   }
   return kNoSlot;
 }
 
-FUNCTION void reduce_row(Launch launch, GroupRowsArgs args, INOUT(Cache) cache, u64 key, u32 number,
-                         u64 value) {
-  const u32 slot = claim_cached(args, cache, key, number);
-  // Both arms are clamped, since Mesa 26.2 hangs on a loop whose bound it puts at 2^31.
-  cache.probes = min((slot == kNoSlot ? cache.probes / 2u : cache.probes) + 1u, kCacheProbes);
+FUNCTION void reduce_in_slot(GroupRowsArgs args, Cache cache, u32 slot, u32 number, u64 value) {
   const u32 low = u32(value);
-  if (slot == kNoSlot) {
-    add_to_group(launch, args, key, number, value);
-  } else if (args.update.rule.kind < kTakesSum) {
+  if (args.update.rule.kind < kTakesSum) {
     shared_atomic_max(sh_cache[slot], number);
   } else if (args.update.rule.kind != kTakesSum) {
     shared_atomic_max(sh_cache[cache.slots + slot], low);
@@ -89,6 +108,25 @@ FUNCTION void reduce_row(Launch launch, GroupRowsArgs args, INOUT(Cache) cache, 
   }
 }
 
+FUNCTION void reduce_row(Launch launch, GroupRowsArgs args, INOUT(Cache) cache, u64 key, u32 number,
+                         u64 value) {
+  const u32 slot = claim_cached(args, cache, key, number);
+  // Both arms are clamped, since Mesa 26.2 hangs on a loop whose bound it puts at 2^31.
+  cache.probes = min((slot == kNoSlot ? cache.probes / 2u : cache.probes) + 1u, kCacheProbes);
+  if (slot == kNoSlot) {
+    add_to_group(launch, args, key, number, value);
+  } else {
+    reduce_in_slot(args, cache, slot, number, value);
+  }
+}
+
+FUNCTION u64 cached_key(GroupRowsArgs args, Cache cache, u32 slot) {
+  const u32 salt = cache_salt(args.update.table.seed);
+  const u64 low = u64(sh_cache[cache.first_key_word + slot] ^ salt);
+  if (args.update.table.key_words == 1u) return low;
+  return low | u64(sh_cache[cache.first_key_word + cache.slots + slot] ^ salt) << 32;
+}
+
 // Adds the cache to the group table. A barrier must follow the last `reduce_row`.
 FUNCTION void flush_cache(Launch launch, GroupRowsArgs args, Cache cache) {
   for (u32 slot = group_lane(); slot < cache.slots; slot += kGroupSize) {
@@ -97,12 +135,13 @@ FUNCTION void flush_cache(Launch launch, GroupRowsArgs args, Cache cache) {
     u64 total = 0ul;
     if (partial_columns(args) > 1u) total = u64(u32(sh_cache[cache.slots + slot]));
     if (partial_columns(args) > 2u) total |= u64(u32(sh_cache[2u * cache.slots + slot])) << 32;
-    add_to_group(launch, args, key_of_number(args.update, number), number, total);
+    add_to_group(launch, args, cached_key(args, cache, slot), number, total);
   }
 }
 
-FUNCTION U32Ptr partial_words(GroupRowsArgs args, Cache cache, u32 partial) {
-  return U32Ptr(args.partials.address + 4ul * u64(partial * cache.first_key_word));
+FUNCTION U32Ptr partial_words(GroupRowsArgs args, u32 partial) {
+  return U32Ptr(args.partials.address +
+                4ul * u64(partial * partial_columns(args) * cache_slots(args)));
 }
 
 DIALECT_END

@@ -7,8 +7,8 @@
 
 DIALECT_BEGIN
 
-// A search that is longer than this checks whether the table has too many keys.
-const u32 kUsualProbes = 8u;
+// After each run of this many probes, a search checks whether the table has too many keys.
+const u32 kProbesBetweenChecks = 32u;
 
 FUNCTION U32Ptr group_column(GroupTable groups, u32 column) {
   return U32Ptr(groups.words.address + 4ul * u64(column) * u64(groups.slots));
@@ -20,7 +20,15 @@ FUNCTION U32Ptr table_slots(GroupSlotsArgs args) {
   return group_column(args.groups, 1u + total_columns(args.update));
 }
 
-// Returns the key's slot, or kNoSlot if there are too many keys, which fails the batch. Unless the
+FUNCTION u32 claimed_slots(MapUpdate update) {
+  u32 claimed = 0u;
+  for (u32 i = 0u; i < kClaimCounters; ++i) {
+    claimed += atomic_load(update.counters, kFirstClaimWord + i * kClaimStride);
+  }
+  return claimed;
+}
+
+// Returns the key's slot, or kNoSlot if it finds too many keys, which fails the batch. Unless the
 // update is a reduction, the slot is left with the highest number that claimed it.
 FUNCTION u32 claim_group(Launch launch, GroupRowsArgs args, u64 key, u32 number) {
   const MapUpdate update = args.update;
@@ -38,11 +46,11 @@ FUNCTION u32 claim_group(Launch launch, GroupRowsArgs args, u64 key, u32 number)
     bool is_full = false;
     if (searching) {
       slot = slot + 1u == groups.slots ? 0u : slot + 1u;
-      is_full =
-          may_fill && probes >= kUsualProbes &&
-          (probes == groups.slots || atomic_load(update.counters, kClaimedWord) > groups.limit);
+      is_full = may_fill && (probes + 1u) % kProbesBetweenChecks == 0u &&
+                (probes >= groups.slots || claimed_slots(update) > groups.limit);
     } else if (occupant == 0u) {
-      is_full = may_fill && atomic_add(update.counters, kClaimedWord, 1u) == groups.limit;
+      const u32 counter = kFirstClaimWord + launch.group % kClaimCounters * kClaimStride;
+      if (may_fill) atomic_add(update.counters, counter, 1u);
     } else if (!reduces && number > occupant) {
       atomic_max(groups.words, slot, number);
     }
@@ -61,12 +69,12 @@ FUNCTION void add_to_group(Launch launch, GroupRowsArgs args, u64 key, u32 numbe
   const u32 slot = claim_group(launch, args, key, number);
   if (slot == kNoSlot || args.update.rule.kind < kTakesSum || value == 0ul) return;
   const u32 low = u32(value);
-  if (args.update.rule.kind == kTakesSum) {
+  if (args.update.rule.kind == kTakesSum && args.update.table.value_words == 1u) {
+    atomic_add(low_totals(args.groups), slot, low);  // Nothing waits for its result.
+  } else if (args.update.rule.kind == kTakesSum) {
     const u32 carry = atomic_add(low_totals(args.groups), slot, low) > ~low ? 1u : 0u;
     const u32 high = u32(value >> 32) + carry;
-    if (args.update.table.value_words == 2u && high != 0u) {
-      atomic_add(high_totals(args.groups), slot, high);
-    }
+    if (high != 0u) atomic_add(high_totals(args.groups), slot, high);
   } else {
     atomic_max(group_column(args.groups, args.pass == kHighWords ? 2u : 1u), slot, low);
   }

@@ -5,10 +5,10 @@ DIALECT_BEGIN
 
 FUNCTION void kernel_main(Launch launch, GroupSlotsArgs args) {
   if (uses_parts(args.update)) return;
-  const u32 end = min((launch.group + 1u) * kGroupTileSlots, args.groups.slots);
+  const u32 end = min((launch.group + 1u) * tile_slots(args), args.groups.slots);
   const bool is_empty = load(ConstU32Ptr(args.update.table.words.address), kAdmittedWord) == 0u;
   u32 new_keys = 0u;
-  for (u32 first = launch.group * kGroupTileSlots; first < end; first += kGroupSize) {
+  for (u32 first = launch.group * tile_slots(args); first < end; first += kGroupSize) {
     const u32 slot = first + group_lane();
     const u32 number = slot < end ? load(ConstU32Ptr(args.groups.words.address), slot) : 0u;
     u32 table_slot = kNoSlot;

@@ -33,11 +33,19 @@ FUNCTION u64 key_of_number(MapUpdate update, u32 number) {
   return key_of_item(update.table, update.rows, row_of_number(update, number));
 }
 
-FUNCTION u64 value_of_row(MapUpdate update, u32 row) {
-  if (update.given_value_words == 2u) return load_or(update.rows.values, row, u64(0u));
-  const u32 value = load_or(update.rows.values, row, update.rule.kind == kTakesSum ? 1u : row);
+FUNCTION u64 widened(MapUpdate update, u32 value) {
   const bool extends_sign = update.table.value_words == 2u && update.rule.signed_values != 0u;
   return extends_sign ? u64(i64(i32(value))) : u64(value);
+}
+
+// Where the rows have no values.
+FUNCTION u64 implied_value(MapUpdate update, u32 row) {
+  return widened(update, update.rule.kind == kTakesSum ? 1u : row);
+}
+
+FUNCTION u64 value_of_row(MapUpdate update, u32 row) {
+  if (update.given_value_words == 2u) return load_or(update.rows.values, row, u64(0u));
+  return widened(update, load_or(update.rows.values, row, u32(implied_value(update, row))));
 }
 
 // In place of a slot, for an entry that the update leaves alone.

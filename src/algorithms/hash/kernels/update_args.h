@@ -8,9 +8,13 @@ DIALECT_BEGIN
 
 // An update's counters.
 const u32 kNewKeysWord = 0u;
-const u32 kClaimedWord = 1u;   // Slots taken in the group table; counted only if it could fill.
-const u32 kOverflowWord = 2u;  // Not zero once a part has proved too small.
-const u32 kUpdateCounters = 3u;
+const u32 kOverflowWord = 1u;  // Not zero once a part has proved too small.
+// Then the slots taken in the group table, counted only if it could fill. Atomics on one cache line
+// take turns, so that count is spread over several.
+const u32 kClaimCounters = 16u;
+const u32 kClaimStride = 32u;
+const u32 kFirstClaimWord = 2u;
+const u32 kUpdateCounters = kClaimCounters * kClaimStride;
 
 struct MapUpdate {
   TableMemory table;
@@ -48,7 +52,9 @@ struct GroupRowsArgs {
 };
 
 const u32 kCacheWords = 8128u;  // With `group_sum`, 32 KiB.
-const u32 kMergedSlots = 32u;   // One workgroup merges this many slots of every partial.
+// One workgroup merges this many slots of this many partials.
+const u32 kMergedSlots = 32u;
+const u32 kMergedPartials = 32u;
 
 // The cache stores a key's words XORed with this, so that only a rare key has an "empty" word.
 FUNCTION u32 cache_salt(u32 seed) { return (seed ^ 0x9E3779B9u) | 1u; }
@@ -58,18 +64,22 @@ FUNCTION u32 partial_columns(GroupRowsArgs args) {
   return 1u + (args.pass == kWholeValues ? total_columns(args.update) : 1u);
 }
 
-// Twice the keys, and enough more that a handful of keys rarely collide.
+// Four times the keys, and enough more that a handful of keys rarely collide.
 FUNCTION u32 cache_slots(GroupRowsArgs args) {
   const u32 most = kCacheWords / (args.update.table.key_words + partial_columns(args));
-  return min(most / kMergedSlots, 2u * args.groups.limit / kMergedSlots + 4u) * kMergedSlots;
+  return min(most / kMergedSlots, args.groups.limit / (kMergedSlots / 4u) + 4u) * kMergedSlots;
 }
-
-const u32 kGroupTileSlots = 8u * kGroupSize;
 
 struct GroupSlotsArgs {
   MapUpdate update;
   GroupTable groups;
 };
+
+// The slots that a workgroup locates and commits: more where most workgroups will be idle.
+FUNCTION u32 tile_slots(GroupSlotsArgs args) {
+  const bool is_vast = args.groups.slots > 1u << 23;
+  return args.update.is_partitioned != 0u || is_vast ? 8u * kGroupSize : kGroupSize;
+}
 
 // Rows, split into `count` equal ranges of their hashes. First come the parts' sizes. Then, with
 // `capacity` words for each part, come the columns: the keys' words, the values', the rows'

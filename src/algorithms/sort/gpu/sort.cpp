@@ -13,6 +13,7 @@ namespace {
 
 using kernels::divide_up;
 using kernels::kGroupSize;
+using kernels::TaskQueue;
 using runtime::Grid;
 using runtime::Recorder;
 using runtime::Region;
@@ -34,36 +35,49 @@ struct VariantKernels {
   const runtime::Kernel<kernels::SortLeavesArgs>& sort_leaves;
 };
 
-VariantKernels kernels_of(runtime::Variant variant, bool wide) {
+bool is_whole(const GpuSort& job) {
+  return job.segments.offsets.memory == nullptr && job.segments.row_length == 0;
+}
+
+VariantKernels kernels_of(const GpuSort& job, runtime::Variant variant) {
+  const bool wide = job.shape.key_bytes == 8;
   if (variant == runtime::Variant::SortBallot) {
     return {wide ? kernels::scatter_by_ballots_64 : kernels::scatter_by_ballots_32,
             wide ? kernels::sort_leaves_by_ballots_64 : kernels::sort_leaves_by_ballots_32};
   }
-  return {wide ? kernels::scatter_by_atomics_64 : kernels::scatter_by_atomics_32,
-          wide ? kernels::sort_leaves_by_cells_64 : kernels::sort_leaves_by_cells_32};
+  const auto& of_keys = wide ? kernels::scatter_keys_64 : kernels::scatter_keys_32;
+  const auto& of_pairs = wide ? kernels::scatter_pairs_64 : kernels::scatter_pairs_32;
+  const auto& by_ranks = wide ? kernels::sort_key_leaves_64 : kernels::sort_key_leaves_32;
+  const auto& stable = wide ? kernels::sort_leaves_by_cells_64 : kernels::sort_leaves_by_cells_32;
+  return {job.shape.value_bytes == 0 ? of_keys : of_pairs,
+          job.shape.ranks_suffice() && is_whole(job) ? by_ranks : stable};
+}
+
+// Any bit may still vary in a map's bin, and a narrow digit leaves more bits to later rounds.
+bool has_spare_round(const GpuSort& job, GpuSortMethod method) {
+  return method == GpuSortMethod::Hybrid && is_whole(job) &&
+         job.count.bound >= kernels::kMinMappedKeys;
 }
 
 // Whether a sample may choose the first round's bins.
 bool maps_bins(const GpuSort& job, GpuSortMethod method, runtime::Variant variant) {
-  const bool is_whole = job.segments.offsets.memory == nullptr && job.segments.row_length == 0;
-  return variant == runtime::Variant::SortAtomic && method == GpuSortMethod::Hybrid && is_whole &&
-         job.shape.key_bytes == 4 && job.shape.order.bit_count == 32 &&
-         job.count.bound >= kernels::kMinMappedKeys;
+  return variant == runtime::Variant::SortAtomic && has_spare_round(job, method) &&
+         job.shape.key_bytes == 4 && job.shape.order.bit_count == 32;
 }
 
 // Upper bounds on the work, whatever the keys are.
 class WorkBounds {
  public:
-  WorkBounds(const GpuSort& job, const kernels::SegmentLayout& segments, GpuSortMethod method,
-             bool maps_bins)
+  WorkBounds(const GpuSort& job, const kernels::SegmentLayout& segments, GpuSortMethod method)
       : tile_keys_(static_cast<u32>(kernels::kTileBytes / job.shape.key_bytes)),
         keys_(job.count.bound),
         segments_(segments.count),
-        growth_(method == GpuSortMethod::Hybrid ? kernels::kDigitValues : 1) {
+        growth_(method == GpuSortMethod::Hybrid ? kernels::kDigitValues : 1),
+        likely_keys_(job.count.source.address == 0 ? keys_ : 0) {
     const u32 longest = segments.offsets.address != 0 ? keys_ : segments.row_length;
     if (longest > tile_keys_ && keys_ != 0 && segments_ != 0) {
-      // Any bit may still vary in a map's bin.
-      rounds_ = divide_up(job.shape.order.bit_count, kernels::kDigitBits) + (maps_bins ? 1 : 0);
+      rounds_ = divide_up(job.shape.order.bit_count, kernels::kDigitBits) +
+                (has_spare_round(job, method) ? 1 : 0);
     }
   }
 
@@ -89,13 +103,24 @@ class WorkBounds {
     return static_cast<u32>(rounds_ == 0 ? std::min<u64>(leaves, segments_) : leaves);
   }
 
+  // Whether evenly spread keys would still be in buckets.
+  bool is_likely(u32 round) const {
+    u32 keys = likely_keys_ / std::max(segments_, 1u);
+    for (u32 earlier = 0; earlier < round; ++earlier) keys /= growth_;
+    return keys > tile_keys_ / 2;
+  }
+  u32 likely_leaves() const { return likely_keys_ / tile_keys_ * 3 / 2; }
+
  private:
   u32 tile_keys_;
   u32 keys_;
   u32 segments_;
   u32 growth_;
+  u32 likely_keys_;  // A count on the device may be far below its bound.
   u32 rounds_ = 0;
 };
+
+Grid grid_of(TaskQueue queue) { return {queue.most_groups, queue.record}; }
 
 class SortRecording {
  public:
@@ -104,15 +129,15 @@ class SortRecording {
       : recorder_(recorder),
         job_(job),
         wide_(job.shape.key_bytes == 8),
-        kernels_(kernels_of(variant, wide_)),
+        kernels_(kernels_of(job, variant)),
+        may_partition_(method == GpuSortMethod::Hybrid),
         maps_bins_(maps_bins(job, method, variant)),
         segments_(layout_of(job)),
-        bounds_(job, segments_, method, maps_bins_),
-        leaf_grid_(task_queue(bounds_.leaves())) {
+        bounds_(job, segments_, method),
+        leaf_queue_(task_queue(bounds_.leaves(), bounds_.likely_leaves())) {
     lists_.leaves = task_list(bounds_.leaves());
-    lists_.leaf_queue = leaf_grid_.record;
+    lists_.leaf_queue = leaf_queue_;
     lists_.tile_keys = bounds_.tile_keys();
-    lists_.may_partition = method == GpuSortMethod::Hybrid;
 
     // `allocate_for_rounds` replaces the placeholders that the rounds use.
     const Region unused = recorder.placeholder();
@@ -129,21 +154,19 @@ class SortRecording {
   }
 
   void record() {
-    list_segments();
     const Region bin_map = maps_bins_ ? map_bins() : Region{};
+    list_segments(bin_map);
     for (u32 round = 0; round < bounds_.rounds(); ++round) {
       record_round(round, round == 0 ? bin_map : Region{});
     }
-    recorder_.launch(kernels_.sort_leaves, leaf_grid_,
+    recorder_.launch(kernels_.sort_leaves, grid_of(leaf_queue_),
                      {.arrays = arrays_,
                       .order = job_.shape.order,
                       .segments = segments_,
-                      .leaves = lists_.leaves,
-                      .queue = leaf_grid_.record});
-    recorder_.launch(kernels::return_tiles, return_grid_,
+                      .leaves = lists_.leaves});
+    recorder_.launch(kernels::return_tiles, grid_of(return_queue_),
                      {.arrays = arrays_,
                       .tiles = return_tiles_,
-                      .queue = return_grid_.record,
                       .key_bytes = static_cast<u32>(job_.shape.key_bytes)});
   }
 
@@ -152,12 +175,13 @@ class SortRecording {
 
   Region task_list(std::size_t entries) { return recorder_.scratch(entries * kernels::kTaskBytes); }
 
-  // The two consecutive records of kernels/task_queue.h.
-  Grid task_queue(u32 max_tasks) {
-    const bool loops_are_cut = recorder_.context().info().software;
-    const Grid grid = recorder_.grid_on_device(kernels::groups_for_tasks(max_tasks, loops_are_cut));
-    recorder_.counter_on_device();
-    return grid;
+  // Where every workgroup of a bound is launched, idle ones cost time. So there the grid only fills
+  // the GPU, unless more tasks are likely.
+  TaskQueue task_queue(u32 most_tasks, u32 likely_tasks = 0) {
+    const u32 cap = recorder_.context().cap_for_idle_grids();
+    const Grid grid = recorder_.grid_on_device(std::min(most_tasks, std::max(likely_tasks, cap)));
+    recorder_.counters_on_device(1);
+    return {grid.record, grid.max_groups};
   }
 
   void allocate_for_rounds() {
@@ -170,23 +194,26 @@ class SortRecording {
 
     for (Region& list : bucket_lists_) list = task_list(bounds_.buckets(last));
     lists_.strip_buckets = recorder_.scratch(bounds_.strips(last) * sizeof(u32));
-    digit_rows_ = recorder_.scratch(bounds_.tiles(last) * sizeof(u32) * kernels::kDigitValues);
+    tile_rows_ = recorder_.scratch(bounds_.tiles(last) * sizeof(u32) * kernels::kDigitValues);
+    strip_rows_ = recorder_.scratch(bounds_.strips(last) * sizeof(u32) * kernels::kDigitValues);
     scatter_tiles_ = task_list(bounds_.tiles(last));
     return_tiles_ = task_list(bounds_.tiles(last));
-    return_grid_ = task_queue(bounds_.tiles(last));
+    return_queue_ = task_queue(bounds_.tiles(last));
   }
 
   // Points the lists at `round`, for the kernel that fills them.
   void open_round(u32 round) {
-    bucket_grid_ = task_queue(bounds_.buckets(round));
-    strip_grid_ = task_queue(bounds_.strips(round));
+    const auto queue_for = [&](u32 tasks) {
+      return task_queue(tasks, bounds_.is_likely(round) ? tasks : 0);
+    };
     lists_.buckets = bucket_lists_[round % 2];
-    lists_.bucket_queue = bucket_grid_.record;
-    lists_.strip_queue = strip_grid_.record;
-    lists_.row_counter = recorder_.counter_on_device();
+    lists_.bucket_queue = queue_for(bounds_.buckets(round));
+    lists_.strip_queue = queue_for(bounds_.strips(round));
+    scatter_queue_ = queue_for(bounds_.tiles(round));
+    lists_.later_bits = (std::max(bounds_.rounds(), round + 1) - round - 1) * kernels::kDigitBits;
   }
 
-  void list_segments() {
+  void list_segments(Region bin_map) {
     const Grid grid = Grid::covering(segments_.count, kGroupSize);
     if (segments_.offsets.address != 0) {
       recorder_.launch(kernels::check_segments, grid,
@@ -197,12 +224,14 @@ class SortRecording {
                      {.lists = lists_,
                       .segments = segments_,
                       .keys = job_.count,
+                      .bin_map = bin_map,
                       .location = is_argsort() ? kernels::kInInput : kernels::kInOutput,
-                      .bit_count = job_.shape.order.bit_count});
+                      .bit_count = job_.shape.order.bit_count,
+                      .may_partition = may_partition_});
   }
 
   Region map_bins() {
-    const Region map = recorder_.scratch((kernels::kMapHeaderWord + 1) * sizeof(u32));
+    const Region map = recorder_.scratch(kernels::kMapWords * sizeof(u32));
     recorder_.launch(
         kernels::map_bins, Grid{1},
         {.keys = job_.keys, .bin_map = map, .count = job_.count, .order = job_.shape.order});
@@ -211,34 +240,35 @@ class SortRecording {
 
   void record_round(u32 round, Region bin_map) {
     const kernels::U32Ptr buckets = lists_.buckets;
-    const Grid bucket_grid = bucket_grid_;
-    const Grid scatter_grid = task_queue(bounds_.tiles(round));
-    recorder_.launch(wide_ ? kernels::count_digits_64 : kernels::count_digits_32, strip_grid_,
+    const Grid bucket_grid = grid_of(lists_.bucket_queue);
+    const TaskQueue scatter_queue = scatter_queue_;
+    recorder_.launch(wide_ ? kernels::count_digits_64 : kernels::count_digits_32,
+                     grid_of(lists_.strip_queue),
                      {.arrays = arrays_,
                       .order = job_.shape.order,
                       .buckets = buckets,
                       .strip_buckets = lists_.strip_buckets,
-                      .digit_rows = digit_rows_,
-                      .bin_map = bin_map,
-                      .queue = strip_grid_.record});
+                      .tiles = scatter_tiles_,
+                      .tile_rows = tile_rows_,
+                      .strip_rows = strip_rows_,
+                      .bin_map = bin_map});
     open_round(round + 1);
     recorder_.launch(kernels::plan_buckets, bucket_grid,
                      {.lists = lists_,
                       .buckets = buckets,
-                      .digit_rows = digit_rows_,
+                      .strip_rows = strip_rows_,
                       .scatter_tiles = scatter_tiles_,
                       .return_tiles = return_tiles_,
                       .bin_map = bin_map,
-                      .queue = bucket_grid.record,
-                      .scatter_queue = scatter_grid.record,
-                      .return_queue = return_grid_.record});
-    recorder_.launch(kernels_.scatter, scatter_grid,
+                      .scatter_queue = scatter_queue,
+                      .return_queue = return_queue_});
+    recorder_.launch(kernels_.scatter, grid_of(scatter_queue),
                      {.arrays = arrays_,
                       .order = job_.shape.order,
                       .tiles = scatter_tiles_,
-                      .digit_rows = digit_rows_,
+                      .tile_rows = tile_rows_,
+                      .strip_rows = strip_rows_,
                       .bin_map = bin_map,
-                      .queue = scatter_grid.record,
                       .ranks_suffice = job_.shape.ranks_suffice()});
   }
 
@@ -246,19 +276,20 @@ class SortRecording {
   const GpuSort& job_;
   bool wide_;
   VariantKernels kernels_;
+  bool may_partition_;
   bool maps_bins_;
   kernels::SegmentLayout segments_;
   WorkBounds bounds_;
   kernels::SortArrays arrays_{};
   kernels::WorkLists lists_{};
   std::array<Region, 2> bucket_lists_;  // A round reads one while it fills the other.
-  Region digit_rows_;
+  Region tile_rows_;
+  Region strip_rows_;
   Region scatter_tiles_;
   Region return_tiles_;
-  Grid leaf_grid_;
-  Grid bucket_grid_;
-  Grid strip_grid_;
-  Grid return_grid_;
+  TaskQueue leaf_queue_;
+  TaskQueue scatter_queue_{};
+  TaskQueue return_queue_{};
 };
 
 }  // namespace

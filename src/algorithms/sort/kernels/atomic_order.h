@@ -100,33 +100,6 @@ FUNCTION TileOrder order_stably(Words digits, TileShape shape) {
   return order;
 }
 
-// The last counter is the padding's.
-SHARED_ARRAY(u32, sh_digit_counters, kDigitValues + 1u);
-
-// Like `order_stably` for a full shape, but keys with equal digits end in the order that their
-// atomics ran in. Padding must have the digit kDigitValues.
-FUNCTION TileOrder order_unstably(Words digits, TileShape shape) {
-  sh_digit_counters[group_lane()] = 0u;
-  if (group_lane() == 0u) sh_digit_counters[kDigitValues] = 0u;
-  group_barrier();
-  TileOrder order;
-  UNROLL
-  for (u32 row = 0u; row < kRows; ++row) {
-    order.places.of[row] = (digits.of[row] << kPlaceDigitShift) +
-                           shared_atomic_add(sh_digit_counters[digits.of[row]], 1u);
-  }
-  group_barrier();
-  order.digit_start = group_sum(sh_digit_counters[group_lane()]).before;
-  sh_digit_counters[group_lane()] = order.digit_start;
-  if (group_lane() == 0u) sh_digit_counters[kDigitValues] = shape.count;
-  group_barrier();
-  UNROLL
-  for (u32 row = 0u; row < kRows; ++row) {
-    order.places.of[row] += sh_digit_counters[order.places.of[row] >> kPlaceDigitShift];
-  }
-  return order;
-}
-
 DIALECT_END
 
 #endif

@@ -1,8 +1,5 @@
-// The upsweep of a radix pass: histograms the digits of one strip of a bucket, and ORs together the
-// bits in which the bucket's keys differ.
-//
-// Each tile has a row of `digit_rows`, which gets the exclusive prefix over the strip's earlier
-// tiles. For the first tile that is zero, so its row holds the strip's totals instead.
+// The upsweep of a radix pass: histograms the digits of one strip of a bucket, lists its tiles for
+// the scatter, and ORs together the bits in which the bucket's keys differ.
 #include "algorithms/sort/kernels/differing_bits.h"
 #include "algorithms/sort/kernels/task_queue.h"
 #include "algorithms/sort/kernels/tile_bins.h"
@@ -32,6 +29,14 @@ FUNCTION u32 count_of_own_digit() {
   return count;
 }
 
+FUNCTION TileShape shape_of(Bucket bucket, u32 tile) {
+  return full_shape(min(bucket.count - tile * kTileKeys, kTileKeys));
+}
+
+FUNCTION Items load_strip_tile(u64 keys, Bucket bucket, u32 tile, Item filler) {
+  return load_tile(keys, bucket.start + tile * kTileKeys, shape_of(bucket, tile), filler);
+}
+
 FUNCTION void count_strip(CountDigitsArgs args, BinMap map, u32 strip) {
   UNROLL
   for (u32 copy = 0u; copy < kCounterCopies; ++copy) {
@@ -48,20 +53,27 @@ FUNCTION void count_strip(CountDigitsArgs args, BinMap map, u32 strip) {
   const u64 keys = keys_in(args.arrays, bucket.location);
   const Item first_key = load_and_broadcast(keys, bucket.start);
   const Item first_bits = rank_of(first_key, args.order) << args.order.begin_bit;
+  for (u32 tile = first_tile + group_lane(); tile < end_tile; tile += kGroupSize) {
+    store_tile(args.tiles, bucket.first_tile + tile, tile_of(bucket, tile, kTileKeys, strip));
+  }
 
   Item own_differing = Item(0);
+  u32 earlier = 0u;
+  Items next_keys = load_strip_tile(keys, bucket, first_tile, first_key);
   for (u32 tile = first_tile; tile < end_tile; ++tile) {
-    const TileShape shape = full_shape(min(bucket.count - tile * kTileKeys, kTileKeys));
-    const Items bits = ordered_bits(
-        load_tile(keys, bucket.start + tile * kTileKeys, shape, first_key), args.order);
+    const Items bits = ordered_bits(next_keys, args.order);
+    if (tile + 1u < end_tile) next_keys = load_strip_tile(keys, bucket, tile + 1u, first_key);
     own_differing |= bits_differing_from(bits, first_bits);
     const Words bins = bins_of(bits, args.order, bucket.digit, map);
     group_barrier();
-    count_tile(with_padding(bins, shape, kDigitValues));
+    count_tile(with_padding(bins, shape_of(bucket, tile), kDigitValues));
     group_barrier();
-    const u32 row = bucket.first_row + (tile + 1u < end_tile ? tile + 1u : first_tile);
-    store(args.digit_rows, row * kDigitValues + group_lane(), count_of_own_digit());
+    const u32 so_far = count_of_own_digit();
+    store(args.tile_rows, (bucket.first_tile + tile) * kDigitValues + group_lane(),
+          earlier << kTileCountBits | (so_far - earlier));
+    earlier = so_far;
   }
+  store(args.strip_rows, strip * kDigitValues + group_lane(), earlier);
 
   const u64 differing = u64(group_or(own_differing)) >> args.order.begin_bit;
   if (group_lane() < u32(ITEM_BITS / 32)) {
@@ -72,9 +84,8 @@ FUNCTION void count_strip(CountDigitsArgs args, BinMap map, u32 strip) {
 
 FUNCTION void kernel_main(Launch launch, CountDigitsArgs args) {
   const BinMap map = load_bin_map(args.bin_map);
-  Turn turn = first_turn(launch, args.queue);
-  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
-    count_strip(args, map, turn.task);
+  for (u32 task = launch.group; task != kNoTask; task = next_task(launch, task)) {
+    count_strip(args, map, task);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "algorithms/sort/kernels/task_queue.h"
 #include "algorithms/sort/kernels/tasks.h"
+#include "kernel/group_sum.h"
 
 DIALECT_BEGIN
 
@@ -14,13 +15,42 @@ struct Run {
   u32 count;
   u32 location;
   u64 unsorted;  // A mask of the bits that are not yet sorted; never zero.
+  bool may_partition;
+  bool seems_even;  // Nothing suggests that its keys are skewed.
 };
 
 // An MSD partition beats an LSD pass if uniformly distributed keys would shrink to leaves before
 // the digits run out.
-FUNCTION bool should_partition(WorkLists lists, u32 count, u32 digits) {
-  if (lists.may_partition == 0u || digits == 1u) return false;
-  return digits > 4u || count >> (kDigitBits * (digits - 1u)) <= lists.tile_keys;
+FUNCTION bool should_partition(Run run, u32 tile_keys, u32 digits) {
+  if (!run.may_partition || digits == 1u) return false;
+  return digits > 4u || run.count >> (kDigitBits * (digits - 1u)) <= tile_keys;
+}
+
+// Fewer bins make longer runs, which memory takes much faster. So a partition takes only its share
+// of the bits that would cut evenly spread keys into thirds of a leaf, if enough rounds remain.
+FUNCTION u32 partition_bits(WorkLists lists, Run run, u32 unsorted_bits) {
+  if (!run.seems_even) return kDigitBits;
+  const u32 tiles = run.count / lists.tile_keys;
+  const u32 rounds = highest_bit(tiles + tiles / 8u) / kDigitBits + 1u;
+  const u32 share = (highest_bit(tiles * 10u / 3u) + 1u) / rounds;
+  const u32 needed = unsorted_bits - min(unsorted_bits, lists.later_bits);
+  return min(max(max(share, needed), kMinDigitBits), kDigitBits);
+}
+
+// Points each lane's strips at its bucket. The whole wave helps a lane that has many.
+FUNCTION void list_strips(U32Ptr strip_buckets, u32 first, u32 strips, u32 bucket) {
+  const bool has_many = strips > wave_size();
+  for (u32 strip = 0u; strip < strips && !has_many; ++strip) {
+    store(strip_buckets, first + strip, bucket);
+  }
+  for (u64 lanes = wave_ballot(has_many); lanes != 0ul; lanes &= lanes - 1ul) {
+    const u32 lane = lowest_bit_wide(lanes);
+    const u32 its_bucket = wave_shuffle(bucket, lane);
+    const u32 end = wave_shuffle(first + strips, lane);
+    for (u32 strip = wave_shuffle(first, lane) + wave_lane(); strip < end; strip += wave_size()) {
+      store(strip_buckets, strip, its_bucket);
+    }
+  }
 }
 
 // Queues this lane's run as a bucket if it is longer than a tile. Every lane must call it.
@@ -32,24 +62,24 @@ FUNCTION void emit_bucket(Launch launch, WorkLists lists, Run run) {
 
   Bucket bucket;
   bucket.first_strip = enqueue_tasks(launch, lists.strip_queue, strips);
-  bucket.first_row = reserve_entries(launch, lists.row_counter, tiles).first;
+  // The scatter gets a grid only once a bucket is known to move.
+  const u32 tile_counter = lists.strip_queue.record + kQueueRecords + 1u;
+  bucket.first_tile = reserve_entries(launch, tile_counter, tiles).first;
+  list_strips(lists.strip_buckets, bucket.first_strip, strips, index);
   if (!large) return;
 
-  // Both an MSD and an LSD pass remove a whole digit from the unsorted bits, which bounds the
-  // rounds.
   const u32 lowest = lowest_bit_wide(run.unsorted);
   const u32 highest = highest_bit_wide(run.unsorted);
-  bucket.partitions = should_partition(lists, run.count, (highest - lowest) / kDigitBits + 1u);
-  bucket.digit = digit_at(run.unsorted, bucket.partitions ? highest + 1u - kDigitBits : lowest);
+  bucket.partitions = should_partition(run, lists.tile_keys, (highest - lowest) / kDigitBits + 1u);
+  const u32 width = partition_bits(lists, run, highest + 1u - lowest);
+  bucket.digit = digit_at(run.unsorted, bucket.partitions ? highest + 1u - width : lowest);
+  bucket.may_partition = run.may_partition;
   bucket.sorted_bits = lowest;
   bucket.differing = 0ul;
   bucket.start = run.start;
   bucket.count = run.count;
   bucket.location = run.location;
   store_bucket(lists.buckets, index, bucket);
-  for (u32 strip = 0u; strip < strips; ++strip) {
-    store(lists.strip_buckets, bucket.first_strip + strip, index);
-  }
 }
 
 SHARED_ARRAY(u32, sh_run_starts, kGroupSize + 1u);
@@ -77,18 +107,30 @@ FUNCTION void emit_leaves(Launch launch, WorkLists lists, Run run, bool are_segm
   const u32 end = end_of_leaf(run.start, lists.tile_keys);
   sh_leaf_ends[lane] = max(end, lane + 1u);
   group_barrier();
-  u32 leaf_head = 0u;
+  const u32 count = sh_run_starts[end] - run.start;
+  // A run that does not fit with the one before it starts a leaf, so the walk can begin there.
+  const bool stands_apart =
+      run.start + run.count - sh_run_starts[max(lane, 1u) - 1u] > lists.tile_keys;
+  const u64 known_heads = wave_ballot(stands_apart) << (63u - wave_lane());
+  u32 leaf_head = known_heads != 0ul ? lane - (63u - highest_bit_wide(known_heads)) : 0u;
+  if (count == 0u) leaf_head = lane;
   while (leaf_head < lane) leaf_head = sh_leaf_ends[leaf_head];
 
   Leaf leaf;
   leaf.start = run.start;
-  leaf.count = leaf_head == lane ? sh_run_starts[end] - run.start : 0u;
+  leaf.count = leaf_head == lane ? count : 0u;
   leaf.location = run.location;
   leaf.first_segment = global_lane(launch);
   leaf.segment_count = are_segments && leaf.count != run.count ? end - lane : 1u;
 
-  const u32 entry = enqueue_tasks(launch, lists.leaf_queue, min(leaf.count, 1u));
-  if (leaf.count != 0u) store_leaf(lists.leaves, entry, leaf);
+  // One reservation for the workgroup, since all of a round's atomics meet at one address.
+  const GroupSum leaves = group_sum(min(leaf.count, 1u));
+  if (wave_index() == 0u) {
+    const u32 first = enqueue_tasks(launch, lists.leaf_queue, lane == 0u ? leaves.total : 0u);
+    if (lane == 0u) sh_leaf_ends[0] = first;
+  }
+  group_barrier();
+  if (leaf.count != 0u) store_leaf(lists.leaves, sh_leaf_ends[0] + leaves.before, leaf);
 }
 
 DIALECT_END

@@ -70,13 +70,12 @@ FUNCTION void store_leaf_values(SortArrays arrays, Leaf leaf, TileShape shape, W
     exchange_values(values, arrays.value_bytes, shape, own_indices(shape), origins);
   }
   const u64 own_offset = u64(leaf.start + shape.first_index) * u64(arrays.value_bytes);
-  store_values(arrays.output_values.address + own_offset, arrays.value_bytes, row_offsets(), shape,
-               values);
+  store_values(arrays.output_values.address + own_offset, arrays.value_bytes, row_offsets(shape),
+               shape, values);
 }
 
-FUNCTION void store_leaf_items(SortArrays arrays, Items keys, Words tags) {
+FUNCTION void store_leaf_items(SortArrays arrays, TileShape shape, Items keys, Words tags) {
   const Leaf leaf = current_leaf();
-  const TileShape shape = tight_shape(leaf.count);
   if (keeps_keys(arrays)) store_keys(arrays.output_keys.address, leaf.start, shape, keys);
   if (arrays.value_bytes != 0u) store_leaf_values(arrays, leaf, shape, tags);
 }

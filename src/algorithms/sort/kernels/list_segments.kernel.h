@@ -13,6 +13,8 @@ FUNCTION void kernel_main(Launch launch, ListSegmentsArgs args) {
   run.count = min(segment_start(args.segments, segment + 1u), key_count) - run.start;
   run.location = args.location;
   run.unsorted = ~0ul >> (64u - args.bit_count);
+  run.may_partition = args.may_partition != 0u;
+  run.seems_even = load_or(args.bin_map, kMapSkewWord, 0u) == 0u;
   emit_bucket(launch, args.lists, run);
   emit_leaves(launch, args.lists, run, true);
 }

@@ -65,6 +65,8 @@ FUNCTION BinMap count_samples(MapBinsArgs args, u32 count) {
     shared_atomic_add(sh_digit_samples[ranks[i] >> (32u - kDigitBits)], 1u);
   }
   group_barrier();
+  shared_atomic_max(sh_maxima[kHeaviestDigit], sh_digit_samples[group_lane()]);
+  group_barrier();
   return map;
 }
 
@@ -79,7 +81,6 @@ FUNCTION bool scan_cells() {
     heaviest = max(heaviest, samples);
   }
   shared_atomic_max(sh_maxima[kHeaviestCell], heaviest);
-  shared_atomic_max(sh_maxima[kHeaviestDigit], sh_digit_samples[group_lane()]);
   u32 before = group_sum(total).before;
   for (u32 cell = first; cell < first + kCellsPerLane; ++cell) {
     const u32 samples = sh_cell_samples[cell];
@@ -135,10 +136,13 @@ FUNCTION void kernel_main(Launch launch, MapBinsArgs args) {
   group_barrier();
 
   const BinMap map = count_samples(args, count_of(args.count));
-  bool is_used = map.shift >= kMinCellShift;
+  const bool is_skewed = sh_maxima[kHeaviestDigit] >= 2u * kMaxBinSamples;
+  bool is_used = is_skewed && map.shift >= kMinCellShift;
   if (is_used) is_used = scan_cells();
   if (is_used) is_used = write_bins(args.bin_map, map);
-  if (global_lane(launch) == 0u) store(args.bin_map, kMapHeaderWord, is_used ? header_of(map) : 0u);
+  if (global_lane(launch) != 0u) return;
+  store(args.bin_map, kMapHeaderWord, is_used ? header_of(map) : 0u);
+  store(args.bin_map, kMapSkewWord, is_skewed ? 1u : 0u);
 }
 
 DIALECT_END

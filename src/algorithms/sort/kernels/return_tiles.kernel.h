@@ -29,9 +29,8 @@ FUNCTION void return_tile(ReturnTilesArgs args, Tile tile) {
 }
 
 FUNCTION void kernel_main(Launch launch, ReturnTilesArgs args) {
-  Turn turn = first_turn(launch, args.queue);
-  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
-    return_tile(args, fetch_tile(args.tiles, turn.task));
+  for (u32 task = launch.group; task != kNoTask; task = next_task(launch, task)) {
+    return_tile(args, fetch_tile(args.tiles, task));
   }
 }
 

@@ -6,11 +6,13 @@
 
 DIALECT_BEGIN
 
-FUNCTION void scatter_tile(ScatterTilesArgs args, Tile tile) {
+FUNCTION void scatter_tile(ScatterTilesArgs args, u32 task) {
+  const Tile tile = fetch_tile(args.tiles, task);
+  if (tile.count == 0u) return;
   const SortArrays arrays = args.arrays;
   const TileShape shape = full_shape(tile.count);
   Items keys = load_keys(keys_in(arrays, tile.location), tile.start, shape, Item(0));
-  const u32 destination = first_destination(args.digit_rows, tile);
+  const u32 destination = own_digit_run(args, tile, task).destination;
 
   const TileOrder order =
       order_tile(digits_of(keys, args.order, shape, tile.digit), shape, tile.digit.mask);
@@ -28,9 +30,8 @@ FUNCTION void scatter_tile(ScatterTilesArgs args, Tile tile) {
 }
 
 FUNCTION void kernel_main(Launch launch, ScatterTilesArgs args) {
-  Turn turn = first_turn(launch, args.queue);
-  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
-    scatter_tile(args, fetch_tile(args.tiles, turn.task));
+  for (u32 task = launch.group; task != kNoTask; task = next_task(launch, task)) {
+    scatter_tile(args, task);
   }
 }
 

@@ -82,13 +82,12 @@ FUNCTION void sort_leaf(SortLeavesArgs args, Leaf leaf) {
     if (needs_tags) exchange_words(tags, shape, positions, own_indices(shape));
   }
 
-  store_leaf_items(arrays, keys, tags);
+  store_leaf_items(arrays, tight_shape(current_leaf().count), keys, tags);
 }
 
 FUNCTION void kernel_main(Launch launch, SortLeavesArgs args) {
-  Turn turn = first_turn(launch, args.queue);
-  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
-    sort_leaf(args, leaf_of(fetch_task(args.leaves, turn.task)));
+  for (u32 task = launch.group; task != kNoTask; task = next_task(launch, task)) {
+    sort_leaf(args, leaf_of(fetch_task(args.leaves, task)));
   }
 }
 

@@ -1,19 +1,80 @@
-// Sorts each leaf in shared memory by counting its keys into cells. A leaf whose keys crowd into a
-// few cells takes LSD passes instead, over the bits that differ within it, and then one by segment.
-#include "algorithms/sort/kernels/atomic_order.h"
+// Sorts each leaf stably. Each key sends a ticket into its cell and through the network, and the
+// sorted tickets say where each position's key and value come from.
 #include "algorithms/sort/kernels/cell_order.h"
-#include "algorithms/sort/kernels/differing_bits.h"
+#include "algorithms/sort/kernels/leaf_passes.h"
 #include "algorithms/sort/kernels/task_queue.h"
 
 DIALECT_BEGIN
+
+// A ticket is `start << kStartShift | fraction << kIndexBits | index`, with the low bits of its
+// cell's start. Tickets are distinct, and equal keys' are in their stable order. The starts that a
+// window can meet differ by less than 2^kStartBits, so those bits order its cells.
+const u32 kSlotBits = 4u;
+const u32 kMaxCellKeys = 1u << kSlotBits;
+const u32 kIndexBits = 12u;
+const u32 kStartBits = 5u;
+const u32 kStartShift = 32u - kStartBits;
+const u32 kFractionBits = kStartShift - kIndexBits;
+
+DIALECT_END
+
+#define Entry u32
+#define get_entry get_word
+#define put_entry put_word
+#define entry_origin(first) (((first) + 1u - kMaxCellKeys) << kStartShift)
+#include "algorithms/sort/kernels/cell_network.h"
+
+DIALECT_BEGIN
+
+// The fraction lies between the cell and the slot.
+FUNCTION u32 state_of(u64 interpolated) {
+  return u32(interpolated >> (32u - kFractionBits)) << kSlotBits;
+}
+
+// Each segment has a cell for each of its keys, and a lone one has all the cells.
+FUNCTION Words states_of(Items bits, Spread spread, Leaf leaf) {
+  Words states;
+  if (leaf.segment_count == 1u) {
+    UNROLL
+    for (u32 row = 0u; row < kRows; ++row) {
+      states.of[row] = state_of(interpolate(bits.of[row], spread, kCells));
+    }
+  } else {
+    const Words tags = tags_of(leaf, full_shape(leaf.count));
+    UNROLL
+    for (u32 row = 0u; row < kRows; ++row) {
+      const u32 segment = tags.of[row] >> kTagSegmentShift;
+      const u32 start = start_in_leaf(segment);
+      const u32 length = end_in_leaf(segment, leaf) - start;
+      states.of[row] = (start << kCellShift) + state_of(interpolate(bits.of[row], spread, length));
+    }
+  }
+  return states;
+}
+
+// The index from which each of this lane's positions takes its key.
+FUNCTION Words sort_tickets(Words states, TileShape shape, u32 fullest_cell) {
+  look_up_starts(states, shape);
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    const u32 state = states.of[row];
+    const u32 ticket = state >> kSlotBits << kIndexBits | index_at(shape, row);
+    put_word(padded((state >> kCellShift) + state % kMaxCellKeys), ticket);
+  }
+  sort_within_cells(shape.count, fullest_cell);
+  Words origins;
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    origins.of[row] = get_word(padded_index_at(shape, row)) % (1u << kIndexBits);
+  }
+  return origins;
+}
 
 // Counts the places where a key is below the one before it. Only a segment's start may be one.
 FUNCTION bool is_in_order(Items bits, Leaf leaf, TileShape shape) {
   group_barrier();
   UNROLL
-  for (u32 row = 0u; row < kRows; ++row) {
-    if (is_in_use(shape, row)) put_item(index_at(shape, row), bits.of[row]);
-  }
+  for (u32 row = 0u; row < kRows; ++row) put_item(index_at(shape, row), bits.of[row]);
   group_barrier();
   u32 falls = 0u;
   UNROLL
@@ -29,86 +90,56 @@ FUNCTION bool is_in_order(Items bits, Leaf leaf, TileShape shape) {
   return group_sum(falls).total == 0u;
 }
 
-// Returns whether it sorted the keys, and their tags if there are values. If not, both are as
-// before.
-FUNCTION bool sort_by_cells(INOUT(Items) keys, INOUT(Words) tags, Items bits, Item differing,
-                            SortLeavesArgs args, Leaf leaf) {
-  const CellOrder cells = order_by_cells(bits, differing, leaf, tight_shape(leaf.count));
-  if (!cells.succeeded) return false;
-  leaf = current_leaf();
-  const TileShape shape = tight_shape(leaf.count);
-  exchange_keys(keys, shape, cells.positions);
-  if (!cells.is_exact && !is_in_order(ordered_bits(keys, args.order), leaf, shape)) {
-    keys = load_keys(keys_in(args.arrays, leaf.location), leaf.start, shape, Item(0));
+// Returns false, with nothing written, if the leaf needs radix passes.
+FUNCTION bool sort_by_cells(SortArrays arrays, KeyOrder order, Leaf leaf) {
+  const TileShape shape = full_shape(leaf.count);
+  const u64 from = keys_in(arrays, leaf.location);
+  Items keys = load_leaf(from, leaf);
+  const Items bits = ordered_bits(keys, order);
+  const Spread spread = spread_of(bits, from, leaf, order);
+  // A single pass costs less than cells.
+  if (spread.dropped_bits == 0u && spread.range >> order.begin_bit < kDigitValues / 2u)
     return false;
+  Words states = states_of(bits, spread, leaf);
+  const u32 fullest = count_into_cells(states, shape);
+  if (fullest > kMaxCellKeys) return false;
+
+  const Words origins = sort_tickets(states, shape, fullest);
+  // With at least 2^kIndexBits cells, a cell and a fraction hold kStartShift bits of an offset.
+  const bool is_exact =
+      spread.dropped_bits == 0u && leaf.segment_count == 1u && spread.range >> kStartShift == 0u;
+  if (keeps_keys(arrays) || !is_exact) {
+    group_barrier();
+    UNROLL
+    for (u32 row = 0u; row < kRows; ++row) put_item(index_at(shape, row), keys.of[row]);
+    group_barrier();
+    UNROLL
+    for (u32 row = 0u; row < kRows; ++row) keys.of[row] = get_item(origins.of[row]);
+    if (!is_exact && !is_in_order(ordered_bits(keys, order), current_leaf(), shape)) return false;
   }
-  if (args.arrays.value_bytes != 0u) {
-    tags = tags_of(leaf, shape);
-    exchange_words(tags, shape, cells.positions, own_indices(shape));
+
+  leaf = current_leaf();
+  if (keeps_keys(arrays)) store_keys(arrays.output_keys.address, leaf.start, shape, keys);
+  if (arrays.value_bytes == 0u) return true;
+  // Only argsort needs the segments, which sorting has not changed.
+  if (leaf.location != kInInput) leaf.segment_count = 1u;
+  Words tags = tags_of(leaf, shape);
+  UNROLL
+  for (u32 row = 0u; row < kRows; ++row) {
+    tags.of[row] = (tags.of[row] & ~kTagIndexMask) | origins.of[row];
   }
+  store_leaf_values(arrays, leaf, shape, tags);
   return true;
 }
 
-// `key_bits` are those of the ranks that need sorting.
-FUNCTION void sort_by_passes(INOUT(Items) keys, INOUT(Words) tags, Item key_bits,
-                             SortLeavesArgs args, Leaf leaf) {
-  const KeyOrder order = args.order;
-  const bool needs_tags = args.arrays.value_bytes != 0u || leaf.segment_count > 1u;
-  const TileShape by_waves = tight_shape(leaf.count);
-  const TileShape shape = striped_shape(leaf.count, by_waves.packs, kTeamBits);
-  exchange_keys(keys, shape, own_indices(by_waves));
-  tags = tags_of(leaf, shape);
-
-  u32 segment_bits = segment_bits_of(leaf);
-  while (key_bits != Item(0) || segment_bits != 0u) {
-    Words digits;
-    if (key_bits != Item(0)) {
-      const Digit digit = digit_at(u64(key_bits), lowest_bit_wide(u64(key_bits)));
-      key_bits &= ~Item(bits_of(digit));
-      digits = digits_in(ordered_bits(keys, order), order, digit);
-    } else {
-      segment_bits = 0u;
-      UNROLL
-      for (u32 row = 0u; row < kRows; ++row) digits.of[row] = tags.of[row] >> kTagSegmentShift;
-    }
-    group_barrier();
-    const Words positions =
-        positions_in(order_stably(with_padding(digits, shape, kDigitValues - 1u), shape));
-    exchange_keys(keys, shape, positions);
-    if (needs_tags) exchange_words(tags, shape, positions, own_indices(shape));
-  }
-
-  group_barrier();
-  exchange_keys(keys, by_waves, own_indices(shape));
-  if (needs_tags) exchange_words(tags, by_waves, own_indices(shape), own_indices(by_waves));
-}
-
-FUNCTION void sort_leaf(SortLeavesArgs args, Leaf leaf) {
-  const SortArrays arrays = args.arrays;
-  const TileShape shape = tight_shape(leaf.count);
-  const Item first_key = load_and_broadcast(keys_in(arrays, leaf.location), leaf.start);
-  Items keys = load_keys(keys_in(arrays, leaf.location), leaf.start, shape, first_key);
-  load_segment_starts(args.segments, leaf);
-  clear_cells();
-  const Items bits = ordered_bits(keys, args.order);
-  const Item differing =
-      group_or(bits_differing_from(bits, rank_of(first_key, args.order) << args.order.begin_bit));
-
-  // A single pass costs less than cells.
-  const bool takes_cells =
-      differing != Item(0) && (leaf.segment_count != 1u ||
-                               differing >> lowest_bit_wide(u64(differing)) >= Item(kDigitValues));
-  Words tags = zero_words();
-  if (!takes_cells || !sort_by_cells(keys, tags, bits, differing, args, leaf)) {
-    sort_by_passes(keys, tags, differing >> args.order.begin_bit, args, current_leaf());
-  }
-  store_leaf_items(arrays, keys, tags);
-}
-
 FUNCTION void kernel_main(Launch launch, SortLeavesArgs args) {
-  Turn turn = first_turn(launch, args.queue);
-  for (; turn.task != kNoTask; turn = next_turn(launch, args.queue, turn)) {
-    sort_leaf(args, leaf_of(fetch_task(args.leaves, turn.task)));
+  for (u32 task = launch.group; task != kNoTask; task = next_task(launch, task)) {
+    clear_cells();
+    const Leaf leaf = leaf_of(fetch_task(args.leaves, task));
+    load_segment_starts(args.segments, leaf);
+    if (!sort_by_cells(args.arrays, args.order, leaf)) {
+      sort_by_passes(args.arrays, args.order, current_leaf());
+    }
   }
 }
 

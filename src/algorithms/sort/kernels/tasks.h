@@ -18,20 +18,21 @@ struct Bucket {
   u32 start;
   u32 count;
   u32 first_strip;
-  u32 first_row;  // It has one row of digit counts for each tile.
+  u32 first_tile;
   u32 location;
   Digit digit;
-  bool partitions;  // True for an MSD pass, which splits the bucket by digit; false for LSD.
-  u64 differing;    // The bits in which its ranks differ. count_digits fills it in.
-  u32 sorted_bits;  // How many low bits are in order already.
+  bool partitions;     // True for an MSD pass, which splits the bucket by digit; false for LSD.
+  bool may_partition;  // False in the plain LSD sort.
+  u64 differing;       // The bits in which its ranks differ. count_digits fills it in.
+  u32 sorted_bits;     // How many low bits are in order already.
 };
 
 const u32 kDifferingWord = 6u;
 
 FUNCTION void store_bucket(U32Ptr list, u32 index, Bucket bucket) {
-  const u32 digit =
-      bucket.digit.mask | bucket.digit.shift << 8 | (bucket.partitions ? 1u << 16 : 0u);
-  store_task(list, index, u32x4(bucket.start, bucket.count, bucket.first_strip, bucket.first_row),
+  const u32 digit = bucket.digit.mask | bucket.digit.shift << 8 |
+                    (bucket.partitions ? 1u << 16 : 0u) | (bucket.may_partition ? 1u << 17 : 0u);
+  store_task(list, index, u32x4(bucket.start, bucket.count, bucket.first_strip, bucket.first_tile),
              u32x4(bucket.location | bucket.sorted_bits << 8, digit, 0u, 0u));
 }
 
@@ -41,12 +42,13 @@ FUNCTION Bucket fetch_bucket(U32Ptr list, u32 index) {
   bucket.start = task.front.x;
   bucket.count = task.front.y;
   bucket.first_strip = task.front.z;
-  bucket.first_row = task.front.w;
+  bucket.first_tile = task.front.w;
   bucket.location = task.back.x & 0xFFu;
   bucket.sorted_bits = task.back.x >> 8;
   bucket.digit.mask = task.back.y & 0xFFu;
   bucket.digit.shift = (task.back.y >> 8) & 0xFFu;
-  bucket.partitions = (task.back.y >> 16) != 0u;
+  bucket.partitions = (task.back.y & 1u << 16) != 0u;
+  bucket.may_partition = (task.back.y & 1u << 17) != 0u;
   bucket.differing = u64(task.back.w) << 32 | u64(task.back.z);
   return bucket;
 }
@@ -54,20 +56,21 @@ FUNCTION Bucket fetch_bucket(U32Ptr list, u32 index) {
 // One tile of a bucket, to be scattered or copied to another array.
 struct Tile {
   u32 start;
-  u32 count;
+  u32 count;  // Zero if its bucket stays where it is.
   u32 bucket_start;
   u32 location;
   Digit digit;
   bool keeps_order;  // Whether earlier passes may have sorted lower bits.
-  u32 bucket_row;
-  u32 strip_row;
-  u32 row;
+  u32 first_strip;   // Of its bucket.
+  u32 strip;
 };
+
+const u32 kTileCountWord = 1u;
 
 FUNCTION void store_tile(U32Ptr list, u32 index, Tile tile) {
   const u32 digit = tile.digit.mask | tile.digit.shift << 8 | (tile.keeps_order ? 1u << 16 : 0u);
   store_task(list, index, u32x4(tile.start, tile.count, tile.bucket_start, tile.location),
-             u32x4(digit, tile.bucket_row, tile.strip_row, tile.row));
+             u32x4(digit, tile.first_strip, tile.strip, 0u));
 }
 
 FUNCTION Tile fetch_tile(U32Ptr list, u32 index) {
@@ -80,9 +83,21 @@ FUNCTION Tile fetch_tile(U32Ptr list, u32 index) {
   tile.digit.mask = task.back.x & 0xFFu;
   tile.digit.shift = (task.back.x >> 8) & 0xFFu;
   tile.keeps_order = (task.back.x >> 16) != 0u;
-  tile.bucket_row = task.back.y;
-  tile.strip_row = task.back.z;
-  tile.row = task.back.w;
+  tile.first_strip = task.back.y;
+  tile.strip = task.back.z;
+  return tile;
+}
+
+FUNCTION Tile tile_of(Bucket bucket, u32 index, u32 tile_keys, u32 strip) {
+  Tile tile;
+  tile.start = bucket.start + index * tile_keys;
+  tile.count = min(bucket.count - index * tile_keys, tile_keys);
+  tile.bucket_start = bucket.start;
+  tile.location = bucket.location;
+  tile.digit = bucket.digit;
+  tile.keeps_order = !bucket.partitions && bucket.sorted_bits != 0u;
+  tile.first_strip = bucket.first_strip;
+  tile.strip = strip;
   return tile;
 }
 
@@ -122,6 +137,13 @@ FUNCTION u64 values_in(SortArrays arrays, u32 location) {
 }
 
 FUNCTION bool keeps_keys(SortArrays arrays) { return !is_present(arrays.input_keys); }
+
+// Lets the compiler drop what such a sort does not need.
+FUNCTION SortArrays with_keys_alone(SortArrays arrays) {
+  arrays.input_keys.address = 0ul;
+  arrays.value_bytes = 0u;
+  return arrays;
+}
 
 // Any index past the last segment gives that segment's end.
 FUNCTION u32 segment_start(SegmentLayout segments, u32 segment) {

@@ -17,11 +17,11 @@ FUNCTION u32 get_word(u32 index) { return sh_exchange[index]; }
 
 FUNCTION void put_item(u32 index, Item item) {
   put_word(index, u32(item));
-  if (ITEM_BITS == 64) put_word(kTileKeys + index, u32(u64(item) >> 32));
+  if (ITEM_BITS == 64) put_word(kExchangeWords / 2u + index, u32(u64(item) >> 32));
 }
 
 FUNCTION Item get_item(u32 index) {
-  const u32 high = ITEM_BITS == 64 ? get_word(kTileKeys + index) : 0u;
+  const u32 high = ITEM_BITS == 64 ? get_word(kExchangeWords / 2u + index) : 0u;
   return Item(u64(high) << 32 | u64(get_word(index)));
 }
 #else
@@ -33,6 +33,14 @@ FUNCTION void put_word(u32 index, u32 word) { put_item(index, Item(word)); }
 FUNCTION u32 get_word(u32 index) { return u32(get_item(index)); }
 #endif
 
+// One word of padding every 32 avoids bank conflicts when each lane reads consecutive ones.
+FUNCTION u32 padded(u32 index) { return index + index / 32u; }
+
+// For a full shape, as the lane's own base plus a constant.
+FUNCTION u32 padded_index_at(TileShape shape, u32 row) {
+  return padded(shape.first_index) + padded(row_offset(shape, row));
+}
+
 FUNCTION Words zero_words() {
   Words words;
   UNROLL
@@ -40,10 +48,10 @@ FUNCTION Words zero_words() {
   return words;
 }
 
-FUNCTION Words row_offsets() {
+FUNCTION Words row_offsets(TileShape shape) {
   Words offsets;
   UNROLL
-  for (u32 row = 0u; row < kRows; ++row) offsets.of[row] = row * wave_size();
+  for (u32 row = 0u; row < kRows; ++row) offsets.of[row] = row_offset(shape, row);
   return offsets;
 }
 

@@ -10,8 +10,10 @@
 
 #if ITEM_BITS == 64
 #define rank_of rank_64
+#define key_of_rank key_of_rank_64
 #else
 #define rank_of rank_32
+#define key_of_rank key_of_rank_32
 #endif
 
 DIALECT_BEGIN
@@ -156,6 +158,20 @@ FUNCTION Items ordered_bits(Items keys, KeyOrder order) {
   if (order.kind == kDistinctFloatKeys)
     return ordered_bits_of_kind(keys, order, kDistinctFloatKeys);
   return ordered_bits_of_kind(keys, order, kUnsignedKeys);
+}
+
+// Undoes `ordered_bits` where ranks suffice.
+FUNCTION Items keys_of_ranks(Items ranks, KeyOrder order) {
+  Items keys;
+  if (order.kind == kDistinctFloatKeys) {
+    UNROLL
+    for (u32 row = 0u; row < kRows; ++row) keys.of[row] = key_of_rank(ranks.of[row], order);
+  } else {
+    const Item flipped = key_of_rank(Item(0), order);
+    UNROLL
+    for (u32 row = 0u; row < kRows; ++row) keys.of[row] = ranks.of[row] ^ flipped;
+  }
+  return keys;
 }
 
 DIALECT_END

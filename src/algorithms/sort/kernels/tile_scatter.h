@@ -8,19 +8,26 @@
 DIALECT_BEGIN
 
 // For each digit, the offset from a key's position in the sorted tile to its global destination.
-// Padding may read the entry after those.
-SHARED_ARRAY(u32, sh_digit_offsets, kDigitValues + 1u);
+SHARED_ARRAY(u32, sh_digit_offsets, kDigitValues);
 
-// The destination of the tile's first key whose digit is `group_lane()`: the digit's start in the
-// bucket, plus its counts in earlier strips and in this strip's earlier tiles.
-FUNCTION u32 first_destination(ConstU32Ptr rows, Tile tile) {
+// The tile's keys whose digit is `group_lane()`.
+struct DigitRun {
+  u32 count;
+  u32 destination;  // The digit's start in the bucket, plus its counts in earlier tiles.
+};
+
+FUNCTION DigitRun own_digit_run(ScatterTilesArgs args, Tile tile, u32 task) {
   const u32 digit = group_lane();
-  u32 destination = load(rows, tile.bucket_row * kDigitValues + digit);
-  if (tile.strip_row != tile.bucket_row) {
-    destination += load(rows, tile.strip_row * kDigitValues + digit);
+  const u32 word = load(args.tile_rows, task * kDigitValues + digit);
+  u32 in_earlier_strips = 0u;
+  if (tile.strip != tile.first_strip) {
+    in_earlier_strips = load(args.strip_rows, tile.strip * kDigitValues + digit);
   }
-  if (tile.row != tile.strip_row) destination += load(rows, tile.row * kDigitValues + digit);
-  return destination;
+  DigitRun run;
+  run.count = word % (1u << kTileCountBits);
+  run.destination = load(args.strip_rows, tile.first_strip * kDigitValues + digit) +
+                    in_earlier_strips + (word >> kTileCountBits);
+  return run;
 }
 
 FUNCTION Words destinations_of(Words digits, TileShape shape) {

@@ -1,7 +1,6 @@
 #include "algorithms/top_k/gpu/threshold.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "algorithms/top_k/kernels/threshold_args.h"
@@ -19,28 +18,43 @@ constexpr u64 kWholeGpuSpeedup = 128;
 constexpr u32 kMaxIdleGroups = 1024;
 constexpr u32 kMaxTilesPerGroup = 256;
 
+// Splitting a row costs a dispatch, which only a large k repays, and only if the GPU has room.
+constexpr u64 kLeastSplitK = 40;
+constexpr u32 kMostSplitRows = 16;
+constexpr u32 kRankingGroups = 128;
+// With fewer top entries for each result, the threshold would let too many candidates by.
+constexpr u64 kSplitTopEntriesPerResult = 4;
+
 struct LevelPlan {
   u32 levels = 0;
   u32 block_bits = kernels::kMaxBlockBits;
+  bool is_split = false;
 };
 
-// The cheapest plan among those that move at most a quarter more than the row itself.
+// The cheapest plan among those that take at most four dispatches, and move at most a quarter more
+// than the row itself. What the parts of a split row all read counts once, since the cache serves
+// it.
 LevelPlan plan_levels(Rows rows, u64 k) {
   const u32 length = rows.length.bound;
-  const u64 result_traffic = 3 * k;
   LevelPlan best;
   u64 best_cost = length;
+  const auto consider = [&](LevelPlan plan, u64 cost, u64 traffic) {
+    if (cost >= best_cost || traffic > length / 4) return;
+    best = plan;
+    best_cost = cost;
+  };
   for (u32 bits = kernels::kMinBlockBits; bits <= kernels::kMaxBlockBits; ++bits) {
     u64 minima_traffic = 0;
     for (u32 levels = 1; levels <= kernels::kMaxLevels; ++levels) {
       const u64 top = kernels::level_size(length, levels * bits);
       const u64 gathered = levels * (k << bits);
       minima_traffic += 2 * top;
-      const u64 cost =
-          top + gathered + levels * kLevelCost + minima_traffic * rows.count / kWholeGpuSpeedup;
-      if (cost < best_cost && minima_traffic + gathered + result_traffic <= length / 4) {
-        best = {levels, bits};
-        best_cost = cost;
+      const u64 cost = top + levels * kLevelCost + minima_traffic * rows.count / kWholeGpuSpeedup;
+      const u64 traffic = minima_traffic + gathered + 3 * k;
+      consider({levels, bits, false}, cost + gathered, traffic);
+      if (levels < kernels::kMaxLevels && k >= kLeastSplitK && rows.count <= kMostSplitRows &&
+          top >= kSplitTopEntriesPerResult * k) {
+        consider({levels, bits, true}, cost + gathered / kernels::kRowParts, traffic);
       }
     }
   }
@@ -92,31 +106,47 @@ void record_in_long_rows(runtime::Recorder& recorder, const GpuTopK& job, Rows r
   };
   const kernels::KeyOrder ascending{kernels::kUnsignedKeys, 0, 0, job.order.bit_count};
 
-  std::array<runtime::Region, kernels::kMaxLevels + 1> levels;
-  levels.fill(job.keys);
+  const auto start_of = [&](u32 level) {
+    return job.key_bytes * rows.count *
+           kernels::minima_below(rows.length.bound, plan.block_bits, level);
+  };
+  const runtime::Region minima =
+      plan.levels != 0 ? recorder.scratch(start_of(plan.levels + 1)) : job.keys;
+  const auto region_of = [&](u32 level) {
+    if (level == 0) return job.keys;
+    return minima.slice(start_of(level), start_of(level + 1) - start_of(level));
+  };
   for (u32 level = 0; level < plan.levels; ++level) {
-    levels[level + 1] = recorder.scratch(job.key_bytes * rows.count * size_of(level + 1));
     recorder.launch(wide ? kernels::block_minima_64 : kernels::block_minima_32,
                     minima_grid(rows, size_of(level)),
-                    {.entries = levels[level],
-                     .minima = levels[level + 1],
+                    {.entries = region_of(level),
+                     .minima = region_of(level + 1),
                      .row_length = rows.length,
                      .order = level == 0 ? job.order : ascending,
                      .rows = rows.count,
                      .level = level,
                      .block_bits = plan.block_bits});
   }
-  recorder.launch(wide ? kernels::select_in_long_rows_64 : kernels::select_in_long_rows_32,
-                  runtime::Grid{rows.count},
-                  {.keys = levels[0],
-                   .first_minima = levels[1],
-                   .second_minima = levels[2],
-                   .third_minima = levels[3],
-                   .results = results_of(job, 16),
-                   .row_length = rows.length,
-                   .order = job.order,
-                   .levels = plan.levels,
-                   .block_bits = plan.block_bits});
+
+  kernels::LongRowsArgs args{.keys = job.keys,
+                             .minima = minima,
+                             .candidates = {},
+                             .results = results_of(job, 16),
+                             .row_length = rows.length,
+                             .order = job.order,
+                             .levels = plan.levels,
+                             .block_bits = plan.block_bits,
+                             .rows = rows.count,
+                             .first_counter = 0};
+  const auto& select = wide ? kernels::select_in_long_rows_64 : kernels::select_in_long_rows_32;
+  if (!plan.is_split) return recorder.launch(select, runtime::Grid{rows.count}, args);
+
+  const u32 parts = rows.count * kernels::kRowParts;
+  args.candidates = recorder.scratch(sizeof(u32) * parts * args.results.sorted);
+  args.first_counter = recorder.counters_on_device(rows.count);
+  recorder.launch(select, runtime::Grid{parts}, args);
+  recorder.launch(wide ? kernels::rank_candidates_64 : kernels::rank_candidates_32,
+                  runtime::Grid{kRankingGroups / rows.count * rows.count}, args);
 }
 
 }  // namespace lockstep::ranking

@@ -77,13 +77,16 @@ FUNCTION void sort_kept(Team team, u32 first_slot, u32 count, u32 width) {
 }
 
 // Keys are fetched again, since a rank does not tell a zero's sign or a NaN's bits.
+FUNCTION void write_result(TopKResults results, u32 row, u32 place, u32 index, u64 row_address) {
+  store(results.indices, row * results.k + place, index);
+  store(ItemPtr(results.keys.address), row * results.k + place,
+        load(ConstItemPtr(row_address), index));
+}
+
 FUNCTION void write_results(TopKResults results, Team team, u32 first_slot, u32 count, u32 row,
                             u64 row_address) {
   for (u32 i = team.lane; i < count; i += team.size) {
-    const u32 index = sh_kept_indices[first_slot + i];
-    store(results.indices, row * results.k + i, index);
-    store(ItemPtr(results.keys.address), row * results.k + i,
-          load(ConstItemPtr(row_address), index));
+    write_result(results, row, i, sh_kept_indices[first_slot + i], row_address);
   }
 }
 

@@ -1,35 +1,21 @@
-// Top-k of a row of any length, by one workgroup. The best k entries of a level lie in the blocks
-// under the best k entries of the level above, so it descends the levels and reads only those.
-#include "algorithms/top_k/kernels/find_threshold.h"
+// Top-k of a row of any length. The best k entries of a level lie in the blocks under the best k
+// entries of the level above, so a workgroup descends the levels and reads only those.
+//
+// A row may be split among several workgroups. All choose the same blocks at the top, and each
+// descends its share of them and lists its candidates for rank_candidates.
+#include "algorithms/top_k/kernels/level_selection.h"
+#include "kernel/work_list.h"
 
 DIALECT_BEGIN
 
-// The blocks that the level above chose.
-SHARED_ARRAY(u32, sh_blocks, kMaxThresholdK);
-
-struct Level {
-  u64 address;
-  u32 size;
-  u32 block_bits;
-  u32 blocks;  // How many are read: those in `sh_blocks`, or all of the top level's.
-  u32 tiles;
-  bool is_top;
-  KeyOrder order;
-};
-
-FUNCTION Team whole_group() {
-  Team team;
-  team.index = 0u;
-  team.lane = group_lane();
-  team.size = kGroupSize;
-  return team;
-}
+SHARED_ARRAY(u32, sh_first_candidate, 1u);
 
 FUNCTION Level level_of(LongRowsArgs args, u32 row, u32 number, u32 chosen_blocks) {
   u64 array = args.keys.address;
-  if (number == 1u) array = args.first_minima.address;
-  if (number == 2u) array = args.second_minima.address;
-  if (number == 3u) array = args.third_minima.address;
+  if (number != 0u) {
+    array = item_address(args.minima.address,
+                         args.rows * minima_below(args.row_length.bound, args.block_bits, number));
+  }
   const u32 shift = number * args.block_bits;
 
   Level level;
@@ -37,6 +23,7 @@ FUNCTION Level level_of(LongRowsArgs args, u32 row, u32 number, u32 chosen_block
   level.size = level_size(count_of(args.row_length), shift);
   level.block_bits = args.block_bits;
   level.is_top = number == args.levels;
+  level.chosen.address = 0ul;
   level.blocks = level.is_top ? level_size(level.size, args.block_bits) : chosen_blocks;
   level.tiles = divide_up(level.blocks << args.block_bits, kThresholdTileKeys);
   level.order = args.order;
@@ -47,105 +34,15 @@ FUNCTION Level level_of(LongRowsArgs args, u32 row, u32 number, u32 chosen_block
   return level;
 }
 
-struct TileKeys {
-  LaneKeys ranks;
-  u32 indices[kLaneKeys];
-  u32 mask;  // Which of them exist.
-};
-
-// Blocks are dealt to the tiles in turn, so that on sorted keys too the first tile gives a good
-// threshold.
-FUNCTION TileKeys load_tile(Level level, u32 tile) {
-  const u32 first_turn = (group_lane() >> level.block_bits) * level.tiles + tile;
-  const u32 turn_stride = (kGroupSize >> level.block_bits) * level.tiles;
-  const u32 in_block = group_lane() & ((1u << level.block_bits) - 1u);
-  TileKeys keys;
-  UNROLL
-  for (u32 i = 0u; i < kLaneKeys; ++i) {
-    const u32 turn = first_turn + i * turn_stride;
-    u32 block = turn;
-    if (!level.is_top && turn < level.blocks) block = sh_blocks[turn];
-    keys.indices[i] = turn < level.blocks ? block << level.block_bits | in_block : ~0u;
+FUNCTION void list_candidates(Launch launch, LongRowsArgs args, u32 row, u32 count) {
+  if (group_lane() == 0u) {
+    sh_first_candidate[0] = row * kRowParts * args.results.sorted +
+                            add_to_counter(launch, args.first_counter + row, count);
   }
-  LaneKeys entries;
-  keys.mask = 0u;
-  UNROLL
-  for (u32 i = 0u; i < kLaneKeys; ++i) {
-    entries.of[i] = Item(0);
-    if (keys.indices[i] < level.size) {
-      entries.of[i] = load(ConstItemPtr(level.address), keys.indices[i]);
-      keys.mask |= 1u << i;
-    }
-  }
-  keys.ranks = ranks_of(entries, level.order);
-  return keys;
-}
-
-FUNCTION u32 mask_within(TileKeys keys, Place last) {
-  u32 mask = 0u;
-  UNROLL
-  for (u32 i = 0u; i < kLaneKeys; ++i) {
-    if (is_within(place_of(keys.ranks.of[i], keys.indices[i]), last)) mask |= 1u << i;
-  }
-  return mask;
-}
-
-// Keeps the keys in `mask`, from `first_slot` on. Returns the mask of those that found no room.
-FUNCTION u32 keep_while_room(TileKeys keys, u32 mask, u32 first_slot) {
-  u32 left = mask;
-  u32 slot = first_slot;
-  if (mask == 0u) return 0u;
-  UNROLL
-  for (u32 i = 0u; i < kLaneKeys; ++i) {
-    if (has_bit(mask, i) && slot < kKeptCapacity) {
-      keep_at(slot++, place_of(keys.ranks.of[i], keys.indices[i]));
-      left ^= 1u << i;
-    }
-  }
-  return left;
-}
-
-// Drops the worst of the `count` kept keys, and leaves from `wanted` to `most` of them.
-FUNCTION Threshold thin_out(u32 count, u32 wanted, u32 most, u32 index_end) {
   group_barrier();
-  HeldKeys keys;
-  keys.mask = mask_below(count, group_lane(), kGroupSize);
-  UNROLL
-  for (u32 i = 0u; i < kHeldKeys; ++i) {
-    const Place place = kept_at(i * kGroupSize + group_lane());
-    keys.ranks.of[i] = place.rank;
-    keys.indices[i] = place.index;
+  for (u32 i = group_lane(); i < count; i += kGroupSize) {
+    store_if_present(args.candidates, sh_first_candidate[0] + i, u32(sh_kept_indices[i]));
   }
-  const Threshold threshold = find_threshold(whole_group(), keys, count, wanted, most, index_end);
-  keep_within(whole_group(), keys, threshold, 0u);
-  return threshold;
-}
-
-// Keeps from `wanted` to `most` of the level's best entries, or all if it has fewer. None of the
-// best lies past `start`.
-FUNCTION Threshold select_in_level(Level level, Place start, u32 wanted, u32 most) {
-  // Slack saves rounds of the search, while most of the room is still freed.
-  const u32 most_meanwhile = wanted + wanted / 8u + 16u;
-  Threshold kept;
-  kept.last = start;
-  kept.count = 0u;
-  for (u32 tile = 0u; tile < level.tiles; ++tile) {
-    const TileKeys keys = load_tile(level, tile);
-    u32 waiting = keys.mask;
-    bool overflows = true;
-    while (overflows) {
-      waiting &= mask_within(keys, kept.last);
-      const GroupSum sum = group_sum(popcount(waiting));
-      waiting = keep_while_room(keys, waiting, kept.count + sum.before);
-      overflows = kept.count + sum.total > kKeptCapacity;
-      kept.count = min(kept.count + sum.total, kKeptCapacity);
-      const u32 limit = overflows ? most_meanwhile : most;
-      if (overflows || (tile + 1u == level.tiles && kept.count > most)) {
-        kept = thin_out(kept.count, wanted, limit, level.size);
-      }
-    }
-  }
-  return kept;
 }
 
 FUNCTION void kernel_main(Launch launch, LongRowsArgs args) {
@@ -154,28 +51,40 @@ FUNCTION void kernel_main(Launch launch, LongRowsArgs args) {
     return;
   }
   const TopKResults results = args.results;
-  const u32 row = launch.group;
+  const bool is_split = is_present(args.candidates);
+  const u32 row = is_split ? launch.group / kRowParts : launch.group;
   Threshold kept;
   kept.last = place_of(kHighestRank, ~0u);
   kept.count = 0u;
   for (u32 step = 0u; step <= args.levels; ++step) {
     const u32 number = args.levels - step;
-    kept = select_in_level(level_of(args, row, number, kept.count), kept.last, results.k,
-                           number == 0u ? results.sorted : results.k);
+    const bool takes_share = is_split && step == 0u;
+    u32 most = takes_share ? with_slack(results.k) : results.k;
+    if (number == 0u) most = results.sorted;
+    kept = select_in_level(level_of(args, row, number, kept.count), kept.last, results.k, most);
     group_barrier();
     if (number != 0u) {
-      for (u32 i = group_lane(); i < kept.count; i += kGroupSize) sh_blocks[i] = sh_kept_indices[i];
+      const u32 first = takes_share ? launch.group % kRowParts : 0u;
+      const u32 stride = takes_share ? kRowParts : 1u;
+      kept.count = divide_up(kept.count - min(kept.count, first), stride);
+      for (u32 i = group_lane(); i < kept.count; i += kGroupSize) {
+        sh_blocks[i] = sh_kept_indices[first + i * stride];
+      }
       group_barrier();
       // The threshold holds below too, up to the end of its block.
       kept.last.index = ~(~kept.last.index << args.block_bits);
     }
+  }
+  if (is_split) {
+    list_candidates(launch, args, row, kept.count);
+    return;
   }
 
   const u32 wanted = min(results.k, kept.count);
   sort_kept(whole_group(), 0u, kept.count, results.sorted);
   write_results(results, whole_group(), 0u, wanted, row,
                 item_address(args.keys.address, row * args.row_length.bound));
-  if (global_lane(launch) == 0u) store_if_present(results.count, 0u, launch.group_count * wanted);
+  if (global_lane(launch) == 0u) store_if_present(results.count, 0u, args.rows * wanted);
 }
 
 DIALECT_END

@@ -27,6 +27,16 @@ FUNCTION u32 level_size(u32 row_length, u32 shift) {
   return (row_length + (1u << shift) - 1u) >> shift;
 }
 
+// The entries of a row in levels 1 to `level` - 1. All rows' entries of a level lie together.
+FUNCTION u32 minima_below(u32 row_length, u32 block_bits, u32 level) {
+  u32 entries = 0u;
+  for (u32 i = 1u; i < level; ++i) entries += level_size(row_length, i * block_bits);
+  return entries;
+}
+
+// The workgroups that descend a split row.
+const u32 kRowParts = 16u;
+
 struct BlockMinimaArgs {
   ConstBytePtr entries;
   BytePtr minima;
@@ -47,14 +57,15 @@ struct TopKResults {
 
 struct LongRowsArgs {
   ConstBytePtr keys;
-  ConstBytePtr first_minima;
-  ConstBytePtr second_minima;
-  ConstBytePtr third_minima;
+  ConstBytePtr minima;
+  OptionalPtr candidates;  // Null unless rows are split. Each part may list `results.sorted`.
   TopKResults results;
   DeviceCount row_length;
   KeyOrder order;
   u32 levels;
   u32 block_bits;
+  u32 rows;
+  u32 first_counter;  // Each split row has one, for its candidates.
 };
 
 struct ShortRowsArgs {
