@@ -168,7 +168,11 @@ void device_barrier() {
   controlBarrier(gl_ScopeWorkgroup, gl_ScopeDevice,
                  gl_StorageSemanticsBuffer | gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
 }
-void wave_barrier() { subgroupBarrier(); }
+// Not `subgroupBarrier`, which also waits for global memory.
+void wave_barrier() {
+  controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared,
+                 gl_SemanticsAcquireRelease);
+}
 u64 wave_ballot(bool vote) { return packUint2x32(subgroupBallot(vote).xy); }
 u32 wave_shuffle(u32 value, u32 from_lane) { return subgroupShuffle(value, from_lane); }
 u32 wave_inclusive_sum(u32 value) { return subgroupInclusiveAdd(value); }

@@ -24,7 +24,7 @@ FUNCTION u64 value_for_pass(Launch launch, GroupRowsArgs args, u64 key, u32 numb
 FUNCTION u32 batch_row(u32 first, u32 i, u32 end) { return min(first + i * kGroupSize, end - 1u); }
 
 // Takes this lane's next rows from `first` on, and returns a bit for each whose key is not cached
-// yet. Every lane of the wave must call it.
+// yet.
 FUNCTION u32 reduce_cached_rows(GroupRowsArgs args, Cache cache, u32 first, u32 end) {
   const MapUpdate update = args.update;
   u64 keys[kRowsAtOnce];
@@ -62,7 +62,6 @@ FUNCTION u32 reduce_cached_rows(GroupRowsArgs args, Cache cache, u32 first, u32 
     if (row < end && slot != kNoSlot) {
       reduce_in_slot(args, cache, slot, number_of_row(update, row), value);
     }
-    wave_barrier();  // Else lanes that searched longer would trail the others to the batch's end.
   }
   return left;
 }
@@ -102,8 +101,10 @@ FUNCTION void kernel_main(Launch launch, GroupRowsArgs args) {
   const u32 end = min((launch.group + 1u) * stretch, count);
   for (u32 start = launch.group * stretch; start < end; start += kRowsAtOnce * kGroupSize) {
     const u32 first = start + group_lane();
-    for (u32 left = reduce_cached_rows(args, cache, first, end); left != 0u; left &= left - 1u) {
-      reduce_left_row(launch, args, cache, first + lowest_bit(left) * kGroupSize);
+    u32 left = reduce_cached_rows(args, cache, first, end);
+    // The vote brings the wave's lanes together again, which CUDA's compiler would not.
+    for (; wave_ballot(left != 0u) != 0ul; left &= left - 1u) {
+      if (left != 0u) reduce_left_row(launch, args, cache, first + lowest_bit(left) * kGroupSize);
     }
   }
   group_barrier();
