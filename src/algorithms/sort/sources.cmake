@@ -15,9 +15,9 @@ lockstep_add_kernels(lockstep sort
   KERNEL scatter_pairs kernels/scatter_by_atomics.kernel.h ScatterTilesArgs
          WIDTHS RESIDENT_GROUPS=3 EXCHANGE_WORDS=1
   KERNEL scatter_by_ballots kernels/scatter_by_ballots.kernel.h ScatterTilesArgs
-         WIDTHS RESIDENT_GROUPS=3
+         WIDTHS RESIDENT_GROUPS=2
   KERNEL sort_leaves_by_ballots kernels/sort_leaves_by_ballots.kernel.h SortLeavesArgs
-         WIDTHS RESIDENT_GROUPS=3
+         WIDTHS RESIDENT_GROUPS=2
   KERNEL sort_leaves_by_cells kernels/sort_leaves_by_cells.kernel.h SortLeavesArgs
          WIDTHS RESIDENT_GROUPS=3 EXCHANGE_WORDS=1 CELLS_PER_LANE=17
   KERNEL sort_key_leaves kernels/sort_key_leaves.kernel.h SortLeavesArgs

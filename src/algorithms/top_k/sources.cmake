@@ -12,5 +12,5 @@ lockstep_add_kernels(lockstep top_k
   KERNEL select_in_long_rows kernels/select_in_long_rows.kernel.h LongRowsArgs WIDTHS
          HELD_KEYS=8 MAX_TEAMS=1 RESIDENT_GROUPS=2
   KERNEL select_in_short_rows kernels/select_in_short_rows.kernel.h ShortRowsArgs WIDTHS
-         HELD_KEYS=16 MAX_TEAMS=256 RESIDENT_GROUPS=128/ITEM_BITS
+         HELD_KEYS=16 MAX_TEAMS=256 RESIDENT_GROUPS=2
   KERNEL take_leading kernels/take_leading.kernel.h TakeLeadingArgs WIDTHS)

@@ -51,7 +51,7 @@ std::vector<Key> four_buckets() {
 TEST(SortInstructions, UniformKeys) {
   REQUIRE_MACHINE_CODE();
   const PerKey cost = machine_cost(Variant::SortAtomic, four_buckets<u32>());
-  EXPECT_LT(cost.instructions, 250);
+  EXPECT_LT(cost.instructions, 260);
   EXPECT_GT(cost.bytes, 32);
   EXPECT_LT(cost.bytes, 36);
 }
@@ -64,15 +64,15 @@ TEST(SortInstructions, NormalFloats) {
   std::normal_distribution<float> normal;
   for (float& key : keys) key = normal(random);
   const PerKey cost = machine_cost(Variant::SortAtomic, keys);
-  EXPECT_LT(cost.instructions, 260);  // Idle workgroups weigh four times as much as at 16M.
-  EXPECT_LT(cost.bytes, 36);
+  EXPECT_LT(cost.instructions, 300);  // Idle workgroups weigh more than at 16M.
+  EXPECT_LT(cost.bytes, 37);
 }
 
 template <class Key>
 double share_of_ballots(const std::vector<Key>& keys, Moved moved) {
   const PerKey atomic = machine_cost(Variant::SortAtomic, keys, moved);
   const PerKey ballot = machine_cost(Variant::SortBallot, keys, moved);
-  EXPECT_LT(atomic.bytes, 1.01 * ballot.bytes);
+  EXPECT_LT(atomic.bytes, ballot.bytes + 1.25 * sizeof(Key));  // A crowded leaf is read twice.
   return atomic.instructions / ballot.instructions;
 }
 

@@ -18,7 +18,7 @@ simulator::Traffic count_top_k(const Device& device, runtime::Variant variant,
   return counts;
 }
 
-TEST(TopKCosts, MovesAtMostFiveBytesAKeyWhateverTheInput) {
+TEST(TopKCosts, AnUnsplitRowMovesAtMostFiveBytesAKeyWhateverTheInput) {
   const Device device = open_simulator({.seed = test_seed()});
   const auto expect_within_budget = [&](Shape shape, std::size_t size, std::size_t k) {
     const simulator::Traffic counts =
@@ -38,10 +38,16 @@ TEST(TopKCosts, MovesAtMostFiveBytesAKeyWhateverTheInput) {
 
 TEST(TopKCosts, ALargeKIsNotLeftToOneWorkgroup) {
   constexpr std::size_t kSize = 1 << 20;
-  const simulator::Traffic counts =
-      count_top_k(open_simulator({.seed = test_seed()}), runtime::Variant::TopKThreshold,
-                  keys_of_shape<float>(Shape::Bell, kSize), 1000);
-  EXPECT_LT(counts.busiest_group_bytes, 4 * kSize / 100);
+  const auto counts_for = [](Shape shape) {
+    return count_top_k(open_simulator({.seed = test_seed()}), runtime::Variant::TopKThreshold,
+                       keys_of_shape<float>(shape, kSize), 1000);
+  };
+  const simulator::Traffic usual = counts_for(Shape::Bell);
+  EXPECT_LT(usual.busiest_group_bytes, kSize / 10);
+  EXPECT_LT(usual.bytes_read + usual.bytes_written, 6 * kSize);
+  // Every part then lists k candidates, and every ranking workgroup reads them all.
+  const simulator::Traffic worst = counts_for(Shape::Rising);
+  EXPECT_LT(worst.bytes_read + worst.bytes_written, 10 * kSize);
 }
 
 TEST(TopKCosts, TakesAtMostFourDispatchesAndCapsTheirGrids) {

@@ -54,7 +54,7 @@ struct GroupRowsArgs {
 const u32 kCacheWords = 8128u;  // With `group_sum`, 32 KiB.
 // One workgroup merges this many slots of this many partials.
 const u32 kMergedSlots = 32u;
-const u32 kMergedPartials = 32u;
+const u32 kMergedPartials = 48u;
 
 // The cache stores a key's words XORed with this, so that only a rare key has an "empty" word.
 FUNCTION u32 cache_salt(u32 seed) { return (seed ^ 0x9E3779B9u) | 1u; }

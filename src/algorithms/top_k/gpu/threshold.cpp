@@ -21,7 +21,6 @@ constexpr u32 kMaxTilesPerGroup = 256;
 // Splitting a row costs a dispatch, which only a large k repays, and only if the GPU has room.
 constexpr u64 kLeastSplitK = 40;
 constexpr u32 kMostSplitRows = 16;
-constexpr u32 kRankingGroups = 128;
 // With fewer top entries for each result, the threshold would let too many candidates by.
 constexpr u64 kSplitTopEntriesPerResult = 4;
 
@@ -31,9 +30,16 @@ struct LevelPlan {
   bool is_split = false;
 };
 
+// Each reads all the candidates, so a shorter row has fewer.
+u32 ranking_groups(Rows rows) {
+  constexpr u32 kKeysForEach = 1 << 15;
+  constexpr u32 kFewest = 8;  // A lane for each candidate of a workgroup's share.
+  return std::clamp(rows.length.bound / kKeysForEach, kFewest,
+                    kFewest * kMostSplitRows / rows.count);
+}
+
 // The cheapest plan among those that take at most four dispatches, and move at most a quarter more
-// than the row itself. What the parts of a split row all read counts once, since the cache serves
-// it.
+// than the row itself. The parts of a split row may read as much again, which the cache serves.
 LevelPlan plan_levels(Rows rows, u64 k) {
   const u32 length = rows.length.bound;
   LevelPlan best;
@@ -54,7 +60,9 @@ LevelPlan plan_levels(Rows rows, u64 k) {
       consider({levels, bits, false}, cost + gathered, traffic);
       if (levels < kernels::kMaxLevels && k >= kLeastSplitK && rows.count <= kMostSplitRows &&
           top >= kSplitTopEntriesPerResult * k) {
-        consider({levels, bits, true}, cost + gathered / kernels::kRowParts, traffic);
+        const u64 read_again = kernels::kRowParts * top + 3 * k * ranking_groups(rows);
+        consider({levels, bits, true}, cost + gathered / kernels::kRowParts,
+                 std::max(traffic, read_again));
       }
     }
   }
@@ -146,7 +154,7 @@ void record_in_long_rows(runtime::Recorder& recorder, const GpuTopK& job, Rows r
   args.first_counter = recorder.counters_on_device(rows.count);
   recorder.launch(select, runtime::Grid{parts}, args);
   recorder.launch(wide ? kernels::rank_candidates_64 : kernels::rank_candidates_32,
-                  runtime::Grid{kRankingGroups / rows.count * rows.count}, args);
+                  runtime::Grid{rows.count * ranking_groups(rows)}, args);
 }
 
 }  // namespace lockstep::ranking
