@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+#include <cmath>
 
+#include "apps/quality/adm_sensitivity.h"
+#include "apps/quality/cambi.h"
+#include "apps/quality/kernels/cambi_args.h"
+#include "apps/quality/speed.h"
 #include "runtime/errors.h"
 
 namespace lockstep::quality {
@@ -11,41 +15,55 @@ namespace {
 
 struct MetricFacts {
   const char* name;
-  const char* options;
   u32 min_side;
 };
 
 // In the order of `Metric`.
-constexpr std::array<MetricFacts, 7> kMetrics = {{{"adm", "adm_enhn_gain_limit", 17},
-                                                  {"motion", "none", 3},
-                                                  {"vif", "vif_enhn_gain_limit", 17},
-                                                  {"psnr", "enable_chroma and enable_mse", 1},
-                                                  {"float_ssim", "scale", 11},
-                                                  {"float_ms_ssim", "none", 176},
-                                                  {"ciede", "none", 1}}};
+constexpr std::array<MetricFacts, 9> kMetrics = {{{"adm", 17},
+                                                  {"motion", 3},
+                                                  {"vif", 17},
+                                                  {"psnr", 1},
+                                                  {"float_ssim", 11},
+                                                  {"float_ms_ssim", 176},
+                                                  {"ciede", 1},
+                                                  {"cambi", 1},
+                                                  {"speed_chroma", 1}}};
 
 const MetricFacts& facts_of(Metric metric) { return kMetrics.at(static_cast<std::size_t>(metric)); }
-
-template <class Number>
-Number parse_number(std::string_view option, std::string_view value, Number low, Number high) {
-  Number number = 0;
-  const char* end = value.data() + value.size();
-  const auto parsed = std::from_chars(value.data(), end, number);
-  if (parsed.ec != std::errc() || parsed.ptr != end || !(number >= low && number <= high)) {
-    throw_error(ErrorKind::InvalidArgument, "{} takes a number from {} to {}, not '{}'", option,
-                low, high, value);
-  }
-  return number;
-}
 
 std::vector<std::string> psnr_keys(const Feature& feature, const FrameFormat& format) {
   std::vector<std::string> keys;
   for (const std::string plane : {"y", "cb", "cr"}) {
     keys.push_back("psnr_" + plane);
-    if (feature.with_mse) keys.push_back("mse_" + plane);
-    if (!feature.psnr_of_chroma || format.chroma == Chroma::Mono) break;
+    if (feature.with_mse != 0) keys.push_back("mse_" + plane);
+    if (feature.psnr_of_chroma == 0 || format.chroma == Chroma::Mono) break;
   }
   return keys;
+}
+
+void check_cambi_fits(const Feature& feature, const FrameFormat& format) {
+  constexpr u32 kLeastLongerSide = 216;
+  if (std::max(format.width, format.height) < kLeastLongerSide) {
+    throw_error(ErrorKind::InvalidArgument,
+                "a frame of {}x{} is too small for cambi (a part of VMAF v1), which needs {} "
+                "pixels on one side; choose other features or another model",
+                format.width, format.height, kLeastLongerSide);
+  }
+  if (CambiGeometry(feature, format).radius <= kernels::kMaxCambiRadius) return;
+  throw_error(ErrorKind::Capacity,
+              "a frame of {}x{} is past cambi's limit: its sides may add up to 6830, or to 13569 "
+              "with cambi_high_res_speedup=1080",
+              format.width, format.height);
+}
+
+void check_speed_fits(const Feature& feature, const FrameFormat& format) {
+  const SpeedGeometry geometry(feature, format);
+  if (format.chroma == Chroma::Mono || geometry.width * geometry.height != 0) return;
+  throw_error(ErrorKind::InvalidArgument,
+              "a frame of {} is too small for speed_chroma (a part of VMAF v1), which needs {:.0f} "
+              "chroma samples a side; choose other features or another model",
+              format.description(),
+              std::ceil((kernels::kSpeedShrink * kernels::kBlockSide - 0.5) / feature.prescale));
 }
 
 }  // namespace
@@ -67,29 +85,13 @@ bool parse_switch(std::string_view option, std::string_view value) {
 
 const char* name_of(Metric metric) { return facts_of(metric).name; }
 
-void set_option(Feature& feature, std::string_view option, std::string_view value) {
-  const Metric metric = feature.metric;
-  if ((metric == Metric::Adm || metric == Metric::Vif) && option == facts_of(metric).options) {
-    feature.gain_limit = parse_number(option, value, 1.0, kDefaultGainLimit);
-  } else if (metric == Metric::Psnr && option == "enable_chroma") {
-    feature.psnr_of_chroma = parse_switch(option, value);
-  } else if (metric == Metric::Psnr && option == "enable_mse") {
-    feature.with_mse = parse_switch(option, value);
-  } else if (metric == Metric::Ssim && option == "scale") {
-    feature.ssim_factor = parse_number(option, value, 0u, 10u);
-  } else {
-    throw_error(ErrorKind::InvalidArgument, "the feature {} has no option '{}' here; it takes {}",
-                name_of(metric), option, facts_of(metric).options);
-  }
-}
-
 Feature parse_feature(std::string_view description) {
   const std::string_view name = description.substr(0, description.find('='));
   const auto* facts = std::ranges::find(kMetrics, name, &MetricFacts::name);
   if (facts == kMetrics.end()) {
     throw_error(ErrorKind::InvalidArgument,
-                "there is no feature '{}'; use psnr, float_ssim, float_ms_ssim, ciede, adm, vif "
-                "or motion",
+                "there is no feature '{}'; use psnr, float_ssim, float_ms_ssim, ciede, cambi, "
+                "speed_chroma, adm, vif or motion",
                 name);
   }
   Feature feature{static_cast<Metric>(facts - kMetrics.begin())};
@@ -101,18 +103,18 @@ Feature parse_feature(std::string_view description) {
   return feature;
 }
 
-std::string key_suffix(const Feature& feature) {
-  if (feature.gain_limit == kDefaultGainLimit) return "";
-  return fmt::format("_egl_{:g}", feature.gain_limit);
-}
-
 std::vector<std::string> keys_of(const Feature& feature, const FrameFormat& format) {
+  const std::string suffix = key_suffix(feature);
   std::vector<std::string> keys;
   switch (feature.metric) {
     case Metric::Psnr:
       return psnr_keys(feature, format);
     case Metric::Motion:
-      return {"VMAF_integer_feature_motion_sad_score"};
+      return {"VMAF_integer_feature_motion_sad_score" + suffix};
+    case Metric::Cambi:
+      return {"cambi" + suffix};
+    case Metric::Speed:
+      return {"speed_chroma_u" + suffix, "speed_chroma_v" + suffix, "speed_chroma_uv" + suffix};
     case Metric::Ciede:
       return {"ciede2000"};
     case Metric::Ssim:
@@ -120,33 +122,36 @@ std::vector<std::string> keys_of(const Feature& feature, const FrameFormat& form
       return {name_of(feature.metric)};
     case Metric::Adm:
       for (const char* name : {"adm2", "aim", "adm3"}) {
-        keys.push_back(fmt::format("integer_{}{}", name, key_suffix(feature)));
+        keys.push_back(fmt::format("integer_{}{}", name, suffix));
       }
       break;
     case Metric::Vif:
       break;
   }
   for (int scale = 0; scale < 4; ++scale) {
-    keys.push_back(
-        fmt::format("integer_{}_scale{}{}", name_of(feature.metric), scale, key_suffix(feature)));
+    keys.push_back(fmt::format("integer_{}_scale{}{}", name_of(feature.metric), scale, suffix));
   }
   return keys;
 }
 
 bool reads_chroma(const Feature& feature) {
-  return feature.metric == Metric::Ciede ||
-         (feature.metric == Metric::Psnr && feature.psnr_of_chroma);
+  return feature.metric == Metric::Ciede || feature.metric == Metric::Speed ||
+         (feature.metric == Metric::Psnr && feature.psnr_of_chroma != 0);
 }
 
 u32 ssim_factor(const Feature& feature, const FrameFormat& format) {
-  if (feature.ssim_factor != 0) return feature.ssim_factor;
+  if (feature.ssim_factor != 0) return static_cast<u32>(feature.ssim_factor);
   return std::max(1u, (std::min(format.width, format.height) + 128) / 256);
 }
 
 u32 shrunk_size(u32 size, u32 factor) { return factor == 1 ? size : size / factor + size % 2; }
 
 void check_frame_fits(const Feature& feature, const FrameFormat& format) {
-  const u32 needed = facts_of(feature.metric).min_side * std::max(1u, feature.ssim_factor);
+  if (feature.metric == Metric::Cambi) return check_cambi_fits(feature, format);
+  if (feature.metric == Metric::Speed) return check_speed_fits(feature, format);
+  if (feature.metric == Metric::Adm) adm_sensitivity(feature, 0);
+  const u32 needed =
+      facts_of(feature.metric).min_side * std::max(1u, static_cast<u32>(feature.ssim_factor));
   if (std::min(format.width, format.height) >= needed) return;
   throw_error(ErrorKind::InvalidArgument,
               "a frame of {}x{} is too small for {}{}, which needs {} pixels a side; choose other "

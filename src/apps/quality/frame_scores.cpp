@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "apps/quality/adm_sensitivity.h"
+#include "apps/quality/cambi.h"
 #include "apps/quality/exact_math.h"
 #include "apps/quality/math/filter_taps.h"
 #include "apps/quality/passes.h"
+#include "apps/quality/speed.h"
 
 namespace lockstep::quality {
 namespace {
@@ -20,13 +23,13 @@ void append_psnr(const Feature& feature, const FrameFormat& format, const i64* t
                  std::vector<double>& values) {
   const FrameLayout layout(format);
   const double peak = (1 << format.bit_depth) - 1;
-  const u32 planes = feature.psnr_of_chroma && layout.chroma_samples != 0 ? 3 : 1;
+  const u32 planes = feature.psnr_of_chroma != 0 && layout.chroma_samples != 0 ? 3 : 1;
   for (u32 plane = 0; plane < planes; ++plane, totals += kernels::kSquaredErrorTotals) {
     const double mse = real(totals[0] + totals[1] * 65536) /
                        (plane == 0 ? layout.luma_samples : layout.chroma_samples);
     const double cap = 6.0 * format.bit_depth + 12;
     values.push_back(mse == 0 ? cap : std::min(10 * exact_log10(peak * peak / mse), cap));
-    if (feature.with_mse) values.push_back(mse);
+    if (feature.with_mse != 0) values.push_back(mse);
   }
 }
 
@@ -57,7 +60,8 @@ void append_vif(const i64* totals, std::vector<double>& values) {
   }
 }
 
-void append_adm(const FrameFormat& format, const i64* totals, std::vector<double>& values) {
+void append_adm(const Feature& feature, const FrameFormat& format, const i64* totals,
+                std::vector<double>& values) {
   std::array<double, kAdmLevels> by_level{};
   double all_reference = 0;
   double all_restored = 0;
@@ -68,11 +72,12 @@ void append_adm(const FrameFormat& format, const i64* totals, std::vector<double
     width = half_up(width);
     height = half_up(height);
     const u32 area = (width - 2 * adm_border(width)) * (height - 2 * adm_border(height));
-    const double noise_floor = 3 * cube_root(area / 32.0);
+    const double noise_floor = 3 * cube_root(area * feature.noise_weight);
+    const double cube_units = adm_sensitivity(feature, level).cube_units;
     std::array<double, 3> parts{};
     for (u32 i = 0; i < 9; ++i) {
       const double finer = i < 3 ? real(totals[kernels::kAdmFinerTotal + i]) * 0x1p-44 : 0;
-      parts.at(i / 3) += cube_root((wide_total(totals + 2 * i) + finer) / adm_cube_units(level));
+      parts.at(i / 3) += cube_root((wide_total(totals + 2 * i) + finer) / cube_units);
     }
     by_level.at(level) = (parts[1] + noise_floor) / (parts[0] + noise_floor);
     all_reference += parts[0] + noise_floor;
@@ -81,23 +86,26 @@ void append_adm(const FrameFormat& format, const i64* totals, std::vector<double
   }
   const double kept = all_restored / all_reference;
   const double added = all_additive / all_reference;
-  values.insert(values.end(), {kept, added, std::max(0.0, (kept + (1 - added)) / 2)});
+  const double weight = feature.detail_loss_weight;
+  const double blend = kept * weight + (1 - added) * (1 - weight);
+  values.insert(values.end(), {kept, added, std::max(feature.min_score, blend)});
   values.insert(values.end(), by_level.begin(), by_level.end());
 }
 
 }  // namespace
 
-double motion_of(const FrameFormat& format, const i64* totals) {
-  return real(totals[0]) / kernels::kMotionUnits / (format.width * format.height);
+double motion_of(const Feature& feature, const FrameFormat& format, const i64* totals) {
+  return std::min(real(totals[0]) / kernels::kMotionUnits / (format.width * format.height),
+                  feature.max_motion);
 }
 
 void append_values(const Feature& feature, const FrameFormat& format, const i64* totals,
                    std::vector<double>& values) {
   switch (feature.metric) {
     case Metric::Adm:
-      return append_adm(format, totals, values);
+      return append_adm(feature, format, totals, values);
     case Metric::Motion:
-      return values.push_back(motion_of(format, totals));
+      return values.push_back(motion_of(feature, format, totals));
     case Metric::Vif:
       return append_vif(totals, values);
     case Metric::Psnr:
@@ -109,6 +117,11 @@ void append_values(const Feature& feature, const FrameFormat& format, const i64*
     }
     case Metric::MsSsim:
       return values.push_back(ms_ssim(format, totals));
+    case Metric::Cambi:
+      return values.push_back(cambi_of(feature, format, totals));
+    case Metric::Speed:
+      for (const double score : speed_of(feature, format, totals)) values.push_back(score);
+      return;
     case Metric::Ciede:
       return values.push_back(
           45 - 20 * exact_log10(wide_total(totals) / (format.width * format.height)));

@@ -10,6 +10,6 @@ namespace lockstep::quality {
 void append_values(const Feature& feature, const FrameFormat& format, const i64* totals,
                    std::vector<double>& values);
 
-double motion_of(const FrameFormat& format, const i64* totals);
+double motion_of(const Feature& feature, const FrameFormat& format, const i64* totals);
 
 }  // namespace lockstep::quality

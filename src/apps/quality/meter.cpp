@@ -1,5 +1,6 @@
 #include "apps/quality/meter.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -19,7 +20,7 @@ using runtime::Region;
 
 double one_core_seconds(std::span<const Feature> features, const FrameFormat& format) {
   // With AVX-512, in the order of `Metric`.
-  constexpr std::array kNanosecondsAPixel = {2.0, 0.35, 4.7, 0.15, 0.6, 4.3, 8.0};
+  constexpr std::array kNanosecondsAPixel = {2.0, 0.35, 4.7, 0.15, 0.6, 4.3, 8.0, 1.5, 0.2};
   double nanoseconds = 0;
   for (const Feature& feature : features) {
     nanoseconds += kNanosecondsAPixel.at(static_cast<std::size_t>(feature.metric));
@@ -33,6 +34,15 @@ ScoreSheet::Models Meter::models_of(const QualityOptions& options) {
   ScoreSheet::Models models;
   for (const VmafModel& model : options.models) models.push_back(model.model_);
   return models;
+}
+
+MotionReach Meter::reach_of(const QualityOptions& options) {
+  MotionReach widest;
+  for (const Feature& feature : ScoreSheet::features_of(options, models_of(options))) {
+    const MotionReach reach = quality::reach_of(feature);
+    widest = {std::max(widest.before, reach.before), std::max(widest.after, reach.after)};
+  }
+  return widest;
 }
 
 Meter::Meter(const Device& device, const FrameFormat& format, const QualityOptions& options,
@@ -56,8 +66,8 @@ void Meter::check_frame(Frame frame, const char* role) const {
 Workspace& Meter::workspace_on(const std::shared_ptr<runtime::Context>& context) {
   Workspace& workspace = context->is_cpu() ? cpu_ : gpu_;
   workspace.context = context;
-  if (sheet_.has_motion() && !workspace.previous_luma) {
-    workspace.previous_luma = context->allocate(luma_bytes_);
+  while (workspace.earlier_luma.size() < sheet_.earlier_frames()) {
+    workspace.earlier_luma.push_back(context->allocate(luma_bytes_));
   }
   return workspace;
 }
@@ -70,21 +80,20 @@ std::vector<Pass> Meter::plan(Workspace& workspace, u64 reference, u64 distorted
     }
     return workspace.planes[next++]->address();
   };
-  return plan_passes(sheet_.features(), format_,
-                     {.reference = reference,
-                      .distorted = distorted,
-                      .previous = sheet_.has_motion() ? workspace.previous_luma->address() : 0,
-                      .totals = totals,
-                      .allocate = allocate});
+  FrameMemory memory{
+      .reference = reference, .distorted = distorted, .totals = totals, .allocate = allocate};
+  std::ranges::transform(workspace.earlier_luma, memory.earlier.begin(), &runtime::Memory::address);
+  return plan_passes(sheet_.features(), format_, memory);
 }
 
 void Meter::keep_on_cpu(const void* reference) {
   if (!sheet_.has_motion()) return;
   Workspace& workspace = workspace_on(Access::chooser(device_).cpu());
+  std::swap(workspace.earlier_luma.front(), workspace.earlier_luma.back());
   constexpr std::size_t kPieceBytes = std::size_t{256} << 10;
   Access::chooser(device_).threads().run([&] {
     runtime::parallel_for_ranges(luma_bytes_, kPieceBytes, [&](std::size_t begin, std::size_t end) {
-      std::memcpy(workspace.previous_luma->host() + begin,
+      std::memcpy(workspace.earlier_luma[0]->host() + begin,
                   static_cast<const std::byte*>(reference) + begin, end - begin);
     });
   });
@@ -107,7 +116,10 @@ void Meter::bring_previous_to_gpu() {
   if (gpu_.is_current) return;
   Recorder recorder(gpu_.context);
   recorder.stage("upload");
-  recorder.upload({cpu_.previous_luma->host(), luma_bytes_}, Region::whole(*gpu_.previous_luma));
+  for (std::size_t i = 0; i < gpu_.earlier_luma.size(); ++i) {
+    recorder.upload({cpu_.earlier_luma[i]->host(), luma_bytes_},
+                    Region::whole(*gpu_.earlier_luma[i]));
+  }
   recorder.run();
   gpu_.is_current = true;
 }
@@ -118,10 +130,11 @@ void Meter::record_on_gpu(Recorder& recorder, Region reference, Region distorted
   record_passes(recorder, plan(gpu_, reference.address(), distorted.address(), totals.address()));
   recorder.stage("download");
   const Region on_host = recorder.read_back(totals);
-  if (sheet_.has_motion()) {
+  for (std::size_t i = gpu_.earlier_luma.size(); i-- > 0;) {
     // Unlike a plain copy, this is skipped once a step has failed.
-    recorder.copy_counted(reference, Region::whole(*gpu_.previous_luma),
-                          runtime::known_count(luma_bytes_), 1);
+    recorder.copy_counted(i == 0 ? reference : Region::whole(*gpu_.earlier_luma[i - 1]),
+                          Region::whole(*gpu_.earlier_luma[i]), runtime::known_count(luma_bytes_),
+                          1);
   }
   recorder.on_finish([self = shared_from_this(), on_host, is_scored](runtime::Outcome outcome) {
     if (outcome != runtime::Outcome::Done) return;

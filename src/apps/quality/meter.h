@@ -15,8 +15,8 @@ namespace lockstep::quality {
 struct Workspace {
   std::shared_ptr<runtime::Context> context;
   std::vector<std::unique_ptr<runtime::Memory>> planes;
-  std::unique_ptr<runtime::Memory> previous_luma;
-  bool is_current = true;  // Whether `previous_luma` is of the latest frame.
+  std::vector<std::unique_ptr<runtime::Memory>> earlier_luma;  // Of the reference, latest first.
+  bool is_current = true;  // Whether `earlier_luma` has the latest frame.
 };
 
 class Meter : public std::enable_shared_from_this<Meter> {
@@ -25,6 +25,9 @@ class Meter : public std::enable_shared_from_this<Meter> {
 
   Meter(const Device& device, const FrameFormat& format, const QualityOptions& options,
         u64 first_frame);
+
+  // To score part of a clip as the whole would be, take so many frames on each side of it.
+  static MotionReach reach_of(const QualityOptions& options);
 
   const ScoreSheet& sheet() const { return sheet_; }
   // Of each frame: chroma is left alone unless a feature needs it.

@@ -3,6 +3,11 @@
 #include <array>
 #include <cmath>
 
+#include "apps/quality/adm_sensitivity.h"
+#include "apps/quality/cambi.h"
+#include "apps/quality/motion_series.h"
+#include "apps/quality/speed.h"
+
 namespace lockstep::quality {
 namespace {
 
@@ -15,13 +20,6 @@ using kernels::U32Ptr;
 
 constexpr float kMidGrey = 128;
 
-// The reciprocals of the quantisation steps of Watson, Yang, Solomon and Villasenor (1997), for
-// 1080 lines seen from three picture heights.
-constexpr std::array<float, kAdmLevels> kStraightWeights = {0.0173815342f, 0.0319848145f,
-                                                            0.0433726647f, 0.04567341f};
-constexpr std::array<float, kAdmLevels> kDiagonalWeights = {0.00589068656f, 0.0142990667f,
-                                                            0.0243969129f, 0.0313127351f};
-
 // Of each level's wavelet coefficients.
 constexpr std::array<int, kAdmLevels> kFractionBits = {6, 21, 19, 18};
 
@@ -31,16 +29,17 @@ Rounding rounding_to(int fraction_bits, u32 depth) {
           .magic = std::ldexp(1.5f, 23 - fraction_bits)};
 }
 
-kernels::AdmWeights adm_weights(u32 level, float gain_limit) {
+kernels::AdmWeights adm_weights(const Feature& feature, u32 level) {
+  const AdmSensitivity sensitivity = adm_sensitivity(feature, level);
   // The bits after the point that libvmaf keeps of a square. It rounds the reference's up.
   constexpr std::array kReferenceBits = {30, 11, 8, 5};
   constexpr std::array kMaskedBits = {25, 20, 16, 14};
   Rounding upwards = rounding_to(kReferenceBits.at(level), kernels::kFloatDepth);
   upwards.nudge = std::ldexp(0.5f, -kReferenceBits.at(level));
-  return {.straight = kStraightWeights.at(level),
-          .diagonal = kDiagonalWeights.at(level),
-          .gain_limit = gain_limit,
-          .cube_units = adm_cube_units(level),
+  return {.straight = sensitivity.straight,
+          .diagonal = sensitivity.diagonal,
+          .gain_limit = static_cast<float>(feature.gain_limit),
+          .cube_units = sensitivity.cube_units,
           .unit = std::ldexp(1.0f, -kFractionBits.at(level)),
           .padding = 0,
           .reference_square = upwards,
@@ -66,7 +65,7 @@ class Planner {
   void plan(const Feature& feature) {
     feature_ = feature;
     if (memory_.distorted != 0 || feature.metric == Metric::Motion) plan_feature();
-    first_total_ += total_count(feature.metric);
+    first_total_ += total_count(feature, format_);
   }
 
   std::vector<Pass> passes;
@@ -86,6 +85,10 @@ class Planner {
         return plan_ssim();
       case Metric::MsSsim:
         return plan_ms_ssim();
+      case Metric::Cambi:
+        return plan_cambi();
+      case Metric::Speed:
+        return plan_speed();
       case Metric::Ciede:
         return add(0, kernels::CiedeArgs{luma(0), totals(0), layout_.chroma_width,
                                          layout_.chroma_samples, layout_.shift_x, layout_.shift_y});
@@ -120,7 +123,7 @@ class Planner {
   }
 
   void plan_psnr() {
-    const u32 planes = feature_.psnr_of_chroma && layout_.chroma_samples != 0 ? 3 : 1;
+    const u32 planes = feature_.psnr_of_chroma != 0 && layout_.chroma_samples != 0 ? 3 : 1;
     for (u32 plane = 0, first = 0; plane < planes; ++plane) {
       const u32 count = plane == 0 ? layout_.luma_samples : layout_.chroma_samples;
       add(0, kernels::SquaredErrorArgs{
@@ -133,7 +136,7 @@ class Planner {
   void plan_motion() {
     PlanePair frames = luma(0);
     frames.distorted = frames.reference;
-    frames.reference = ConstBytePtr(memory_.previous);
+    frames.reference = ConstBytePtr(memory_.earlier.at(motion_distance(feature_) - 1));
     add(0, kernels::MotionArgs{frames, rounding_to(8, frames.depth), totals(0)});
   }
 
@@ -183,7 +186,7 @@ class Planner {
                                .down_columns = kernels::step_down_columns(level),
                                .along_rows = kernels::step_along_rows(level)},
                               {.totals = totals(level * kernels::kAdmTotals),
-                               .weights = adm_weights(level, gain_limit()),
+                               .weights = adm_weights(feature_, level),
                                .width = to.width,
                                .height = to.height,
                                .stride = to.stride,
@@ -191,6 +194,52 @@ class Planner {
                                .border_y = adm_border(to.height)}});
       from = to_read(to);
     }
+  }
+
+  // Halving a row can read a vector past its padding.
+  kernels::CellPlane new_cells(u32 width, u32 height) const {
+    const u32 stride = kernels::divide_up(width, kernels::kRowCells) * kernels::kRowCells;
+    const std::size_t cells = std::size_t{stride} * height + kernels::kRowCells;
+    return {U32Ptr(memory_.allocate(sizeof(std::uint16_t) * cells)), width, height, stride, 0};
+  }
+
+  void plan_cambi() {
+    const CambiGeometry geometry(feature_, format_);
+    const double depth = feature_.encoded_depth != 0 ? feature_.encoded_depth : format_.bit_depth;
+    const u32 darkest = darkest_visible_level(feature_.darkest_luminance);
+    const float units = (1 << kernels::kBandingBits) / static_cast<float>(geometry.window_area());
+    kernels::CellPlane from = new_cells(format_.width, format_.height);
+    add(0, kernels::CambiMaskArgs{.luma = ConstBytePtr(memory_.distorted),
+                                  .to = from,
+                                  .depth = format_.bit_depth,
+                                  .is_dithered = depth < 10 ? 1u : 0u,
+                                  .flat_threshold = geometry.flat_threshold,
+                                  .row_step = geometry.first_spacing});
+    for (u32 scale = 0; scale < kernels::kCambiScales; ++scale) {
+      const u32 spacing = scale == 0 ? geometry.first_spacing : 2;
+      const kernels::CellPlane to = new_cells(kernels::divide_up(from.width, spacing),
+                                              kernels::divide_up(from.height, spacing));
+      add(scale + 1, kernels::CambiModeArgs{from, to, spacing, 0});
+      add(scale + 2, kernels::CambiBandingArgs{to, totals(scale * kernels::kCambiTotals),
+                                               geometry.radius, darkest, units, 0});
+      from = to;
+    }
+  }
+
+  void plan_speed() {
+    if (format_.chroma == Chroma::Mono) return;
+    const SpeedGeometry geometry(feature_, format_);
+    const u32 width = geometry.across.shrunk_size;
+    const u32 height = geometry.down.shrunk_size;
+    const u64 shrunk = memory_.allocate(sizeof(float) * kernels::kSpeedPlanes * width * height);
+    const PlanePair frames = luma(0);
+    const u32 taps = kernels::kSpeedTaps * (feature_.prescale_is_bilinear != 0 ? 2 : 1);
+    add(0, kernels::SpeedShrinkArgs{frames.reference, frames.distorted, F32Ptr(shrunk),
+                                    geometry.across, geometry.down, layout_.luma_samples,
+                                    layout_.chroma_samples, layout_.chroma_width, frames.depth,
+                                    frames.scale, taps});
+    add(1, kernels::SpeedMomentsArgs{kernels::ConstF32Ptr(shrunk), totals(0), width, height,
+                                     geometry.width, geometry.height, geometry.units, 0});
   }
 
   float gain_limit() const { return static_cast<float>(feature_.gain_limit); }
@@ -204,7 +253,8 @@ class Planner {
 
 }  // namespace
 
-u32 total_count(Metric metric) {
+u32 total_count(const Feature& feature, const FrameFormat& format) {
+  if (feature.metric == Metric::Speed) return SpeedGeometry(feature, format).total_count();
   // In the order of `Metric`.
   constexpr std::array kCounts = {kAdmLevels * kernels::kAdmTotals,
                                   kernels::kMotionTotals,
@@ -212,8 +262,9 @@ u32 total_count(Metric metric) {
                                   3 * kernels::kSquaredErrorTotals,
                                   kernels::kSsimTotals,
                                   kMsSsimScales * kernels::kSsimTotals,
-                                  kernels::kCiedeTotals};
-  return kCounts.at(static_cast<std::size_t>(metric));
+                                  kernels::kCiedeTotals,
+                                  kernels::kCambiScales * kernels::kCambiTotals};
+  return kCounts.at(static_cast<std::size_t>(feature.metric));
 }
 
 std::vector<Pass> plan_passes(std::span<const Feature> features, const FrameFormat& format,

@@ -1,6 +1,7 @@
 // The passes over a frame pair that make each feature's totals. Both paths run this one plan.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
 #include <variant>
@@ -27,26 +28,26 @@ struct Pass {
   u32 wave;  // It reads only what passes of earlier waves wrote.
   std::variant<kernels::SquaredErrorArgs, kernels::CiedeArgs, kernels::MotionArgs,
                kernels::BoxShrinkArgs, kernels::HalveArgs, kernels::SsimArgs, kernels::VifArgs,
-               AdmLevelArgs>
+               AdmLevelArgs, kernels::CambiMaskArgs, kernels::CambiModeArgs,
+               kernels::CambiBandingArgs, kernels::SpeedShrinkArgs, kernels::SpeedMomentsArgs>
       args;
 };
 
 // Addresses on the device that will run the passes.
 struct FrameMemory {
   u64 reference = 0;
-  u64 distorted = 0;  // Zero if only motion is wanted.
-  u64 previous = 0;
-  u64 totals = 0;  // Zeroed; each feature's follow the last one's.
+  u64 distorted = 0;                // Zero if only motion is wanted.
+  std::array<u64, 2> earlier = {};  // The luma of the last reference frames, latest first.
+  u64 totals = 0;                   // Zeroed; each feature's follow the last one's.
   std::function<u64(std::size_t bytes)> allocate;
 };
 
-u32 total_count(Metric metric);
+u32 total_count(const Feature& feature, const FrameFormat& format);
 std::vector<Pass> plan_passes(std::span<const Feature> features, const FrameFormat& format,
                               const FrameMemory& memory);
 
 constexpr u32 half_up(u32 size) { return (size + 1) / 2; }
 // A tenth of the size, less a half.
 constexpr u32 adm_border(u32 size) { return size < 5 ? 0 : (size - 5) / 10; }
-constexpr float adm_cube_units(u32 level) { return static_cast<float>(4096 >> (4 * level)); }
 
 }  // namespace lockstep::quality

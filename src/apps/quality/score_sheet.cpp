@@ -10,17 +10,19 @@ namespace lockstep {
 namespace quality {
 namespace {
 
-MetricScores predictions(const Model& model, const QualityScores& scores) {
+std::vector<MetricScores> predictions(const Model& model, const QualityScores& scores) {
   std::vector<const MetricScores*> sources;
   sources.reserve(model.inputs.size());
   for (const ModelInput& input : model.inputs) {
     sources.push_back(&scores[input.key + key_suffix(input.feature)]);
   }
-  MetricScores predicted{model.name, {}};
+  std::vector<MetricScores> predicted;
+  for (std::string& key : model.keys()) predicted.push_back({std::move(key), {}});
   std::vector<double> features(sources.size());
   for (std::size_t frame = 0; frame < scores.frames.size(); ++frame) {
     for (std::size_t i = 0; i < sources.size(); ++i) features[i] = sources[i]->values[frame];
-    predicted.values.push_back(model.predict(features));
+    const std::vector<double> values = model.predict(features);
+    for (std::size_t i = 0; i < values.size(); ++i) predicted[i].values.push_back(values[i]);
   }
   return predicted;
 }
@@ -41,10 +43,7 @@ ScoreSheet::ScoreSheet(const FrameFormat& format, const QualityOptions& options,
                        u64 first_frame)
     : format_(format), models_(std::move(models)), first_frame_(first_frame) {
   check_format(format);
-  for (const auto& model : models_) {
-    for (const ModelInput& input : model->inputs) include(input.feature);
-  }
-  for (const std::string& description : options.features) include(parse_feature(description));
+  for (const Feature& feature : features_of(options, models_)) include(feature);
   if (features_.empty()) {
     throw_error(ErrorKind::InvalidArgument, "there is nothing to score; name a feature or a model");
   }
@@ -52,12 +51,23 @@ ScoreSheet::ScoreSheet(const FrameFormat& format, const QualityOptions& options,
   check_keys_differ(scores());
 }
 
+std::vector<Feature> ScoreSheet::features_of(const QualityOptions& options, const Models& models) {
+  std::vector<Feature> features;
+  const auto add = [&](const Feature& feature) {
+    if (std::ranges::find(features, feature) == features.end()) features.push_back(feature);
+  };
+  for (const auto& model : models) {
+    for (const ModelInput& input : model->inputs) add(input.feature);
+  }
+  for (const std::string& description : options.features) add(parse_feature(description));
+  return features;
+}
+
 void ScoreSheet::include(const Feature& feature) {
-  if (std::ranges::find(features_, feature) != features_.end()) return;
   check_frame_fits(feature, format_);
   features_.push_back(feature);
-  if (feature.metric == Metric::Motion) motion_total_ = total_count_;
-  total_count_ += quality::total_count(feature.metric);
+  if (feature.metric == Metric::Motion) motions_.emplace_back(feature);
+  total_count_ += quality::total_count(feature, format_);
   for (std::string& key : keys_of(feature, format_)) {
     gathered_.metrics.push_back({std::move(key), {}});
   }
@@ -67,32 +77,38 @@ bool ScoreSheet::reads_chroma() const {
   return std::ranges::any_of(features_, quality::reads_chroma);
 }
 
-void ScoreSheet::add_frame(std::span<i64> totals, bool is_scored) {
-  // The first frame was compared with whatever the memory held.
-  if (has_motion() && motion_.empty()) totals[*motion_total_] = 0;
-  if (is_scored) {
-    std::vector<double> values;
-    const i64* next = totals.data();
-    for (const Feature& feature : features_) {
-      append_values(feature, format_, next, values);
-      next += quality::total_count(feature.metric);
-    }
-    for (std::size_t i = 0; i < values.size(); ++i)
-      gathered_.metrics[i].values.push_back(values[i]);
-    gathered_.frames.push_back(first_frame_ + motion_.size());
+u32 ScoreSheet::earlier_frames() const {
+  u32 frames = 0;
+  for (const MotionSeries& motion : motions_) {
+    frames = std::max(frames, motion_distance(motion.feature()));
   }
-  motion_.push_back(has_motion() ? motion_of(format_, &totals[*motion_total_]) : 0);
+  return frames;
 }
 
-// motion3 differs from motion2 only in the first frame, which takes the second one's motion.
-void ScoreSheet::append_smoothed_motion(QualityScores& scores) const {
-  MetricScores motion2{"integer_motion2", {}};
-  MetricScores motion3{"integer_motion3", {}};
+void ScoreSheet::add_frame(std::span<i64> totals, bool is_scored) {
+  std::vector<double> values;
+  auto motion = motions_.begin();
+  for (std::size_t first = 0; const Feature& feature : features_) {
+    if (feature.metric == Metric::Motion) {
+      // The first frames were compared with whatever the memory held.
+      if (!motion->next_has_motion()) totals[first] = 0;
+      (motion++)->add(motion_of(feature, format_, &totals[first]));
+    }
+    if (is_scored) append_values(feature, format_, &totals[first], values);
+    first += quality::total_count(feature, format_);
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) gathered_.metrics[i].values.push_back(values[i]);
+  if (is_scored) gathered_.frames.push_back(first_frame_ + frames_added_);
+  ++frames_added_;
+}
+
+void ScoreSheet::append_smoothed_motion(const MotionSeries& motion, QualityScores& scores) const {
+  const std::string suffix = key_suffix(motion.feature());
+  MetricScores motion2{"integer_motion2" + suffix, {}};
+  MetricScores motion3{"integer_motion3" + suffix, {}};
   for (const u64 frame : scores.frames) {
-    const std::size_t i = frame - first_frame_;
-    const double next = motion_[std::min(i + 1, motion_.size() - 1)];
-    motion2.values.push_back(std::min(motion_[i], next));
-    motion3.values.push_back(i == 0 ? next : motion2.values.back());
+    motion2.values.push_back(motion.motion2(frame - first_frame_));
+    motion3.values.push_back(motion.motion3(frame - first_frame_));
   }
   scores.metrics.push_back(std::move(motion2));
   scores.metrics.push_back(std::move(motion3));
@@ -100,8 +116,10 @@ void ScoreSheet::append_smoothed_motion(QualityScores& scores) const {
 
 QualityScores ScoreSheet::scores() const {
   QualityScores scores = gathered_;
-  if (has_motion()) append_smoothed_motion(scores);
-  for (const auto& model : models_) scores.metrics.push_back(predictions(*model, scores));
+  for (const MotionSeries& motion : motions_) append_smoothed_motion(motion, scores);
+  for (const auto& model : models_) {
+    std::ranges::move(predictions(*model, scores), std::back_inserter(scores.metrics));
+  }
   return scores;
 }
 

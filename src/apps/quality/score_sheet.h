@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "apps/quality/model/model.h"
+#include "apps/quality/motion_series.h"
 
 namespace lockstep::quality {
 
@@ -16,9 +17,14 @@ class ScoreSheet {
   ScoreSheet(const FrameFormat& format, const QualityOptions& options, Models models,
              u64 first_frame);
 
+  // Each once: the models' in their order, and then those that were asked for.
+  static std::vector<Feature> features_of(const QualityOptions& options, const Models& models);
+
   std::span<const Feature> features() const { return features_; }
   std::size_t total_count() const { return total_count_; }
-  bool has_motion() const { return motion_total_.has_value(); }
+  bool has_motion() const { return !motions_.empty(); }
+  // How many earlier reference frames must be kept.
+  u32 earlier_frames() const;
   bool reads_chroma() const;
 
   // The next frame's totals. Of one that is not scored, only motion is read.
@@ -27,15 +33,15 @@ class ScoreSheet {
 
  private:
   void include(const Feature& feature);
-  void append_smoothed_motion(QualityScores& scores) const;
+  void append_smoothed_motion(const MotionSeries& motion, QualityScores& scores) const;
 
   FrameFormat format_;
   Models models_;
   u64 first_frame_;
+  u64 frames_added_ = 0;
   std::vector<Feature> features_;
   std::size_t total_count_ = 0;
-  std::optional<std::size_t> motion_total_;
-  std::vector<double> motion_;  // For every frame, scored or not.
+  std::vector<MotionSeries> motions_;
   QualityScores gathered_;
 };
 

@@ -54,6 +54,25 @@ Tiling tiling_of(const AdmLevelArgs& args) {
   return {args.decouple.width, args.decouple.height, kAdmTileWidth, 68};
 }
 
+Tiling tiling_of(const kernels::CambiMaskArgs& args) {
+  return {args.to.width, args.to.height, kCellTileWidth, 136};
+}
+
+Tiling tiling_of(const kernels::CambiModeArgs& args) {
+  return {args.to.width, args.to.height, kCellTileWidth, 68};
+}
+
+Tiling tiling_of(const kernels::CambiBandingArgs& args) {
+  return {args.plane.width, args.plane.height, kBandingTileColumns, kWindowTileHeight};
+}
+
+Tiling tiling_of(const kernels::SpeedShrinkArgs& args) {
+  const u32 width = args.across.shrunk_size;
+  return {width, kernels::kSpeedPlanes * args.down.shrunk_size, width, 32};
+}
+
+Tiling tiling_of(const kernels::SpeedMomentsArgs&) { return {1, kernels::kSpeedPlanes, 1, 1}; }
+
 struct Work {
   const Pass* pass;
   Tile tile;
@@ -76,7 +95,9 @@ void list_tiles(const Pass& pass, std::vector<Work>& work) {
 // All the metrics share each wave, so that the threads meet only a few times a frame.
 void run_passes(std::span<const Pass> passes, runtime::Counters& counters) {
   std::vector<Work> work;
-  for (u32 wave = 0; wave < kMsSsimScales; ++wave) {
+  u32 waves = 0;
+  for (const Pass& pass : passes) waves = std::max(waves, pass.wave + 1);
+  for (u32 wave = 0; wave < waves; ++wave) {
     work.clear();
     for (const Pass& pass : passes) {
       if (pass.wave == wave) list_tiles(pass, work);

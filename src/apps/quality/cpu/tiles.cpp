@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
+#include <numeric>
 
 #include "apps/quality/math/direction_test.h"
 #include "apps/quality/math/filter_taps.h"
@@ -37,6 +39,9 @@ namespace lockstep::quality::HWY_NAMESPACE {
 #include "apps/quality/cpu/windows-inl.h"
 #include "apps/quality/cpu/adm-inl.h"
 #include "apps/quality/cpu/pixels-inl.h"
+#include "apps/quality/cpu/cambi_planes-inl.h"
+#include "apps/quality/cpu/cambi_banding-inl.h"
+#include "apps/quality/cpu/speed-inl.h"
 // clang-format on
 
 void run_any_tile(const Pass& pass, Tile tile) {

@@ -20,6 +20,8 @@ inline constexpr u32 kWindowTileWidth = 240;
 inline constexpr u32 kBlurTileWidth = 480;
 inline constexpr u32 kAdmTileWidth = 240;
 inline constexpr u32 kCiedeTileWidth = 240;
+inline constexpr u32 kCellTileWidth = 960;
+inline constexpr u32 kBandingTileColumns = 256;
 inline constexpr u32 kBoxTileSamples = 2048;  // Read along a row.
 inline constexpr u32 kSquaredErrorTileWidth = 1u << 17;
 

@@ -96,6 +96,38 @@ void record(Recorder& recorder, const AdmLevelArgs& args, u32 level) {
                    .padding = 0});
 }
 
+Grid tiles(const kernels::CellPlane& plane, u32 tile_width, u32 tile_height) {
+  return {divide_up(plane.width, tile_width) * divide_up(plane.height, tile_height)};
+}
+
+void record(Recorder& recorder, const kernels::CambiMaskArgs& args) {
+  recorder.launch(kernels::cambi_mask,
+                  tiles(args.to, kernels::kMaskTileWidth, kernels::kMaskTileHeight), args);
+}
+
+void record(Recorder& recorder, const kernels::CambiModeArgs& args) {
+  recorder.launch(kernels::cambi_mode,
+                  tiles(args.to, kernels::kModeTileWidth, kernels::kModeTileHeight), args);
+}
+
+void record(Recorder& recorder, const kernels::CambiBandingArgs& args) {
+  recorder.launch(kernels::cambi_banding,
+                  tiles(args.plane, kernels::kBandingTileWidth, kernels::kBandingTileHeight), args);
+}
+
+void record(Recorder& recorder, const kernels::SpeedShrinkArgs& args) {
+  const u32 outputs = kernels::kSpeedPlanes * args.across.shrunk_size * args.down.shrunk_size;
+  recorder.launch(
+      args.taps == kernels::kSpeedTaps ? kernels::speed_shrink_9 : kernels::speed_shrink_18,
+      Grid::covering(outputs, kernels::kGroupSize / args.taps), args);
+}
+
+void record(Recorder& recorder, const kernels::SpeedMomentsArgs& args) {
+  const u32 across = divide_up(args.width - (kernels::kBlockSide - 1), kernels::kSpeedTileWidth);
+  const u32 down = divide_up(args.height - (kernels::kBlockSide - 1), kernels::kSpeedTileHeight);
+  recorder.launch(kernels::speed_moments, Grid{kernels::kSpeedPlanes * across * down}, args);
+}
+
 FloatPlanes halved_by(std::span<const Pass> later) {
   const auto* halve = later.empty() ? nullptr : std::get_if<kernels::HalveArgs>(&later[0].args);
   return halve != nullptr ? halve->to : FloatPlanes{};

@@ -2,6 +2,8 @@
 #ifndef LOCKSTEP_APPS_QUALITY_KERNELS_QUALITY_ARGS_H
 #define LOCKSTEP_APPS_QUALITY_KERNELS_QUALITY_ARGS_H
 
+#include "apps/quality/kernels/cambi_args.h"
+#include "apps/quality/kernels/speed_args.h"
 #include "kernel/dialect.h"
 
 DIALECT_BEGIN

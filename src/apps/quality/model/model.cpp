@@ -1,4 +1,4 @@
-// Finding a model, applying the user's settings to it, and predicting with it.
+// Finding a model, and applying the user's settings to it.
 #include "apps/quality/model/model.h"
 
 #include <fmt/format.h>
@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "apps/quality/exact_math.h"
 #include "runtime/errors.h"
 
 namespace lockstep {
@@ -116,28 +115,6 @@ void apply(const Setting& setting, Model& model) {
 }
 
 }  // namespace
-
-double Model::predict(std::span<const double> features) const {
-  double sum = 0;
-  for (std::size_t start = 0; start < vectors.size(); start += 1 + inputs.size()) {
-    double distance = 0;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const Rescale& input = inputs[i].rescale;
-      const double gap = features[i] * input.slope + input.intercept - vectors[start + 1 + i];
-      distance += gap * gap;
-    }
-    sum += vectors[start] * exact_exp(-gamma * distance);
-  }
-  double score = (sum - rho - rescale.intercept) / rescale.slope;
-  if (transform.enabled) {
-    const double plain = score;
-    const auto& terms = transform.polynomial;
-    score = terms[0] + terms[1] * plain + terms[2] * plain * plain;
-    if (transform.never_raises) score = std::min(score, plain);
-    if (transform.never_lowers) score = std::max(score, plain);
-  }
-  return clip ? std::min(std::max(score, (*clip)[0]), (*clip)[1]) : score;
-}
 
 }  // namespace quality
 

@@ -39,8 +39,14 @@ struct Model {
   Rescale rescale;
   ScoreTransform transform;
   std::optional<std::array<double, 2>> clip;
+  // Where SpEED has no score, it is estimated as this times ADM's shortfall from 1.
+  std::optional<double> chroma_from_luma;
+  // Of a bootstrap model: the same regression, trained on resampled data.
+  std::vector<Model> resamples;
 
-  double predict(std::span<const double> features) const;
+  std::vector<std::string> keys() const;
+  // In the order of `keys`.
+  std::vector<double> predict(std::span<const double> features) const;
 };
 
 Model read_model(const std::string& path);

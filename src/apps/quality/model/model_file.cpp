@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -23,6 +24,11 @@ constexpr std::size_t kMaxInputs = 64;
 }
 
 std::optional<ModelInput> input_named(std::string_view name) {
+  if (name == "Cambi_feature_cambi_score") return ModelInput{{Metric::Cambi}, "cambi", {}};
+  for (const std::string& key : keys_of({Metric::Speed}, {})) {
+    if (name == "Speed_chroma_feature_" + key + "_score")
+      return ModelInput{{Metric::Speed}, key, {}};
+  }
   constexpr std::string_view kPrefix = "VMAF_integer_feature_";
   constexpr std::string_view kSuffix = "_score";
   if (!name.starts_with(kPrefix)) return std::nullopt;
@@ -58,7 +64,9 @@ std::vector<ModelInput> read_inputs(const Json& model) {
       for (const auto& option : model.at("feature_opts_dicts").at(i).items()) {
         try {
           if (option.value().is_structured()) refuse("it is no number");
-          set_option(input->feature, option.key(), option.value().dump());
+          const Json& value = option.value();
+          set_option(input->feature, option.key(),
+                     value.is_string() ? value.get<std::string>() : value.dump());
         } catch (const Error&) {
           missing.push_back(fmt::format("{} with {}", name, option.key()));
         }
@@ -144,7 +152,6 @@ ScoreTransform read_transform(const Json& json) {
 }
 
 Model parse_model(const Json& file) {
-  if (file.contains("0")) refuse("it is a bootstrap collection, which is not built here");
   const Json& json = file.at("model_dict");
   Model model;
   model.inputs = read_inputs(json);
@@ -165,6 +172,24 @@ Model parse_model(const Json& file) {
   if (json.contains("score_transform")) {
     model.transform = read_transform(json.at("score_transform"));
   }
+  if (json.contains("chroma_correction_parameter")) {
+    model.chroma_from_luma = json.at("chroma_correction_parameter").get<double>();
+  }
+  return model;
+}
+
+// A bootstrap collection numbers its models, and the first was trained on all the data.
+Model parse_collection(const Json& file) {
+  Model model = parse_model(file.at("0"));
+  for (std::size_t i = 1; i < file.size(); ++i) {
+    Model resample = parse_model(file.at(std::to_string(i)));
+    if (!std::ranges::equal(model.inputs, resample.inputs, [](const auto& a, const auto& b) {
+          return a.key == b.key && a.feature == b.feature;
+        })) {
+      refuse(fmt::format("its model {} has other features than its first", i));
+    }
+    model.resamples.push_back(std::move(resample));
+  }
   return model;
 }
 
@@ -176,7 +201,8 @@ Model read_model(const std::string& path) {
   std::string cause;
   try {
     if (text.size() > kMaxModelBytes) refuse("it is larger than the limit of 16 MiB");
-    return parse_model(Json::parse(text));
+    const Json file = Json::parse(text);
+    return file.contains("0") ? parse_collection(file) : parse_model(file);
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
     cause =
