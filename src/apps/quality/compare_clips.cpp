@@ -52,10 +52,12 @@ std::unique_ptr<Clip> made_to_match(std::unique_ptr<Clip> distorted, const ClipI
 
 // Which frames of the trimmed clips are looked at.
 struct Schedule {
-  explicit Schedule(const ClipOptions& clip_options)
+  Schedule(const ClipOptions& clip_options, MotionReach reach)
       : options(clip_options),
-        first(std::max<u64>(options.part_begin, 1) - 1),
-        end(options.part_end < options.max_frames ? options.part_end + 1 : options.max_frames) {}
+        first(std::max<u64>(options.part_begin, reach.before) - reach.before),
+        end(options.max_frames - std::min(options.part_end, options.max_frames) > reach.after
+                ? options.part_end + reach.after
+                : options.max_frames) {}
 
   bool scores(u64 frame) const {
     return frame >= options.part_begin && frame < std::min(options.part_end, end) &&
@@ -63,7 +65,7 @@ struct Schedule {
   }
 
   const ClipOptions& options;
-  u64 first;  // Motion needs one frame on each side of the part.
+  u64 first;  // Motion needs frames on each side of the part.
   u64 end;
 };
 
@@ -158,7 +160,7 @@ ClipComparison compare_clips(const Device& device, const std::string& reference_
   const std::unique_ptr<Clip> reference = open_clip(reference_path, options.raw_format);
   std::unique_ptr<Clip> distorted = open_clip(distorted_path, options.raw_format);
   const ClipInfo& info = reference->info;
-  const Schedule schedule(options);
+  const Schedule schedule(options, Meter::reach_of(quality));
   std::shared_ptr<Meter> meter;
   try {
     meter = std::make_shared<Meter>(device, info.format, quality, schedule.first);
