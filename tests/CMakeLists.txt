@@ -88,6 +88,7 @@ lockstep_add_unit(device_tests apps
   apps/find/index/index_test.cpp
   apps/find/query_test.cpp
   apps/quality/quality_test.cpp
+  apps/quality/vmaf_v1_test.cpp
   apps/rollout/rollout_test.cpp
   apps/rollout/rules_test.cpp)
 
@@ -103,7 +104,8 @@ lockstep_add_unit(sample_tests tests
   algorithms/sort/sort_test.cpp
   algorithms/top_k/top_k_test.cpp
   apps/find/index/index_test.cpp
-  apps/quality/quality_test.cpp)
+  apps/quality/quality_test.cpp
+  apps/quality/vmaf_v1_test.cpp)
 lockstep_add_unit(sample_tests support
   support/test_device.cpp support/test_main.cpp ${simulator_sources})
 target_compile_definitions(sample_tests PRIVATE LOCKSTEP_SHADER_CACHE="${shader_cache}")

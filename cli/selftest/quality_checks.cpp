@@ -84,6 +84,33 @@ void vmaf_features(const Device& device, Answer& answer) {
   measure(device, answer, {"adm", "vif", "motion"});
 }
 
+// Bands in luma, with specks, and coarse noise in chroma.
+Frame banded(const FrameFormat& format, std::uint32_t number, std::uint32_t noise) {
+  Random random(number + noise);
+  Frame frame(format.frame_bytes());
+  for (std::size_t i = 0; i < frame.size(); ++i) {
+    const std::size_t x = i % format.width;
+    const std::size_t y = i / format.width;
+    const std::size_t band = 18 + (x + 5 * number) / 9 + y / 13 + (random.below(50) == 0 ? 1 : 0);
+    frame[i] = static_cast<std::uint8_t>(y < format.height ? band : band + random.below(noise));
+  }
+  return frame;
+}
+
+void vmaf_v1_features(const Device& device, Answer& answer) {
+  const FrameFormat format{231, 181, Chroma::Yuv444, 8};
+  QualityMeter meter(
+      device, format,
+      {.features = {"cambi=cambi_vis_lum_threshold=0.06", "speed_chroma",
+                    "speed_chroma=speed_prescale=0.9:speed_prescale_method=bilinear",
+                    "adm=adm_csf_mode=2",
+                    "motion=motion_five_frame_window=true:motion_moving_average=true"}});
+  meter.skip(banded(format, 0, 60));
+  meter.skip(banded(format, 1, 60));
+  meter.add(banded(format, 2, 60), banded(format, 2, 90));
+  add_scores(answer, meter.scores(), format);
+}
+
 void clips_with_model(const Device& device, Answer& answer) {
   const FrameFormat format{67, 35};
   with_temporary_folder([&](const std::string& folder) {
@@ -120,6 +147,7 @@ std::vector<Check> quality_checks() {
   return {{"quality: PSNR, CIEDE2000", pixel_metrics, 0x1b7b362536c0364d},
           {"quality: SSIM, MS-SSIM", structure_metrics, 0xcf552f6ed934f3ec},
           {"quality: ADM, VIF, motion", vmaf_features, 0x28d80c78caf71abc},
+          {"quality: CAMBI, SpEED", vmaf_v1_features, 0x0},
           {"quality: clips and a model", clips_with_model, 0x9f2e801a3c092d68},
           {"frames in one batch", batched_frames, 0x4e1ad5746fa3e4a5}};
 }

@@ -83,10 +83,10 @@ def test_model_settings(cpu, pair, tmp_path):
     ("changes", "words"),
     [
         (
-            {"feature_names": ["Cambi_feature_cambi_score", "VMAF_feature_adm2_score"]},
-            "not built here: Cambi_feature_cambi_score, VMAF_feature_adm2_score",
+            {"feature_names": ["VMAF_feature_vif_score", "VMAF_feature_adm2_score"]},
+            "not built here: VMAF_feature_vif_score, VMAF_feature_adm2_score",
         ),
-        ({"feature_opts_dicts": [{"adm_csf_mode": 2}, {}]}, "adm2_score with adm_csf_mode"),
+        ({"feature_opts_dicts": [{"adm_csf_mode": 1}, {}]}, "adm2_score with adm_csf_mode"),
         ({"slopes": [1]}, "not a libvmaf JSON model"),
         ({"model": "svm_type nu_svr\nkernel_type linear\nSV\n"}, "RBF"),
         ({"model": "svm_type nu_svr\nkernel_type rbf\ntotal_sv 2\nSV\n1 1:1"}, "1 of its 2"),
@@ -154,7 +154,7 @@ def test_quiet_leaves_only_the_log(cpu, pair, tmp_path):
     ("flags", "words"),
     [
         (["-n"], "at least one --feature"),
-        (["--feature", "cambi"], "no feature 'cambi'"),
+        (["--feature", "niqe"], "no feature 'niqe'"),
         (["--feature", "psnr=min_sse=1"], "no option 'min_sse'"),
         (["--feature", "vif=vif_enhn_gain_limit=0.5"], "from 1 to 100"),
         (["--json", "--csv"], "choose one"),

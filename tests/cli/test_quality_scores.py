@@ -1,4 +1,4 @@
-"""Holds `lockstep quality` to libvmaf's logs of twelve pairs of clips."""
+"""Holds `lockstep quality` to libvmaf's logs of the reference clips."""
 
 import json
 import lzma
@@ -22,7 +22,7 @@ PAIRS = [
     "sparks_420p10",
 ]
 TOLERANCES = {"vmaf": 0.05, "vif": 1e-3, "adm_scale": 2e-3, "ssim": 5e-5, "ciede": 1e-3}
-TOLERANCES |= {"psnr": 1e-5, "": 2e-4}
+TOLERANCES |= {"psnr": 1e-5, "cambi": 1e-3, "speed": 1e-3, "": 2e-4}
 
 
 def unpack(name, folder):
@@ -73,6 +73,54 @@ def test_other_models(cpu, model, log, tmp_path):
     name = "astronaut_sharpen_420p8"
     actual = scores(cpu, *unpack(name, tmp_path), *flags_of_the_logs(name, model))
     assert_matches(actual, logged(f"{name}.{log}")["frames"])
+
+
+V1_LOGS = [
+    "astronaut_blur_444p12.3d0h",
+    "astronaut_sharpen_420p8.3d0h",
+    "black_420p8.3d0h",
+    "chelsea_noise_odd_444p8.3d0h",
+    "coffee_x264_420p8.3d0h",
+    "coffee_x264_420p8.bootstrap",
+    "coffee_x264_420p8.hfr_3d0h",
+    "dusk_banding_420p10.3d0h",
+    "identical_420p8.3d0h",
+    "retina_x264_720p_420p8.1d5h_2160",
+    "retina_x264_720p_420p8.3d0h",
+    "retina_x264_720p_420p8.3d0h_2160",
+    "retina_x264_720p_420p8.5d0h",
+    "rocket_chromashift_422p10.3d0h",
+    "sparks_420p10.3d0h",
+]
+
+
+def v1_arguments(log, folder):
+    name, model = log.split(".")
+    file = "vmaf_b_v0.6.3" if model == "bootstrap" else f"vmaf_v1.0.16_{model}"
+    clips = unpack(name if name in PAIRS else f"v1/{name}", folder)
+    return [*clips, "-m", f"path={shared_data() / 'models' / file}.json"]
+
+
+@pytest.mark.parametrize("log", V1_LOGS)
+def test_v1_and_bootstrap_models_match_libvmaf(cpu, log, tmp_path):
+    cambi = ["--feature", "cambi"] if log.endswith(".3d0h") else []
+    assert_matches(scores(cpu, *v1_arguments(log, tmp_path), *cambi), logged(f"v1/{log}")["frames"])
+
+
+# Between them they take the halving of 1080p, the prescale and the five frames of motion.
+@pytest.mark.parametrize("log", ["dusk_banding_420p10.5d0h", "coffee_x264_420p8.hfr_3d0h"])
+def test_v1_has_the_same_bits_on_every_device(lockstep, cpu, log, tmp_path):
+    arguments = [*v1_arguments(log, tmp_path), "--frame_cnt", "1" if "dusk" in log else "3"]
+    assert scores(lockstep, *arguments) == scores(cpu, *arguments, "--threads", "3")
+
+
+@pytest.mark.parametrize("model", ["1d5h_2160", "3d0h_2160", "5d0h"])
+def test_high_frame_rate_models_differ_only_in_motion(cpu, model, tmp_path):
+    actual = scores(cpu, *v1_arguments(f"retina_x264_720p_420p8.hfr_{model}", tmp_path))
+    for key, value in logged(f"v1/retina_x264_720p_420p8.{model}")["frames"][1]["metrics"].items():
+        if "motion" not in key and key != "vmaf":
+            assert_close(actual[1][key], value, key)
+    assert actual[1]["integer_motion3_mffw_mmxv_18_mma"] == 0
 
 
 @pytest.mark.parametrize("layout", ["json", "xml", "csv"])

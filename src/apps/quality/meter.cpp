@@ -109,6 +109,7 @@ void Meter::run_on_cpu(const void* reference, const void* distorted) {
   sheet_.add_frame(totals, distorted != nullptr);
   keep_on_cpu(reference);
   gpu_.is_current = !sheet_.has_motion();
+  latest_was_on_gpu_ = false;
 }
 
 // For when `auto` moves from the CPU in the middle of a clip.
@@ -155,6 +156,7 @@ void Meter::run_on_gpu(Recorder& recorder, Frame reference, std::optional<Frame>
   record_on_gpu(recorder, uploaded, distorted ? upload(*distorted) : Region{});
   recorder.run();
   if (Access::chooser(device_).is_auto()) keep_on_cpu(reference.data());
+  latest_was_on_gpu_ = true;
 }
 
 void Meter::take(Frame reference, std::optional<Frame> distorted) {

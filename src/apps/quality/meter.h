@@ -7,6 +7,7 @@
 
 #include "apps/quality/passes.h"
 #include "apps/quality/score_sheet.h"
+#include "lockstep/error.h"
 #include "runtime/recorder.h"
 
 namespace lockstep::quality {
@@ -17,6 +18,18 @@ struct Workspace {
   std::vector<std::unique_ptr<runtime::Memory>> planes;
   std::vector<std::unique_ptr<runtime::Memory>> earlier_luma;  // Of the reference, latest first.
   bool is_current = true;  // Whether `earlier_luma` has the latest frame.
+};
+
+// Frames that wait, in host memory that a GPU can copy from.
+struct StagedFrames {
+  struct Offsets {
+    std::size_t reference;
+    std::optional<std::size_t> distorted;
+  };
+
+  std::unique_ptr<runtime::Memory> memory;
+  std::size_t bytes_used = 0;
+  std::vector<Offsets> frames;
 };
 
 class Meter : public std::enable_shared_from_this<Meter> {
@@ -38,6 +51,15 @@ class Meter : public std::enable_shared_from_this<Meter> {
   void take(Batch& batch, const Buffer<std::uint8_t>& reference,
             const Buffer<std::uint8_t>* distorted);
 
+  // The rest is for a `FrameQueue`. This is false unless a GPU took the latest frame.
+  bool reserve_staging(std::size_t frames, std::initializer_list<StagedFrames*> groups);
+  // It may run beside `take_on_gpu` of another group.
+  void stage(Frame reference, std::optional<Frame> distorted, StagedFrames& group) const;
+  // Each leaves in the group only the frames that an error kept it from scoring.
+  void take_on_gpu(StagedFrames& group);
+  void take_on_cpu(StagedFrames& group);
+  void fall_back_or_rethrow(const Error& error);
+
  private:
   static ScoreSheet::Models models_of(const QualityOptions& options);
 
@@ -57,6 +79,7 @@ class Meter : public std::enable_shared_from_this<Meter> {
   std::size_t luma_bytes_;
   std::size_t bytes_read_;
   u64 frames_taken_ = 0;
+  bool latest_was_on_gpu_ = false;
   Workspace cpu_;
   Workspace gpu_;
 };

@@ -22,6 +22,7 @@ class ScoreSheet {
 
   std::span<const Feature> features() const { return features_; }
   std::size_t total_count() const { return total_count_; }
+  u64 frames_added() const { return frames_added_; }
   bool has_motion() const { return !motions_.empty(); }
   // How many earlier reference frames must be kept.
   u32 earlier_frames() const;

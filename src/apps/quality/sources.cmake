@@ -3,7 +3,8 @@ lockstep_add_unit(lockstep quality
   score_sheet.cpp cpu/passes.cpp gpu/passes.cpp input/byte_stream.cpp input/plain_clip.cpp
   input/read_ahead.cpp model/model.cpp)
 lockstep_add_unit(lockstep quality_features
-  adm_sensitivity.cpp cambi.cpp model/prediction.cpp motion_series.cpp speed.cpp)
+  adm_sensitivity.cpp cambi.cpp frame_queue.cpp meter_staging.cpp model/prediction.cpp
+  motion_series.cpp speed.cpp)
 lockstep_add_unit(lockstep quality_options COLD feature_options.cpp)
 lockstep_add_unit(lockstep readers COLD
   feature.cpp input/ffmpeg_clip.cpp input/ffmpeg_process.cpp input/open_clip.cpp

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <bit>
+#include <fstream>
 #include <random>
 
 #include "apps/quality/reference/quality.h"
@@ -74,6 +76,33 @@ inline QualityScores measure(const Device& device, const ClipPair& clips,
   }
   return meter.scores();
 }
+
+// A pair of clips as raw YUV, until it is destroyed.
+class ClipFiles {
+ public:
+  explicit ClipFiles(const ClipPair& clips) : format_(clips.format) {
+    for (const auto& [path, frames] :
+         {std::pair{first_, &clips.reference}, {second_, &clips.distorted}}) {
+      std::ofstream file(path, std::ios::binary);
+      for (const Frame& frame : *frames) std::ranges::copy(frame, std::ostreambuf_iterator(file));
+    }
+  }
+  ~ClipFiles() {
+    std::remove(first_.c_str());
+    std::remove(second_.c_str());
+  }
+
+  QualityScores compare(const Device& device, const QualityOptions& quality,
+                        ClipOptions options = {}) const {
+    options.raw_format = format_;
+    return compare_clips(device, first_, second_, quality, options).scores;
+  }
+
+ private:
+  FrameFormat format_;
+  std::string first_ = ::testing::TempDir() + "lockstep-clip-" + std::to_string(getpid()) + ".yuv";
+  std::string second_ = first_ + ".yuv";
+};
 
 inline std::vector<reference::FrameScores> reference_scores(const ClipPair& clips) {
   std::vector<reference::Picture> first;

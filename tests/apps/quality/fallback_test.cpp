@@ -33,5 +33,23 @@ TEST(QualityFallback, MotionSurvivesEachMoveBetweenCpuAndGpu) {
   EXPECT_TRUE(same_bits(meter.scores(), on_cpu.scores()));
 }
 
+TEST(QualityFallback, FramesInFlightAreScoredAgainOnTheCpu) {
+  const ClipPair clips = generated_clips({96, 64, Chroma::Mono, 8}, 400, test_seed());
+  const QualityOptions options{{"motion=motion_five_frame_window=true", "ciede", "vif"}};
+  const ClipFiles files(clips);
+  FaultyMachine machine;
+  const Device device = machine.open("auto");
+  const Batch opener(device);
+  ClipOptions breaking;
+  int frames_on_gpu = 0;
+  breaking.on_progress = [&](std::uint64_t, std::uint64_t) {
+    if (device.stats().device == "gpu:0" && ++frames_on_gpu == 40) machine.fault = Fault::Submit;
+  };
+  EXPECT_TRUE(same_bits(files.compare(device, options, breaking),
+                        measure(Device::open("cpu"), clips, options)));
+  EXPECT_GE(frames_on_gpu, 40);
+  EXPECT_EQ(machine.warnings.size(), 1u);
+}
+
 }  // namespace
 }  // namespace lockstep::testing

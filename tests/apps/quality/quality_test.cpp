@@ -280,7 +280,7 @@ TEST(Quality, BadCallsAreRefused) {
   EXPECT_TRUE(throws(Kind::InvalidArgument, "8 to 16", open({8, 8, Chroma::Mono, 17}, {"psnr"})));
   EXPECT_TRUE(throws(Kind::Capacity, "limit", open({32769, 8}, {"psnr"})));
   EXPECT_TRUE(throws(Kind::Capacity, "limit", open({16385, 16384}, {"psnr"})));
-  EXPECT_TRUE(throws(Kind::InvalidArgument, "no feature 'cambi'", open(kSmall, {"cambi"})));
+  EXPECT_TRUE(throws(Kind::InvalidArgument, "no feature 'niqe'", open(kSmall, {"niqe"})));
   EXPECT_TRUE(throws(Kind::InvalidArgument, "nothing to score", open(kSmall, {})));
   EXPECT_TRUE(throws(Kind::InvalidArgument, "key 'psnr_y'",
                      open(kSmall, {"psnr", "psnr=enable_chroma=false"})));

@@ -1,0 +1,67 @@
+#include "apps/quality/frame_queue.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/cpu/start_thread.h"
+
+namespace lockstep::quality {
+namespace {
+
+// Enough to hide the cost of a submit, in little pinned memory.
+constexpr std::size_t kBytesASubmit = std::size_t{16} << 20;
+constexpr std::size_t kMaxFramesASubmit = 16;
+
+}  // namespace
+
+FrameQueue::FrameQueue(Meter& meter)
+    : meter_(meter),
+      frames_a_submit_(std::clamp<std::size_t>(kBytesASubmit / (2 * meter.bytes_read()), 1,
+                                               kMaxFramesASubmit)) {}
+
+FrameQueue::~FrameQueue() {
+  if (thread_.joinable()) thread_.join();
+}
+
+void FrameQueue::take(Meter::Frame reference, std::optional<Meter::Frame> distorted) {
+  if (!is_on_gpu_) {
+    meter_.take(reference, distorted);
+    is_on_gpu_ = meter_.reserve_staging(frames_a_submit_, {&gathering_, &running_});
+    return;
+  }
+  meter_.stage(reference, distorted, gathering_);
+  if (gathering_.frames.size() == frames_a_submit_) submit();
+}
+
+void FrameQueue::submit() {
+  wait();
+  if (gathering_.frames.empty()) return;
+  std::swap(gathering_, running_);
+  thread_ = runtime::start_thread("drive the GPU", [this] {
+    try {
+      meter_.take_on_gpu(running_);
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  });
+}
+
+void FrameQueue::wait() {
+  if (thread_.joinable()) thread_.join();
+  try {
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  } catch (const Error& error) {
+    meter_.fall_back_or_rethrow(error);
+    is_on_gpu_ = false;
+    meter_.take_on_cpu(running_);
+    meter_.take_on_cpu(gathering_);
+  }
+}
+
+QualityScores FrameQueue::scores() {
+  submit();
+  wait();
+  return meter_.sheet().scores();
+}
+
+}  // namespace lockstep::quality
