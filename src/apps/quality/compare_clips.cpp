@@ -2,8 +2,8 @@
 #include <array>
 #include <cmath>
 
+#include "apps/quality/frame_queue.h"
 #include "apps/quality/input/read_ahead.h"
-#include "apps/quality/meter.h"
 #include "runtime/access.h"
 #include "runtime/errors.h"
 
@@ -113,7 +113,7 @@ class Side {
   ReadAhead frames_;
 };
 
-void score_frames(Meter& meter, Side& reference, Side& distorted, const Schedule& schedule) {
+void score_frames(FrameQueue& meter, Side& reference, Side& distorted, const Schedule& schedule) {
   const ClipOptions& options = schedule.options;
   u64 expected = reference.expected_frames();
   if (const u64 other = distorted.expected_frames(); other != 0) {
@@ -171,19 +171,20 @@ ClipComparison compare_clips(const Device& device, const std::string& reference_
   if (is_converted) distorted = made_to_match(std::move(distorted), info, options);
   warn_of_unequal_tags(info, distorted->info, is_converted, options);
 
+  FrameQueue queue(*meter);
   {
     runtime::Counters& counters = runtime::Access::chooser(device).counters();
     Side first(*reference, options.skip_reference, schedule, *meter, meter->sheet().has_motion(),
                counters);
     Side second(*distorted, options.skip_distorted, schedule, *meter, false, counters);
-    score_frames(*meter, first, second, schedule);
+    score_frames(queue, first, second, schedule);
   }
   for (const Clip* clip : {reference.get(), distorted.get()}) {
     if (const std::string complaint = clip->complaint(); !complaint.empty()) {
       warn(options, fmt::format("{} may be damaged; ffmpeg says: {}", clip->info.name, complaint));
     }
   }
-  return {info.format, info.frame_rate, meter->sheet().scores()};
+  return {info.format, info.frame_rate, queue.scores()};
 }
 
 }  // namespace lockstep
