@@ -147,7 +147,7 @@ std::vector<Check> quality_checks() {
   return {{"quality: PSNR, CIEDE2000", pixel_metrics, 0x1b7b362536c0364d},
           {"quality: SSIM, MS-SSIM", structure_metrics, 0xcf552f6ed934f3ec},
           {"quality: ADM, VIF, motion", vmaf_features, 0x28d80c78caf71abc},
-          {"quality: CAMBI, SpEED", vmaf_v1_features, 0x0},
+          {"quality: CAMBI, SpEED", vmaf_v1_features, 0xdac6b5adf33d0ee4},
           {"quality: clips and a model", clips_with_model, 0x9f2e801a3c092d68},
           {"frames in one batch", batched_frames, 0x4e1ad5746fa3e4a5}};
 }

@@ -1,6 +1,23 @@
 // Part of tiles.cpp: motion, and the passes that shrink a plane.
 
-static void run(const kernels::MotionArgs& args, Tile tile) {
+template <class Sample>
+struct FetchDifferences {
+  template <class D>
+  LANE_METHOD hn::Vec<D> operator()(D d, std::size_t column) const {
+    const hn::RebindToSigned<D> ints;
+    const auto difference = hn::ConvertTo(d, hn::Sub(load_integers(ints, earlier + column, depth),
+                                                     load_integers(ints, later + column, depth)));
+    return sizeof(Sample) == 1 ? difference : hn::Mul(difference, hn::Set(d, scale));
+  }
+
+  const Sample* earlier;
+  const Sample* later;
+  u32 depth;
+  f32 scale;
+};
+
+template <class Sample>
+static HWY_NOINLINE void run_motion(const kernels::MotionArgs& args, Tile tile) {
   constexpr u32 kRadius = kernels::kMotionRadius;
   constexpr u32 kWidth = kBlurTileWidth + kRowFloats;
   const Rounding rounding = args.rounding;
@@ -11,18 +28,24 @@ static void run(const kernels::MotionArgs& args, Tile tile) {
   HWY_ALIGN f32 row[kWidth];
   TileSums<kernels::kMotionTotals> sums;
   for (u32 loaded = 0; loaded < tile.height + 2 * kRadius; ++loaded) {
-    const auto y = static_cast<i32>(tile.y + loaded - kRadius);
-    f32* const newest = differences.slide();
-    load_row(args.frames, args.frames.reference, y, stretch, newest);
-    load_row(args.frames, args.frames.distorted, y, stretch, row);
+    const PlanePair& frames = args.frames;
+    const u32 y =
+        mirror(static_cast<i32>(tile.y + loaded - kRadius), frames.height, stretch.repeats);
+    const FetchDifferences<Sample> fetch{row_of<Sample>(frames, frames.reference, y),
+                                         row_of<Sample>(frames, frames.distorted, y), frames.depth,
+                                         frames.scale};
+    prefetch_below(frames, fetch.earlier, stretch);
+    prefetch_below(frames, fetch.later, stretch);
+    fill_stretch(stretch, frames.width, fetch, differences.slide());
+    if (loaded < 2 * kRadius) continue;
     const auto rows = differences.rows();
     for (u32 x = 0; x < stretch.count; x += kLanes) {
-      store(sub(load(newest + x), load(row + x)), newest + x);
-      if (loaded < 2 * kRadius) continue;
-      const Real blurred = apply_filter<kernels::kMotionFilter, kRadius>(DownRows{rows.data(), x});
+      const DownRows column{rows.data(), x};
+      const Real blurred = sizeof(Sample) == 1
+                               ? exact_filter<kernels::kMotionFilter, kRadius>(column)
+                               : apply_filter<kernels::kMotionFilter, kRadius>(column);
       store(round_with(blurred, rounding), row + x);
     }
-    if (loaded < 2 * kRadius) continue;
     for (u32 x = 0; x < tile.width; x += kLanes) {
       const Real blurred = apply_filter<kernels::kMotionFilter, kRadius>(AlongRow{row + x});
       sums.add(0, lanes_before(x, tile.width),
@@ -31,6 +54,10 @@ static void run(const kernels::MotionArgs& args, Tile tile) {
     sums.end_row();
   }
   sums.publish(args.totals);
+}
+
+static void run(const kernels::MotionArgs& args, Tile tile) {
+  (args.frames.depth == 8 ? run_motion<u8> : run_motion<std::uint16_t>)(args, tile);
 }
 
 struct AlongSplitRow {
@@ -48,7 +75,14 @@ LANE_FUNCTION Real low_pass(const At& at) {
   }
 }
 
-template <u32 kTaps, u32 kRadius>
+template <u32 kTaps, u32 kRadius, bool kIsExact>
+LANE_FUNCTION Real low_pass_down(DownRows column) {
+  if constexpr (!kIsExact) return low_pass<kTaps, kRadius>(column);
+  // To 8 bits after the point with halves going up, as `q8_mean` rounds.
+  return round_with(exact_filter<kTaps, kRadius>(column), Rounding{0x1p-17f, 49152.0f});
+}
+
+template <u32 kTaps, u32 kRadius, bool kIsExact = false>
 static HWY_NOINLINE void halve_plane(const kernels::HalveArgs& args, Tile tile,
                                      kernels::ConstBytePtr from, f32* to) {
   constexpr u32 kWidth = kBlurTileWidth + kRowFloats;
@@ -64,8 +98,9 @@ static HWY_NOINLINE void halve_plane(const kernels::HalveArgs& args, Tile tile,
     }
     const auto rows = source.rows();
     for (u32 x = 0; x < pairs; x += kLanes) {
-      const Real first = low_pass<kTaps, kRadius>(DownRows{rows.data(), 2 * x});
-      const Real second = low_pass<kTaps, kRadius>(DownRows{rows.data(), 2 * x + kLanes});
+      const Real first = low_pass_down<kTaps, kRadius, kIsExact>(DownRows{rows.data(), 2 * x});
+      const Real second =
+          low_pass_down<kTaps, kRadius, kIsExact>(DownRows{rows.data(), 2 * x + kLanes});
       store(evens(first, second), even + x);
       store(odds(first, second), odd + x);
     }
@@ -77,7 +112,8 @@ static HWY_NOINLINE void halve_plane(const kernels::HalveArgs& args, Tile tile,
 }
 
 static void run(const kernels::HalveArgs& args, Tile tile) {
-  const auto halve = args.taps == 1   ? halve_plane<1, 4>
+  const auto halve = args.taps == 1
+                         ? (args.from.depth == 8 ? halve_plane<1, 4, true> : halve_plane<1, 4>)
                      : args.taps == 2 ? halve_plane<2, 2>
                      : args.taps == 3 ? halve_plane<3, 1>
                                       : halve_plane<kernels::kMsSsimFilter, 4>;

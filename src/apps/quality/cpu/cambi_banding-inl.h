@@ -13,41 +13,59 @@ constexpr Cell kUncounted = -1;
 LANE_FUNCTION u64 bits_of_mask(hn::Mask<Cells> mask) {
   std::array<u8, 8> bytes{};
   hn::StoreMaskBits(Cells(), mask, bytes.data());
-  return std::bit_cast<u64>(bytes);
+  // A wider read than what was stored would stall.
+  hwy::UnsignedFromSize<(kCellLanes + 7) / 8> bits = 0;
+  hwy::CopyBytes<sizeof(bits)>(bytes.data(), &bits);
+  return bits;
 }
 
 // A tile and its margins, as the levels of the pixels that count.
 class CountedLevels {
  public:
-  // The first column is a vector or more left of any window, and the last as far right.
   static constexpr u32 kMargin = 64;
   static constexpr u32 kWidth = kBandingTileColumns + 2 * kMargin;
-  static_assert(kMargin > kernels::kMaxCambiRadius && kWidth % 64 == 0);
+  static_assert(kMargin >= kernels::kMaxCambiRadius && kWidth % 64 == 0);
 
-  LANE_METHOD CountedLevels(const kernels::CambiBandingArgs& args, Tile tile)
-      : plane_(args.plane),
-        left_(tile.x - kMargin),
-        begin_(kMargin - std::min(args.radius, tile.x)),
-        end_(kMargin + std::min(tile.width + args.radius, args.plane.width - tile.x)) {}
-
-  u32 begin() const { return begin_ / kCellLanes * kCellLanes; }
-  u32 end() const { return end_; }
-
-  LANE_METHOD CellVector at(u32 x, u32 y) const {
-    const CellVector column = hn::Add(hn::Iota(Cells(), 0), all_cells(x));
-    const CellVector level =
-        hn::Xor(load_cells(row_of(plane_, y) + (left_ + x)), all_cells(kernels::kCellIsSmooth));
-    const auto is_inside =
-        hn::AndNot(hn::Lt(column, all_cells(begin_)), hn::Lt(column, all_cells(end_)));
-    const auto is_visible = hn::Lt(level, all_cells(kernels::kBrightestCounted + 1));
-    return hn::IfThenElse(hn::And(is_inside, is_visible), level, all_cells(kUncounted));
+  HWY_NOINLINE CountedLevels(const kernels::CambiBandingArgs& args, Tile tile)
+      : top(std::max(tile.y, args.radius) - args.radius),
+        bottom(std::min(tile.y + tile.height + args.radius, args.plane.height)),
+        levels_((bottom - top + 1) * kWidth + 1, kUncounted) {
+    const u32 begin = kMargin - std::min(args.radius, tile.x);
+    const u32 end = kMargin + std::min(tile.width + args.radius, args.plane.width - tile.x);
+    CellVector least = all_cells(kernels::kCellLevel);
+    CellVector most = all_cells(kUncounted);
+    for (u32 y = top; y < bottom; ++y) {
+      const Cell* const cells = row_of(args.plane, y);
+      Cell* const to = &levels_[(y - top) * kWidth];
+      for (u32 x = begin / kCellLanes * kCellLanes; x < end; x += kCellLanes) {
+        const CellVector column = hn::Add(hn::Iota(Cells(), 0), all_cells(x));
+        const CellVector level =
+            hn::Xor(load_cells(cells + (tile.x + x - kMargin)), all_cells(kernels::kCellIsSmooth));
+        const auto counts = hn::And(hn::Lt(level, all_cells(kernels::kBrightestCounted + 1)),
+                                    hn::Lt(column, all_cells(end)));
+        const CellVector counted = hn::IfThenElse(counts, level, all_cells(kUncounted));
+        least = hn::Min(least, hn::And(counted, all_cells(kernels::kCellLevel)));
+        most = hn::Max(most, counted);
+        store_cells(counted, to + x);
+      }
+    }
+    HWY_ALIGN Cell lanes[kCellLanes];
+    store_cells(least, lanes);
+    lowest = std::ranges::min(lanes);
+    store_cells(most, lanes);
+    highest = std::ranges::max(lanes);
   }
 
+  // Nothing counts in a row outside them.
+  const Cell* row(u32 y) const { return &levels_[std::min(y - top, bottom - top) * kWidth]; }
+
+  u32 top;
+  u32 bottom;
+  i32 lowest;
+  i32 highest;
+
  private:
-  kernels::CellPlane plane_;
-  u32 left_;
-  u32 begin_;
-  u32 end_;
+  std::vector<Cell> levels_;
 };
 
 class WindowCounts {
@@ -55,26 +73,24 @@ class WindowCounts {
   WindowCounts(i32 lowest, i32 highest, u32 radius)
       : rows_(highest - lowest + 1 + 2 * kCambiSteps),
         lowest_(lowest - static_cast<i32>(kCambiSteps)),
-        radius_(static_cast<i32>(radius)) {}
+        radius_(static_cast<i32>(radius)),
+        reach_(static_cast<i32>(kernels::divide_up(radius, kCellLanes) * kCellLanes)) {}
 
   const Cell* of_level(i32 level) const { return rows_[level - lowest_].columns; }
 
-  // Adds or takes away a row of levels, which is kUncounted at both ends.
-  template <bool kAdds>
-  HWY_NOINLINE void change(const Cell* levels) {
-    u32 start = 0;
+  // Where the two rows agree, nothing changes.
+  HWY_NOINLINE void slide(const Cell* entering, const Cell* leaving) {
     for (u32 first = 0; first < CountedLevels::kWidth; first += 64) {
-      u64 edges = 0;
+      u64 differ = 0;
       UNROLL_FULLY
       for (u32 i = 0; i < 64; i += kCellLanes) {
-        const Cell* cells = levels + first + i;
-        edges |= bits_of_mask(hn::Ne(load_cells(cells), load_cells(cells + 1))) << i;
+        differ |=
+            bits_of_mask(hn::Ne(load_cells(entering + first + i), load_cells(leaving + first + i)))
+            << i;
       }
-      for (; edges != 0; edges &= edges - 1) {
-        const u32 end = first + std::countr_zero(edges) + 1;
-        if (levels[start] != kUncounted) change_run<kAdds>(levels[start], start, end);
-        start = end;
-      }
+      if (differ == 0) continue;
+      change<true>(entering, first, differ);
+      change<false>(leaving, first, differ);
     }
   }
 
@@ -84,29 +100,60 @@ class WindowCounts {
     Cell columns[kBandingTileColumns + kernels::kRowCells];
   };
 
-  // A column's count changes by the overlap of its window with the run.
+  // Runs are cut at the ends of vectors, so that each changes the same number of vectors.
   template <bool kAdds>
-  LANE_METHOD void change_run(i32 level, u32 start, u32 end) {
-    const auto left = static_cast<i32>(start - CountedLevels::kMargin);
-    const auto right = static_cast<i32>(end - CountedLevels::kMargin);
-    const i32 first = std::max(left - radius_, 0) / kCellLanes * kCellLanes;
-    const i32 last = std::min<i32>(right + radius_, kBandingTileColumns);
-    const CellVector most = all_cells(std::min(right - left, 2 * radius_ + 1));
-    CellVector rising = hn::Add(hn::Iota(Cells(), 0), all_cells(first + radius_ + 1 - left));
-    CellVector falling = hn::Sub(all_cells(right - left + 2 * radius_ + 1), rising);
-    Cell* const columns = rows_[level - lowest_].columns;
-    for (i32 x = first; x < last; x += kCellLanes) {
-      const CellVector overlap = hn::Max(hn::Min(hn::Min(rising, falling), most), all_cells(0));
-      const CellVector count = load_cells(columns + x);
-      store_cells(kAdds ? hn::Add(count, overlap) : hn::Sub(count, overlap), columns + x);
-      rising = hn::Add(rising, all_cells(kCellLanes));
-      falling = hn::Sub(falling, all_cells(kCellLanes));
+  LANE_METHOD void change(const Cell* levels, u32 first, u64 wanted) {
+    u64 is_last = 0;
+    UNROLL_FULLY
+    for (u32 i = 0; i < 64; i += kCellLanes) {
+      const CellVector level = load_cells(levels + first + i);
+      wanted &= ~(bits_of_mask(hn::Eq(level, all_cells(kUncounted))) << i);
+      is_last |= (bits_of_mask(hn::Ne(level, load_cells(levels + first + i + 1))) |
+                  u64{1} << (kCellLanes - 1))
+                 << i;
+    }
+    u64 ends = wanted & (is_last | ~(wanted >> 1));
+    for (u64 starts = wanted & (ends << 1 | ~(wanted << 1)); starts != 0; starts &= starts - 1) {
+      const i32 start = std::countr_zero(starts);
+      change_run<kAdds>(levels[first + start],
+                        static_cast<i32>(first + start - CountedLevels::kMargin),
+                        std::countr_zero(ends) + 1 - start);
+      ends &= ends - 1;
     }
   }
+
+  // A column's count changes by the overlap of its window with the run.
+  template <bool kAdds>
+  LANE_METHOD void change_run(i32 level, i32 left, i32 length) {
+    const i32 span = 2 * reach_ + static_cast<i32>(kCellLanes);
+    const i32 first = std::clamp<i32>((left & -static_cast<i32>(kCellLanes)) - reach_, 0,
+                                      kBandingTileColumns - span);
+    const CellVector most = all_cells(std::min(length, 2 * radius_ + 1));
+    const Cell* rising = &kRamps[0][kRampZero + first + radius_ + 1 - left];
+    const Cell* falling = &kRamps[1][kRampZero + first - radius_ - length - left];
+    Cell* const columns = rows_[level - lowest_].columns + first;
+    for (std::ptrdiff_t x = 0; x < span; x += kCellLanes) {
+      const CellVector overlap =
+          hn::Min(hn::Min(most, load_cells(rising + x)), load_cells(falling + x));
+      const CellVector count = load_cells(columns + x);
+      store_cells(kAdds ? hn::Add(count, overlap) : hn::Sub(count, overlap), columns + x);
+    }
+  }
+
+  // How far each index lies above kRampZero, and how far below it.
+  static constexpr i32 kRampZero = 320;
+  static constexpr auto kRamps = [] {
+    std::array<std::array<Cell, 2 * kRampZero>, 2> ramps{};
+    for (i32 i = 0; i < 2 * kRampZero; ++i) {
+      ramps[i < kRampZero ? 1 : 0][i] = static_cast<Cell>(std::max(i - kRampZero, kRampZero - i));
+    }
+    return ramps;
+  }();
 
   std::vector<Row> rows_;
   i32 lowest_;
   i32 radius_;
+  i32 reach_;  // The radius in whole vectors.
 };
 
 class BandingTally {
@@ -149,36 +196,47 @@ class BandingTally {
   HWY_NOINLINE void end_row() {
     const u32 darkest_visible = args_.darkest_visible;
     HWY_ALIGN i32 bins[kBandingTileColumns];
-    for (u32 i = 0; i < queued_; i += kLanes) {
-      Real most = 0.0f;
+    const f32 units = args_.units;
+    const u32 count = queued_;
+    BandingStep strongest[kBandingTileColumns / kLanes];
+    for (u32 i = 0; i < count; i += kLanes) {
+      BandingStep steps[kCambiSteps];
       UNROLL_FULLY
       for (u32 step = 1; step <= kCambiSteps; ++step) {
-        most =
-            max(most, banding_at_step(widened(queued_levels_ + i), widened(queued_counts_[0] + i),
-                                      widened(queued_counts_[step] + i), step, darkest_visible));
+        steps[step - 1] = banding_step(widened(queued_levels_ + i), widened(queued_counts_[0] + i),
+                                       widened(queued_counts_[step] + i), step, darkest_visible);
       }
-      const Int banding = nearest_int(mul(most, args_.units));
-      sums_.add(0, lanes_before(i, queued_), banding);
+      strongest[i / kLanes] = stronger(stronger(steps[0], steps[1]), stronger(steps[2], steps[3]));
+    }
+    Int sum = 0;
+    for (u32 i = 0; i < count; i += kLanes) {
+      const Int banding =
+          banding_from(strongest[i / kLanes], widened(queued_counts_[0] + i), units);
+      sum = int_add(sum, banding);
       hn::StoreU(hn::Min(banding_bin(banding).v, Int(kernels::kBandingBins - 1).v), Ints(),
                  bins + i);
     }
-    for (u32 i = 0; i < queued_; ++i) ++bins_[i % kCopies][bins[i]];
+    UNROLL_BY_FOUR
+    for (u32 i = 0; i < count; ++i) ++bins_[i % kCopies][bins[i]];
+    sums_.add(0, lanes_before(0, kLanes), sum);
     sums_.end_row();
     queued_ = 0;
   }
 
   LANE_METHOD void publish() const {
     sums_.publish(args_.totals);
-    for (u32 bin = 1; bin < kernels::kBandingBins; bin += 1) {
-      i64 count = 0;
-      for (const auto& copy : bins_) count += copy[bin];
-      if (count != 0) add_to_total(args_.totals, 1 + bin / 2, count << (32 * (bin % 2)));
+    for (u32 bin = 0; bin < kernels::kBandingBins; bin += 2) {
+      i64 pair = 0;
+      for (const auto& copy : bins_)
+        pair += (bin == 0 ? 0 : copy[bin]) + (i64{copy[bin + 1]} << 32);
+      if (pair != 0) add_to_total(args_.totals, 1 + bin / 2, pair);
     }
   }
 
  private:
-  // Neighbours often share a bin, and would wait for each other's increments.
-  static constexpr u32 kCopies = 2;
+  // Neighbours often share a bin, and would wait for each other's increments. Each copy counts
+  // a share of a tile, which fits 16 bits.
+  static constexpr u32 kCopies = 4;
 
   static LANE_METHOD Real widened(const Cell* from) {
     return to_real(hn::PromoteTo(Ints(), hn::LoadU(hn::Rebind<Cell, Ints>(), from)));
@@ -187,54 +245,22 @@ class BandingTally {
   HWY_ALIGN_MAX Cell queued_levels_[kBandingTileColumns];
   HWY_ALIGN_MAX Cell queued_counts_[kCambiSteps + 1][kBandingTileColumns];
   TileSums<1> sums_;
-  u32 bins_[kCopies][kernels::kBandingBins] = {};
+  std::uint16_t bins_[kCopies][kernels::kBandingBins] = {};
   const kernels::CambiBandingArgs& args_;
   u32 queued_ = 0;
 };
 
 static HWY_NOINLINE void run(const kernels::CambiBandingArgs& args, Tile tile) {
   const CountedLevels counted(args, tile);
+  if (counted.highest <= counted.lowest) return;
   const u32 radius = args.radius;
-  const u32 top = std::max(tile.y, radius) - radius;
-  const u32 bottom = std::min(tile.y + tile.height + radius, args.plane.height);
-
-  // As unsigned, kUncounted is above every level.
-  const hn::RebindToUnsigned<Cells> unsigned_cells;
-  auto least = hn::BitCast(unsigned_cells, all_cells(kUncounted));
-  CellVector most = all_cells(kUncounted);
-  for (u32 y = top; y < bottom; ++y) {
-    for (u32 x = counted.begin(); x < counted.end(); x += kCellLanes) {
-      least = hn::Min(least, hn::BitCast(unsigned_cells, counted.at(x, y)));
-      most = hn::Max(most, counted.at(x, y));
-    }
-  }
-  HWY_ALIGN std::uint16_t lowest[kCellLanes];
-  HWY_ALIGN Cell highest[kCellLanes];
-  hn::StoreU(least, unsigned_cells, lowest);
-  store_cells(most, highest);
-  if (std::ranges::max(highest) <= std::ranges::min(lowest)) return;
-
-  WindowCounts table(std::ranges::min(lowest), std::ranges::max(highest), radius);
+  WindowCounts table(counted.lowest, counted.highest, radius);
   BandingTally tally(args);
-  HWY_ALIGN Cell entering[CountedLevels::kWidth + kCellLanes];
-  HWY_ALIGN Cell leaving[CountedLevels::kWidth + kCellLanes];
-  std::ranges::fill(entering, kUncounted);
-  std::ranges::fill(leaving, kUncounted);
-  const CellVector none = all_cells(kUncounted);
-  for (u32 newest = top; newest < tile.y + tile.height + radius; ++newest) {
-    const bool has_leaving = newest > top + 2 * radius;
-    for (u32 x = counted.begin(); x < counted.end(); x += kCellLanes) {
-      const CellVector in = newest < bottom ? counted.at(x, newest) : none;
-      const CellVector out = has_leaving ? counted.at(x, newest - 2 * radius - 1) : none;
-      store_cells(hn::IfThenElse(hn::Eq(in, out), none, in), entering + x);
-      store_cells(hn::IfThenElse(hn::Eq(in, out), none, out), leaving + x);
-    }
-    table.change<true>(entering);
-    table.change<false>(leaving);
+  for (u32 newest = counted.top; newest < tile.y + tile.height + radius; ++newest) {
+    table.slide(counted.row(newest), counted.row(newest - 2 * radius - 1));
     if (newest < tile.y + radius) continue;
-    for (u32 x = 0; x < tile.width; x += kCellLanes) {
-      tally.add(counted.at(CountedLevels::kMargin + x, newest - radius), table, x);
-    }
+    const Cell* const levels = counted.row(newest - radius) + CountedLevels::kMargin;
+    for (u32 x = 0; x < tile.width; x += kCellLanes) tally.add(load_cells(levels + x), table, x);
     tally.end_row();
   }
   tally.publish();

@@ -1,14 +1,6 @@
 // Part of tiles.cpp: CAMBI's mask and pyramid, in 16-bit lanes.
 
-using Cell = std::int16_t;
-using Cells = hn::CappedTag<Cell, kernels::kRowCells>;
-using CellVector = hn::Vec<Cells>;
-constexpr u32 kCellLanes = hn::MaxLanes(Cells());
 constexpr u32 kCellRowWidth = kCellTileWidth + 2 * kernels::kRowCells;
-
-LANE_FUNCTION CellVector load_cells(const Cell* from) { return hn::LoadU(Cells(), from); }
-LANE_FUNCTION void store_cells(CellVector cells, Cell* to) { hn::StoreU(cells, Cells(), to); }
-LANE_FUNCTION CellVector all_cells(u32 value) { return hn::Set(Cells(), static_cast<Cell>(value)); }
 
 LANE_FUNCTION Cell* row_of(const kernels::CellPlane& plane, u32 y) {
   return reinterpret_cast<Cell*>(plane.cells.address) + std::size_t{y} * plane.stride;

@@ -54,8 +54,61 @@ LANE_FUNCTION Int shift_right(Int a, i32 places) { return hn::ShiftRightSame(a.v
 
 #include "apps/quality/math/elementary-inl.h"
 
+// Only for a product that is exact, so that fusing it changes no bit.
+LANE_FUNCTION Real exact_mul_add(Real a, Real b, Real c) { return hn::MulAdd(a.v, b.v, c.v); }
+
+// The same bits as `add`. Filters add twice as often as they multiply, and AMD's processors have
+// separate units for each, so this hands some of the additions to the multipliers.
+LANE_FUNCTION Real add_on_multiplier(Real a, Real b) {
+#if HWY_ARCH_X86 && HWY_NATIVE_FMA
+  return exact_mul_add(a, 1.0f, b);
+#else
+  return add(a, b);
+#endif
+}
+
+// Makes the compiler finish a value here. It would otherwise reorder interleaved sums into one
+// after another, and run out of registers.
+LANE_FUNCTION void finish_here([[maybe_unused]] Real& value) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  asm volatile("" : "+v"(value.v.raw));
+#endif
+}
+
 LANE_FUNCTION Real load(const f32* from) { return hn::LoadU(Reals(), from); }
 LANE_FUNCTION void store(Real value, f32* to) { hn::StoreU(value.v, Reals(), to); }
+
+// Lanes of 16 bits, for twice as many at a time.
+using Cell = std::int16_t;
+using Cells = hn::CappedTag<Cell, kernels::kRowCells>;
+using CellVector = hn::Vec<Cells>;
+constexpr u32 kCellLanes = hn::MaxLanes(Cells());
+
+LANE_FUNCTION CellVector load_cells(const Cell* from) { return hn::LoadU(Cells(), from); }
+LANE_FUNCTION void store_cells(CellVector cells, Cell* to) { hn::StoreU(cells, Cells(), to); }
+LANE_FUNCTION CellVector all_cells(u32 value) { return hn::Set(Cells(), static_cast<Cell>(value)); }
+
+// Hides a constant from the compiler, which would multiply by it with several shifts and additions.
+template <class Vector>
+LANE_FUNCTION Vector opaque(Vector constant) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  asm("" : "+v"(constant.raw));
+#endif
+  return constant;
+}
+
+// Lane i is `from[2 * i] * first + from[2 * i + 1] * second`.
+LANE_FUNCTION Int weighted_pairs(const Cell* from, i32 first, i32 second) {
+#if HWY_TARGET == HWY_SCALAR
+  return from[0] * first + from[1] * second;
+#else
+  const auto weights = hn::BitCast(Cells(), hn::Set(Ints(), second * 65536 + (first & 0xFFFF)));
+  auto odd = hn::Zero(Ints());
+  const auto even =
+      hn::ReorderWidenMulAccumulate(Ints(), load_cells(from), weights, hn::Zero(Ints()), odd);
+  return hn::RearrangeToOddPlusEven(even, odd);
+#endif
+}
 
 // Of the 2 * kLanes values in `first` and `second`.
 LANE_FUNCTION Real evens(Real first, [[maybe_unused]] Real second) {
@@ -145,14 +198,32 @@ LANE_FUNCTION Real apply_filter(const At& at) {
   return mul_add(at(kRadius), kernels::filter_tap(kTaps, 0), sum);
 }
 
+// For one of VIF's filters over 8-bit samples, whose sums are exact.
 template <u32 kTaps, u32 kRadius, class At>
-LANE_FUNCTION Int fixed_point_filter(const At& at) {
-  Int sum = add_q8_term(0, at(kRadius), kTaps, 0);
+LANE_FUNCTION Real exact_filter(const At& at) {
+  Real sum = mul(at(kRadius), kernels::filter_tap(kTaps, 0));
   UNROLL_FULLY
   for (u32 k = kRadius; k > 0; --k) {
-    sum = add_q8_term(sum, add(at(kRadius - k), at(kRadius + k)), kTaps, k);
+    sum = exact_mul_add(add(at(kRadius - k), at(kRadius + k)), kernels::filter_tap(kTaps, k), sum);
   }
   return sum;
+}
+
+// The sum of `add_q8_term`, with what `q8_of` subtracts taken from all the terms at once.
+template <u32 kTaps, u32 kRadius, class At>
+LANE_FUNCTION Int fixed_point_filter(const At& at) {
+  constexpr f32 kMagic = 49152;
+  u32 excess = 0;
+  Int sum = 0;
+  UNROLL_FULLY
+  for (u32 k = 0; k <= kRadius; ++k) {
+    const auto tap = static_cast<i32>(vif_tap_q16(kTaps, k));
+    const Real first = add(at(kRadius - k), kMagic);
+    sum = int_add(
+        sum, int_mul(bits_of(k == 0 ? first : add(first, at(kRadius + k))), opaque(Int(tap).v)));
+    excess += std::bit_cast<u32>(kMagic) * tap;
+  }
+  return int_sub(sum, static_cast<i32>(excess));
 }
 
 struct AlongRow {

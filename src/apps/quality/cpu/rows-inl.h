@@ -99,27 +99,30 @@ static HWY_NOINLINE void load_row(const PlanePair& planes, kernels::ConstBytePtr
   load_row_of<std::uint16_t>(planes, plane, row, stretch, to);
 }
 
+// Within the row if it can be, and otherwise in `spare`.
+LANE_FUNCTION const u8* bytes_of_stretch(const u8* row, u32 width, Stretch stretch, u8* spare) {
+  const u8* bytes = row + std::max(stretch.first, 0);
+  const u32 begin = std::max(-stretch.first, 0);
+  const u32 end = std::min(width - stretch.first, stretch.count);
+  if (begin == 0 && end == stretch.count) return bytes;
+  const auto outside = [&](u32 i) {
+    return row[mirror(static_cast<i32>(i) + stretch.first, width, stretch.repeats)];
+  };
+  for (u32 i = 0; i < begin; ++i) spare[i] = outside(i);
+  std::copy_n(bytes, end - begin, spare + begin);
+  std::fill(spare + end, spare + stretch.count, 0);
+  for (u32 i = end; i < std::min(end + stretch.reach, stretch.count); ++i) spare[i] = outside(i);
+  return spare;
+}
+
 // Four 8-bit samples share a word, so they need no shuffling.
 template <u32 kSpacing>
 LANE_FUNCTION void load_byte_phases(const PlanePair& planes, const u8* row, Stretch stretch,
                                     f32* to) {
   prefetch_below(planes, row, stretch);
   const f32 offset = planes.offset;
-  const u8* bytes = row + std::max(stretch.first, 0);
-  u8 mirrored[4 * kSpacing];
-  const u32 begin = std::max(-stretch.first, 0);
-  const u32 end = std::min(planes.width - stretch.first, stretch.count);
-  if (begin != 0 || end != stretch.count) {
-    const auto outside = [&](u32 i) {
-      return row[mirror(static_cast<i32>(i) + stretch.first, planes.width, stretch.repeats)];
-    };
-    for (u32 i = 0; i < begin; ++i) mirrored[i] = outside(i);
-    std::copy_n(bytes, end - begin, mirrored + begin);
-    std::fill(mirrored + end, mirrored + stretch.count, 0);
-    for (u32 i = end; i < std::min(end + stretch.reach, stretch.count); ++i)
-      mirrored[i] = outside(i);
-    bytes = mirrored;
-  }
+  u8 spare[4 * kSpacing];
+  const u8* bytes = bytes_of_stretch(row, planes.width, stretch, spare);
   for (std::size_t i = 0; i < stretch.count / 4; i += kLanes) {
     Int words;
     hwy::CopyBytes<4 * kLanes>(bytes + 4 * i, &words.v.raw);

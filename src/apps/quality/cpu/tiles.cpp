@@ -37,6 +37,7 @@ namespace lockstep::quality::HWY_NAMESPACE {
 #include "apps/quality/cpu/rows-inl.h"
 #include "apps/quality/cpu/blurs-inl.h"
 #include "apps/quality/cpu/windows-inl.h"
+#include "apps/quality/cpu/wavelet_rows-inl.h"
 #include "apps/quality/cpu/adm-inl.h"
 #include "apps/quality/cpu/pixels-inl.h"
 #include "apps/quality/cpu/cambi_planes-inl.h"

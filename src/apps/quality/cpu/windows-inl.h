@@ -36,6 +36,43 @@ LANE_FUNCTION hn::Mask<Ints> windows_before(u32 vector, u32 width) {
   return lanes_before(vector / kBlock * kLanes, (width + kBlock - 1 - vector % kBlock) / kBlock);
 }
 
+// What a filter sums, which decides how its work is shared among the processor's units.
+enum class Terms { Exact, Products, Loaded };
+
+// Four results of `apply_filter`, a tap at a time, so that each input is fetched once and only
+// eight are held at once.
+template <u32 kTaps, u32 kRadius, Terms kTerms, class At>
+LANE_FUNCTION std::array<Real, kBlock> filter_four(const At& at) {
+  std::array<Real, kBlock> sums;
+  UNROLL_FULLY
+  for (u32 done = 0; done <= kRadius; ++done) {
+    const u32 k = kRadius - done;
+    const Real tap = kernels::filter_tap(kTaps, k);
+    UNROLL_FULLY
+    for (u32 i = 0; i < kBlock; ++i) {
+      const bool has_idle_multiplier = i == 0 || (kTerms == Terms::Loaded && i == 2);
+      const Real before = at(i + kRadius - k);
+      const Real after = at(i + kRadius + k);
+      const Real pair = k == 0 ? before
+                        : has_idle_multiplier && kTerms != Terms::Exact
+                            ? add_on_multiplier(before, after)
+                            : add(before, after);
+      sums[i] = done == 0                ? mul(pair, tap)
+                : kTerms == Terms::Exact ? exact_mul_add(pair, tap, sums[i])
+                                         : mul_add(pair, tap, sums[i]);
+      finish_here(sums[i]);
+    }
+  }
+  return sums;
+}
+
+template <class At>
+struct Products {
+  LANE_METHOD Real operator()(u32 i) const { return mul(first(i), second(i)); }
+  At first;
+  At second;
+};
+
 template <u32 kTaps, u32 kRadius>
 class WindowTile {
  public:
@@ -60,10 +97,7 @@ class WindowTile {
         const DownBlocks ys{blocks.data(), x + kWindowStride};
         filter_plane(xs, x, 0);
         filter_plane(ys, x, 1);
-        Real products[kSpan];
-        UNROLL_FULLY
-        for (u32 i = 0; i < kSpan; ++i) products[i] = mul(xs(i), ys(i));
-        filter_block(products, x, 4);
+        filter_block<Terms::Products>(Products<DownBlocks>{xs, ys}, x, 4);
         if constexpr (kTaps != kernels::kSsimFilter) round_means(x, rounding);
         if constexpr (kHasExactVariance) filter_exact_squares(xs, x);
       }
@@ -72,16 +106,10 @@ class WindowTile {
 
   HWY_NOINLINE void horizontal_pass(u32 row, WindowSpreads* spreads) const {
     for (u32 vector = 0; vector < vectors_; vector += kBlock) {
-      Real moments[5][kBlock];
+      std::array<Real, kBlock> moments[5];
       for (u32 moment = 0; moment < 5; ++moment) {
-        const AlongPhases at{columns_[row][moment] + vector / kBlock * kLanes, 0};
-        Real run[kSpan];
-        UNROLL_FULLY
-        for (u32 i = 0; i < kSpan; ++i) run[i] = at(i);
-        UNROLL_FULLY
-        for (u32 i = 0; i < kBlock; ++i) {
-          moments[moment][i] = apply_filter<kTaps, kRadius>(InRegisters{run + i});
-        }
+        moments[moment] = filter_four<kTaps, kRadius, Terms::Loaded>(
+            AlongPhases{columns_[row][moment] + vector / kBlock * kLanes, 0});
       }
       for (u32 i = 0; i < kBlock; ++i) {
         spreads[vector + i] =
@@ -127,31 +155,31 @@ class WindowTile {
     }
   }
 
-  LANE_METHOD void filter_block(const Real* column, u32 x, u32 moment) {
+  template <Terms kTerms, class At>
+  LANE_METHOD void filter_block(const At& at, u32 x, u32 moment) {
+    const auto sums = filter_four<kTaps, kRadius, kTerms>(at);
     UNROLL_FULLY
-    for (u32 i = 0; i < kBlock; ++i) {
-      store(apply_filter<kTaps, kRadius>(InRegisters{column + i}), columns_[i][moment] + x);
-    }
+    for (u32 i = 0; i < kBlock; ++i) store(sums[i], columns_[i][moment] + x);
+    // Otherwise the compiler keeps the samples for the next moment, and spills them.
+    HWY_FENCE;
   }
 
   LANE_METHOD void filter_plane(DownBlocks samples, u32 x, u32 plane) {
-    Real column[kSpan];
-    UNROLL_FULLY
-    for (u32 i = 0; i < kSpan; ++i) column[i] = samples(i);
     if constexpr (kHasExactMeans) {
+      Real column[kSpan];
+      UNROLL_FULLY
+      for (u32 i = 0; i < kSpan; ++i) column[i] = samples(i);
       UNROLL_FULLY
       for (u32 i = 0; i < kBlock; ++i) {
         const Int sum = fixed_point_filter<kTaps, kRadius>(InRegisters{column + i});
         store(from_bits(sum), columns_[i][plane] + x);
       }
+    } else if (kTaps == 0 && planes_.depth == 8) {
+      filter_block<Terms::Exact>(samples, x, plane);
     } else {
-      filter_block(column, x, plane);
+      filter_block<Terms::Loaded>(samples, x, plane);
     }
-    UNROLL_FULLY
-    for (u32 i = 0; i < kSpan; ++i) column[i] = square(column[i]);
-    filter_block(column, x, 2 + plane);
-    // Otherwise the compiler keeps both planes for their product, and spills them.
-    HWY_FENCE;
+    filter_block<Terms::Products>(Products<DownBlocks>{samples, samples}, x, 2 + plane);
   }
 
   LANE_METHOD void round_means(u32 x, Rounding rounding) {
@@ -212,6 +240,24 @@ static HWY_NOINLINE void run(const kernels::SsimArgs& args, Tile tile) {
   sums.publish(args.totals);
 }
 
+template <bool kIsWhole, class Windows>
+LANE_FUNCTION VifFactors run_of_windows(const Windows& windows, const WindowSpreads* spreads,
+                                        u32 row, u32 first, u32 width, f32 gain_limit) {
+  VifFactors run = no_windows();
+  UNROLL_FULLY
+  for (u32 i = 0; i < kVifRun; ++i) {
+    const WindowSpreads& window = spreads[first + i];
+    const VifFactors factors =
+        vif_factors(window, windows.deciding_variance(row, first + i, window), gain_limit);
+    if constexpr (kIsWhole) {
+      run = i == 0 ? factors : joined(run, factors);
+    } else {
+      run = join_window(run, factors, hn::RebindMask(Reals(), windows_before(first + i, width)));
+    }
+  }
+  return run;
+}
+
 template <u32 kScale>
 static HWY_NOINLINE void run_vif(const kernels::VifArgs& args, Tile tile) {
   constexpr u32 kRadius = 8 >> kScale;
@@ -219,18 +265,20 @@ static HWY_NOINLINE void run_vif(const kernels::VifArgs& args, Tile tile) {
   const f32 gain_limit = args.gain_limit;
   WindowTile<kScale, kRadius> windows(args.planes, tile, kRadius);
   WindowSpreads spreads[kWindowVectors];
+  VifFactors runs[kWindowVectors / kVifRun];
   TileSums<kernels::kVifTotals> sums;
   for (u32 row = 0; row < tile.height; ++row) {
     if (row % kBlock == 0) windows.vertical_pass(args.rounding);
     windows.horizontal_pass(row % kBlock, spreads);
     for (u32 first = 0; first < vectors; first += kVifRun) {
-      VifFactors run = no_windows();
-      for (u32 i = first; i < first + kVifRun; ++i) {
-        const Real deciding = windows.deciding_variance(row % kBlock, i, spreads[i]);
-        run = join_window(run, vif_factors(spreads[i], deciding, gain_limit),
-                          hn::RebindMask(Reals(), windows_before(i, tile.width)));
-      }
-      const VifTerms terms = vif_terms(run);
+      const bool is_whole = (first + kVifRun) * kLanes <= tile.width;
+      runs[first / kVifRun] = is_whole ? run_of_windows<true>(windows, spreads, row % kBlock, first,
+                                                              tile.width, gain_limit)
+                                       : run_of_windows<false>(windows, spreads, row % kBlock,
+                                                               first, tile.width, gain_limit);
+    }
+    for (u32 first = 0; first < vectors; first += kVifRun) {
+      const VifTerms terms = vif_terms(runs[first / kVifRun]);
       const auto counted = windows_before(first, tile.width);
       sums.add(0, counted, terms.numerator);
       sums.add(1, counted, terms.denominator);

@@ -97,11 +97,13 @@ FUNCTION void add_cubes(INOUT(Sums) sums, AdmParts parts, u32 cell, Neighbours a
   const f32 over_restored = threshold_at(kTileCells + cell, around);
   UNROLL
   for (u32 band = 0u; band < 3u; ++band) {
-    const WideValue cubed = reference_cube(band_of(parts.reference, band), band, weights);
+    const WideValue cubed = widen(reference_cube(band_of(parts.reference, band), band, weights));
     add_cube(sums, band, cubed);
     sums.at[kAdmFinerTotal + band] += cubed.finer;
-    add_cube(sums, 3u + band, masked_cube(band_of(parts.restored, band), over_restored, weights));
-    add_cube(sums, 6u + band, masked_cube(band_of(parts.additive, band), over_additive, weights));
+    add_cube(sums, 3u + band,
+             widen(masked_cube(band_of(parts.restored, band), over_restored, weights)));
+    add_cube(sums, 6u + band,
+             widen(masked_cube(band_of(parts.additive, band), over_additive, weights)));
   }
 }
 

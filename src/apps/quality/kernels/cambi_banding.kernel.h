@@ -100,15 +100,16 @@ FUNCTION Counts count_window(u32 level, u32 left, u32 top, u32 side) {
 }
 
 FUNCTION i32 banding_of(u32 level, Counts counts, CambiBandingArgs args) {
-  f32 most = 0.0f;
+  const f32 same = count_of_level(counts, kCambiSteps);
+  BandingStep steps[kCambiSteps];
   UNROLL
   for (u32 levels = 1u; levels <= kCambiSteps; ++levels) {
     const f32 other = max(count_of_level(counts, kCambiSteps - levels),
                           count_of_level(counts, kCambiSteps + levels));
-    most = max(most, banding_at_step(f32(level), count_of_level(counts, kCambiSteps), other, levels,
-                                     args.darkest_visible));
+    steps[levels - 1u] = banding_step(f32(level), same, other, levels, args.darkest_visible);
   }
-  return nearest_int(mul(most, args.units));
+  return banding_from(stronger(stronger(steps[0], steps[1]), stronger(steps[2], steps[3])), same,
+                      args.units);
 }
 
 FUNCTION void kernel_main(Launch launch, CambiBandingArgs args) {

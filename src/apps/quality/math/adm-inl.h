@@ -127,15 +127,15 @@ LANE_FUNCTION Real masking_threshold(Real row_above, Real row, Real row_below, R
 
 // libvmaf rounds the squares within these cubes, which shows on smooth pictures.
 
-LANE_FUNCTION WideValue masked_cube(Real weighted, Real threshold, AdmWeights weights) {
+LANE_FUNCTION Real masked_cube(Real weighted, Real threshold, AdmWeights weights) {
   const Real visible = max(sub(weighted, threshold), 0.0f);
   const Real squared = round_with(square(visible), weights.masked_square);
-  return widen(mul(squared, mul(visible, weights.cube_units)));
+  return mul(squared, mul(visible, weights.cube_units));
 }
 
-LANE_FUNCTION WideValue reference_cube(Real unweighted, u32 band, AdmWeights weights) {
+LANE_FUNCTION Real reference_cube(Real unweighted, u32 band, AdmWeights weights) {
   const Real units =
       mul(cube(band == 2u ? weights.diagonal : weights.straight), weights.cube_units);
   const Real squared = round_with(square(unweighted), weights.reference_square);
-  return widen(mul(squared, mul(unweighted, units)));
+  return mul(squared, mul(unweighted, units));
 }

@@ -176,11 +176,20 @@ LANE_FUNCTION VifFactors vif_factors(WindowSpreads w, Real deciding_variance, f3
   return factors;
 }
 
+LANE_FUNCTION VifFactors joined(VifFactors run, VifFactors window) {
+  run.signal = mul(run.signal, window.signal);
+  run.noise = mul(run.noise, window.noise);
+  run.offered = mul(run.offered, window.offered);
+  run.flat_variance = add(run.flat_variance, window.flat_variance);
+  return run;
+}
+
 LANE_FUNCTION VifFactors join_window(VifFactors run, VifFactors window, Mask counts) {
-  run.signal = pick(counts, mul(run.signal, window.signal), run.signal);
-  run.noise = pick(counts, mul(run.noise, window.noise), run.noise);
-  run.offered = pick(counts, mul(run.offered, window.offered), run.offered);
-  run.flat_variance = pick(counts, add(run.flat_variance, window.flat_variance), run.flat_variance);
+  const VifFactors both = joined(run, window);
+  run.signal = pick(counts, both.signal, run.signal);
+  run.noise = pick(counts, both.noise, run.noise);
+  run.offered = pick(counts, both.offered, run.offered);
+  run.flat_variance = pick(counts, both.flat_variance, run.flat_variance);
   return run;
 }
 
