@@ -61,8 +61,8 @@ class VmafModel {
 };
 
 struct QualityOptions {
-  /// As the vmaf tool's --feature: "psnr", "float_ssim", "float_ms_ssim", "ciede", "adm", "vif" or
-  /// "motion", with any options, as in "psnr=enable_chroma=false".
+  /// As the vmaf tool's --feature: "psnr", "float_ssim", "float_ms_ssim", "ciede", "cambi",
+  /// "speed_chroma", "adm", "vif" or "motion", with any options, as in "psnr=enable_chroma=false".
   std::vector<std::string> features = {};
   /// Each adds the features that it needs, and its score unless `predict` is false.
   std::vector<VmafModel> models = {};
@@ -94,7 +94,8 @@ struct QualityScores {
 /// Scores a clip, given its frames in order. One thread at a time may use it.
 ///
 /// A frame's motion looks at both its neighbours. So to score part of a clip exactly as the whole
-/// would be, `skip` the frame before the part and the frame after it.
+/// would be, `skip` the frame before the part and the frame after it. Motion over five frames,
+/// as in the high-frame-rate models, needs four before and two after.
 class QualityMeter {
  public:
   /// `first_frame` numbers the first frame that is added or skipped.
