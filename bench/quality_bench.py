@@ -87,10 +87,24 @@ def run_race(race: Race, clips: list[str], options: argparse.Namespace) -> str:
     )
 
 
+def model_flags(path: str | None, version: str) -> list[str]:
+    return ["-m", f"path={path}" if path else f"version={version}"]
+
+
+def can_run(race: Race, clips: list[str]) -> bool:
+    probe = [str(BUILD / "bin" / "lockstep"), "quality", *clips, *race.flags, "--frame_cnt", "1"]
+    if subprocess.run([*probe, "-q"], stdout=subprocess.PIPE).returncode == 0:
+        return True
+    print(f"{race.name} is skipped: install its model, or give its path", file=sys.stderr)
+    return False
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--vmaf", default=shutil.which("vmaf"), help="the path of libvmaf's tool")
     parser.add_argument("--model", help="vmaf_v0.6.1.json, unless it is installed")
+    parser.add_argument("--v1-model", help="vmaf_v1.0.16_3d0h.json, unless it is installed")
+    parser.add_argument("--only", nargs="+", metavar="METRIC", help="as named in the table")
     parser.add_argument("--clips", nargs=2, metavar="Y4M", help="in place of the generated pair")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=2)
@@ -100,18 +114,17 @@ def main() -> None:
     reference, distorted = options.clips or generated_clips(options.seed)
     clips = ["-r", str(reference), "-d", str(distorted)]
 
-    model = ["-m", f"path={options.model}" if options.model else "version=vmaf_v0.6.1"]
     races = [
-        Race("VMAF", "vmaf", model, 2, 0.05),
+        Race("VMAF v0.6.1", "vmaf", model_flags(options.model, "vmaf_v0.6.1"), 3, 0.05),
+        Race("VMAF v1", "vmaf", model_flags(options.v1_model, "vmaf_v1.0.16_3d0h"), 2, 0.05),
+        Race("CAMBI", "cambi", ["-n", "--feature", "cambi"], 2, 0.01),
         Race("SSIM", "float_ssim", ["-n", "--feature", "float_ssim"], 5, 5e-5),
         Race("MS-SSIM", "float_ms_ssim", ["-n", "--feature", "float_ms_ssim"], 25, 5e-5, 16),
         Race("CIEDE2000", "ciede2000", ["-n", "--feature", "ciede"], 25, 1e-3, 8),
         Race("PSNR", "psnr_y", ["-n", "--feature", "psnr"], 1, 1e-5),
     ]
-    probe = [str(BUILD / "bin" / "lockstep"), "quality", *clips, *model, "--frame_cnt", "1"]
-    if subprocess.run([*probe, "-q"], stdout=subprocess.PIPE).returncode != 0:
-        print("VMAF is skipped: install its model, or give --model", file=sys.stderr)
-        del races[0]
+    races = [race for race in races if not options.only or race.name in options.only]
+    races = [race for race in races if can_run(race, clips)]
     if not options.vmaf:
         print("There is no peer: give --vmaf", file=sys.stderr)
 
