@@ -88,6 +88,7 @@ lockstep_add_unit(device_tests apps
   apps/find/index/index_test.cpp
   apps/find/query_test.cpp
   apps/quality/quality_test.cpp
+  apps/quality/sharing_test.cpp
   apps/quality/vmaf_v1_test.cpp
   apps/rollout/rollout_test.cpp
   apps/rollout/rules_test.cpp)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "apps/quality/cpu/passes.h"
 #include "apps/quality/gpu/passes.h"
@@ -72,16 +73,21 @@ Workspace& Meter::workspace_on(const std::shared_ptr<runtime::Context>& context)
   return workspace;
 }
 
-std::vector<Pass> Meter::plan(Workspace& workspace, u64 reference, u64 distorted, u64 totals) {
+std::vector<Pass> Meter::plan(Workspace& workspace, u64 reference, u64 distorted, u64 totals,
+                              bool reference_is_done) {
+  auto& planes = workspace.planes->memory;
   std::size_t next = 0;
   const auto allocate = [&](std::size_t bytes) {
-    if (next == workspace.planes.size()) {
-      workspace.planes.push_back(workspace.context->allocate(bytes));
+    if (next == planes.size()) {
+      planes.push_back(workspace.context->allocate(bytes));
     }
-    return workspace.planes[next++]->address();
+    return planes[next++]->address();
   };
-  FrameMemory memory{
-      .reference = reference, .distorted = distorted, .totals = totals, .allocate = allocate};
+  FrameMemory memory{.reference = reference,
+                     .distorted = distorted,
+                     .totals = totals,
+                     .reference_is_done = reference_is_done,
+                     .allocate = allocate};
   std::ranges::transform(workspace.earlier_luma, memory.earlier.begin(), &runtime::Memory::address);
   return plan_passes(sheet_.features(), format_, memory);
 }
@@ -102,11 +108,16 @@ void Meter::keep_on_cpu(const void* reference) {
 
 void Meter::run_on_cpu(const void* reference, const void* distorted) {
   Workspace& workspace = workspace_on(Access::chooser(device_).cpu());
+  Planes& planes = *workspace.planes;
+  const bool reference_is_done = std::exchange(planes.frame, std::nullopt) == sheet_.frames_added();
   std::vector<i64> totals(sheet_.total_count());
+  if (reference_is_done) sheet_.copy_motion(planes.totals, totals);
   run_passes(plan(workspace, reinterpret_cast<u64>(reference), reinterpret_cast<u64>(distorted),
-                  reinterpret_cast<u64>(totals.data())),
+                  reinterpret_cast<u64>(totals.data()), reference_is_done),
              workspace.context->counters());
+  if (distorted != nullptr) planes.frame = sheet_.frames_added();
   sheet_.add_frame(totals, distorted != nullptr);
+  planes.totals = std::move(totals);
   keep_on_cpu(reference);
   gpu_.is_current = !sheet_.has_motion();
   latest_was_on_gpu_ = false;

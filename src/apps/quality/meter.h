@@ -12,10 +12,17 @@
 
 namespace lockstep::quality {
 
+// What the passes write, and the frame that the CPU last scored in it.
+struct Planes {
+  std::vector<std::unique_ptr<runtime::Memory>> memory;
+  std::optional<u64> frame;
+  std::vector<i64> totals;
+};
+
 // A meter's memory on one device, allocated by the first frame and reused by the rest.
 struct Workspace {
   std::shared_ptr<runtime::Context> context;
-  std::vector<std::unique_ptr<runtime::Memory>> planes;
+  std::shared_ptr<Planes> planes = std::make_shared<Planes>();
   std::vector<std::unique_ptr<runtime::Memory>> earlier_luma;  // Of the reference, latest first.
   bool is_current = true;  // Whether `earlier_luma` has the latest frame.
 };
@@ -42,6 +49,11 @@ class Meter : public std::enable_shared_from_this<Meter> {
   // To score part of a clip as the whole would be, take so many frames on each side of it.
   static MotionReach reach_of(const QualityOptions& options);
 
+  // For a ladder. The CPU then finds a reference frame's motion and pyramids once, if the meters
+  // take it one after another. They must have equal arguments, take the same reference frames in
+  // the same order, and be used by one thread at a time.
+  void share_reference_work(const Meter& other) { cpu_.planes = other.cpu_.planes; }
+
   const ScoreSheet& sheet() const { return sheet_; }
   // Of each frame: chroma is left alone unless a feature needs it.
   std::size_t bytes_read() const { return bytes_read_; }
@@ -65,7 +77,8 @@ class Meter : public std::enable_shared_from_this<Meter> {
 
   void check_frame(Frame frame, const char* role) const;
   Workspace& workspace_on(const std::shared_ptr<runtime::Context>& context);
-  std::vector<Pass> plan(Workspace& workspace, u64 reference, u64 distorted, u64 totals);
+  std::vector<Pass> plan(Workspace& workspace, u64 reference, u64 distorted, u64 totals,
+                         bool reference_is_done = false);
   void keep_on_cpu(const void* reference);
   void run_on_cpu(const void* reference, const void* distorted);
   void bring_previous_to_gpu();

@@ -64,7 +64,9 @@ class Planner {
 
   void plan(const Feature& feature) {
     feature_ = feature;
-    if (memory_.distorted != 0 || feature.metric == Metric::Motion) plan_feature();
+    if (feature.metric == Metric::Motion ? !memory_.reference_is_done : memory_.distorted != 0) {
+      plan_feature();
+    }
     first_total_ += total_count(feature, format_);
   }
 
@@ -122,6 +124,11 @@ class Planner {
     return {F32Ptr(both), F32Ptr(both + bytes), width, height, stride, 0};
   }
 
+  FloatPlanes to_write(FloatPlanes planes) const {
+    if (memory_.reference_is_done) planes.reference = F32Ptr(u64{0});
+    return planes;
+  }
+
   void plan_psnr() {
     const u32 planes = feature_.psnr_of_chroma != 0 && layout_.chroma_samples != 0 ? 3 : 1;
     for (u32 plane = 0, first = 0; plane < planes; ++plane) {
@@ -147,7 +154,7 @@ class Planner {
     const FloatPlanes to =
         new_planes(shrunk_size(from.width, factor), shrunk_size(from.height, factor));
     const float scale = from.scale / static_cast<float>(factor * factor);
-    add(0, kernels::BoxShrinkArgs{from, to, factor, scale});
+    add(0, kernels::BoxShrinkArgs{from, to_write(to), factor, scale});
     add(1, kernels::SsimArgs{to_read(to), totals(0)});
   }
 
@@ -157,7 +164,7 @@ class Planner {
       if (scale != 0) {
         const FloatPlanes to = new_planes(half_up(planes.width), half_up(planes.height));
         add(scale - 1,
-            kernels::HalveArgs{planes, to, kernels::kMsSsimFilter, kernels::kRepeatBoth});
+            kernels::HalveArgs{planes, to_write(to), kernels::kMsSsimFilter, kernels::kRepeatBoth});
         planes = to_read(to);
       }
       add(scale, kernels::SsimArgs{planes, totals(scale * kernels::kSsimTotals)});
@@ -169,7 +176,7 @@ class Planner {
     for (u32 scale = 0; scale < kernels::kVifScales; ++scale) {
       if (scale != 0) {
         const FloatPlanes to = new_planes(planes.width / 2, planes.height / 2);
-        add(scale - 1, kernels::HalveArgs{planes, to, scale, kernels::kRepeatNeither});
+        add(scale - 1, kernels::HalveArgs{planes, to_write(to), scale, kernels::kRepeatNeither});
         planes = to_read(to);
       }
       add(scale, kernels::VifArgs{planes, rounding_to(8, planes.depth),
@@ -182,7 +189,7 @@ class Planner {
     for (u32 level = 0; level < kAdmLevels; ++level) {
       const FloatPlanes to = new_planes(half_up(from.width), half_up(from.height));
       add(level, AdmLevelArgs{{.from = from,
-                               .approximation = to,
+                               .approximation = to_write(to),
                                .down_columns = kernels::step_down_columns(level),
                                .along_rows = kernels::step_along_rows(level)},
                               {.totals = totals(level * kernels::kAdmTotals),

@@ -39,6 +39,8 @@ struct FrameMemory {
   u64 distorted = 0;                // Zero if only motion is wanted.
   std::array<u64, 2> earlier = {};  // The luma of the last reference frames, latest first.
   u64 totals = 0;                   // Zeroed; each feature's follow the last one's.
+  // Only for the CPU: leave out motion, and the reference's smaller planes, which are still there.
+  bool reference_is_done = false;
   std::function<u64(std::size_t bytes)> allocate;
 };
 

@@ -85,6 +85,13 @@ u32 ScoreSheet::earlier_frames() const {
   return frames;
 }
 
+void ScoreSheet::copy_motion(std::span<const i64> from, std::span<i64> to) const {
+  for (std::size_t first = 0; const Feature& feature : features_) {
+    if (feature.metric == Metric::Motion) to[first] = from[first];
+    first += quality::total_count(feature, format_);
+  }
+}
+
 void ScoreSheet::add_frame(std::span<i64> totals, bool is_scored) {
   std::vector<double> values;
   auto motion = motions_.begin();

@@ -28,6 +28,8 @@ class ScoreSheet {
   u32 earlier_frames() const;
   bool reads_chroma() const;
 
+  // Between two sets of a frame's totals.
+  void copy_motion(std::span<const i64> from, std::span<i64> to) const;
   // The next frame's totals. Of one that is not scored, only motion is read.
   void add_frame(std::span<i64> totals, bool is_scored);
   QualityScores scores() const;

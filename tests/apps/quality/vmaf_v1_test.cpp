@@ -158,15 +158,6 @@ TEST(Quality, PartsWithWideMotionEqualTheWhole) {
   }
 }
 
-TEST(Quality, SmallFramesOfAClipShareSubmits) {
-  const ClipPair clips = generated_clips({21, 13, Chroma::Yuv420, 10}, 40, test_seed());
-  const QualityOptions options{{"psnr", kWideMotion}};
-  const Stats before = test_device().stats();
-  const QualityScores scores = ClipFiles(clips).compare(test_device(), options);
-  EXPECT_LE(test_device().stats().submits - before.submits, 4u);
-  EXPECT_TRUE(same_bits(scores, measure(Device::open("cpu"), clips, options)));
-}
-
 TEST(Quality, FramesThatVmafV1CannotScoreAreRefused) {
   using Kind = Error::Kind;
   const auto open = [](FrameFormat format, const std::string& feature) {

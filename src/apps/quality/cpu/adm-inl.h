@@ -124,6 +124,7 @@ static HWY_NOINLINE void run_level(const AdmLevelArgs& args, Tile tile) {
   const u32 end_counted = std::min(bands.height - bands.border_y, bottom);
   const bool counts = columns.begin < columns.end && first_counted < end_counted;
 
+  f32* const reference_plane = args.wavelet.approximation.reference.get();
   Rows reference(args.wavelet, args.wavelet.from.reference, tile);
   Rows distorted(args.wavelet, args.wavelet.from.distorted, tile);
   DecoupledRow latest[3];
@@ -132,12 +133,12 @@ static HWY_NOINLINE void run_level(const AdmLevelArgs& args, Tile tile) {
     const bool masks = counts && y + 1 >= first_counted && y <= end_counted;
     const bool is_own = y >= tile.y && y < bottom;
     if (y < bands.height && (masks || is_own)) {
-      reference.transform_columns(y);
+      if (masks || reference_plane != nullptr) reference.transform_columns(y);
       distorted.transform_columns(y);
       if (masks) decouple_row(args, tile, columns, reference, distorted, latest[y % 3]);
     }
     if (is_own) {
-      reference.store_approximation(args.wavelet.approximation.reference.get(), tile, y);
+      if (reference_plane != nullptr) reference.store_approximation(reference_plane, tile, y);
       distorted.store_approximation(args.wavelet.approximation.distorted.get(), tile, y);
     }
     if (masks && y > first_counted) {

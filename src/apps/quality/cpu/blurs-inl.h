@@ -117,7 +117,7 @@ static void run(const kernels::HalveArgs& args, Tile tile) {
                      : args.taps == 2 ? halve_plane<2, 2>
                      : args.taps == 3 ? halve_plane<3, 1>
                                       : halve_plane<kernels::kMsSsimFilter, 4>;
-  halve(args, tile, args.from.reference, args.to.reference.get());
+  if (f32* const to = args.to.reference.get()) halve(args, tile, args.from.reference, to);
   halve(args, tile, args.from.distorted, args.to.distorted.get());
 }
 
@@ -182,6 +182,6 @@ static HWY_NOINLINE void shrink_plane(const kernels::BoxShrinkArgs& args, Tile t
 
 static void run(const kernels::BoxShrinkArgs& args, Tile tile) {
   const auto shrink = args.from.depth == 8 ? shrink_plane<u8> : shrink_plane<std::uint16_t>;
-  shrink(args, tile, args.from.reference, args.to.reference.get());
+  if (f32* const to = args.to.reference.get()) shrink(args, tile, args.from.reference, to);
   shrink(args, tile, args.from.distorted, args.to.distorted.get());
 }

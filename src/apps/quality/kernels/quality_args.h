@@ -98,7 +98,7 @@ struct MotionArgs {
 };
 
 struct FloatPlanes {
-  F32Ptr reference;
+  F32Ptr reference;  // On the CPU, null if it need not be written.
   F32Ptr distorted;
   u32 width;
   u32 height;
