@@ -11,6 +11,8 @@ namespace {
 // Enough to hide the cost of a submit, in little pinned memory.
 constexpr std::size_t kBytesASubmit = std::size_t{16} << 20;
 constexpr std::size_t kMaxFramesASubmit = 16;
+// Larger frames go one at a time, in chunks, rather than pin four times their size.
+constexpr std::size_t kMaxStagedFrameBytes = std::size_t{64} << 20;
 
 }  // namespace
 
@@ -24,9 +26,10 @@ FrameQueue::~FrameQueue() {
 }
 
 void FrameQueue::take(Meter::Frame reference, std::optional<Meter::Frame> distorted) {
-  if (!is_on_gpu_) {
+  if (!is_staging_) {
     meter_.take(reference, distorted);
-    is_on_gpu_ = meter_.reserve_staging(frames_a_submit_, {&gathering_, &running_});
+    is_staging_ = meter_.bytes_read() <= kMaxStagedFrameBytes &&
+                  meter_.reserve_staging(frames_a_submit_, {&gathering_, &running_});
     return;
   }
   meter_.stage(reference, distorted, gathering_);
@@ -52,7 +55,7 @@ void FrameQueue::wait() {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   } catch (const Error& error) {
     meter_.fall_back_or_rethrow(error);
-    is_on_gpu_ = false;
+    is_staging_ = false;
     meter_.take_on_cpu(running_);
     meter_.take_on_cpu(gathering_);
   }

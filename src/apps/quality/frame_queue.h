@@ -28,7 +28,7 @@ class FrameQueue {
 
   Meter& meter_;
   std::size_t frames_a_submit_;
-  bool is_on_gpu_ = false;
+  bool is_staging_ = false;
   StagedFrames gathering_;
   StagedFrames running_;
   std::thread thread_;

@@ -1,4 +1,4 @@
-// The features that VMAF v1 adds: CAMBI, SpEED, and motion over five frames.
+// The features that VMAF v1 adds: CAMBI, SpEED, ADM's settings, and motion over five frames.
 #include "apps/quality/clips.h"
 #include "apps/quality/reference/cambi.h"
 #include "apps/quality/reference/speed.h"
@@ -101,7 +101,7 @@ TEST(Quality, SpeedMatchesTheReference) {
 // A model replaces a score of exactly zero, so it must mean that the planes have none.
 TEST(Quality, SpeedIsZeroOnlyWithoutACovariance) {
   const FrameFormat format{250, 170, Chroma::Yuv444, 8};
-  const std::size_t plane = format.frame_bytes() / 3;
+  const auto plane = std::ptrdiff_t(format.frame_bytes() / 3);
   ClipPair clips = generated_clips(format, 3, test_seed());
   std::fill_n(clips.distorted[0].begin() + plane, plane, 128);
   std::fill_n(clips.reference[1].begin() + plane, 2 * plane, 90);
@@ -118,6 +118,33 @@ TEST(Quality, SpeedIsZeroOnlyWithoutACovariance) {
 
   const ClipPair grey = generated_clips({20, 20, Chroma::Mono, 8}, 1, test_seed());
   EXPECT_EQ(measure(test_device(), grey, {{"speed_chroma"}})["speed_chroma_uv"].values[0], 0);
+}
+
+// Full-scale stripes make the largest cubes, at the one level that v1 weighs more than v0.6.1.
+TEST(Quality, AdmTakesTheSettingsOfVmafV1) {
+  const FrameFormat format{112, 96, Chroma::Mono, 8};
+  ClipPair clips = generated_clips(format, 1, test_seed());
+  for (std::vector<Frame>* clip : {&clips.reference, &clips.distorted}) {
+    clip->push_back(draw_frame(format, [](int x, int, bool) { return (x + 3) / 8 % 2 * 65535; }));
+  }
+  const QualityScores scores = measure_like_the_cpu(
+      clips, {{"adm=adm_csf_mode=2:adm_noise_weight=0.02:adm_dlm_weight=0.7"}});
+  const auto blended = [](int level, bool is_diagonal) {
+    return is_diagonal ? std::array{0.004302, 0.011778, 0.023918, 0.035901}[level]
+                       : std::array{0.01183, 0.025026, 0.04295, 0.058621}[level];
+  };
+  for (std::size_t frame = 0; frame < 2; ++frame) {
+    reference::AdmLevel all;
+    for (const reference::AdmLevel& level : reference::adm(
+             reference::Picture(format, clips.reference[frame]).planes[0],
+             reference::Picture(format, clips.distorted[frame]).planes[0], 100, {blended, 0.02})) {
+      all.reference += level.reference;
+      all.restored += level.restored;
+      all.additive += level.additive;
+    }
+    EXPECT_NEAR(scores["integer_adm3_csf_2_dlmw_0.7_nw_0.02"].values[frame],
+                0.3 + (0.7 * all.restored - 0.3 * all.additive) / all.reference, 2e-4);
+  }
 }
 
 TEST(Quality, WideMotionComparesFramesTwoApart) {

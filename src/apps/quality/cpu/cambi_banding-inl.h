@@ -127,7 +127,7 @@ class WindowCounts {
   LANE_METHOD void change_run(i32 level, i32 left, i32 length) {
     const i32 span = 2 * reach_ + static_cast<i32>(kCellLanes);
     const i32 first = std::clamp<i32>((left & -static_cast<i32>(kCellLanes)) - reach_, 0,
-                                      kBandingTileColumns - span);
+                                      i32{kBandingTileColumns} - span);
     const CellVector most = all_cells(std::min(length, 2 * radius_ + 1));
     const Cell* rising = &kRamps[0][kRampZero + first + radius_ + 1 - left];
     const Cell* falling = &kRamps[1][kRampZero + first - radius_ - length - left];

@@ -27,8 +27,9 @@ LANE_FUNCTION void load_levels(const kernels::CambiMaskArgs& args, i32 y, i32 fi
                                Cell* to) {
   const auto width = static_cast<i32>(args.to.width);
   const u32 depth = args.depth;
-  const Sample* row = reinterpret_cast<const Sample*>(args.luma.address) +
-                      std::ptrdiff_t{std::clamp<i32>(y, 0, args.to.height - 1)} * width;
+  const Sample* row =
+      reinterpret_cast<const Sample*>(args.luma.address) +
+      std::ptrdiff_t{std::clamp(y, 0, static_cast<i32>(args.to.height) - 1)} * width;
   const auto load_one = [&](i32 i) HWY_ATTR {
     const Sample* sample = row + std::clamp(first + i, 0, width - 1);
     to[i] = hn::GetLane(ten_bit_levels(hn::CappedTag<Cell, 1>(), sample, depth));

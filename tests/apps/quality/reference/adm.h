@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numbers>
 
 #include "apps/quality/reference/picture.h"
@@ -68,6 +69,11 @@ inline double masking_at(const std::vector<Plane>& masker, int x, int y) {
   return sum;
 }
 
+struct AdmSettings {
+  std::function<double(int level, bool is_diagonal)> sensitivity = contrast_sensitivity;
+  double noise_weight = 1.0 / 32;
+};
+
 struct AdmLevel {
   double reference = 0;
   double restored = 0;
@@ -75,13 +81,13 @@ struct AdmLevel {
 };
 
 inline AdmLevel adm_level(const std::vector<Plane>& reference, const std::vector<Plane>& distorted,
-                          int level, double gain_limit) {
+                          int level, double gain_limit, const AdmSettings& settings) {
   const int width = reference[0].width;
   const int height = reference[0].height;
   std::vector<Plane> restored(3, Plane(width, height));
   std::vector<Plane> additive = restored;
   for (int band = 0; band < 3; ++band) {
-    const double weight = contrast_sensitivity(level, band == 2);
+    const double weight = settings.sensitivity(level, band == 2);
     for (int y = 0; y < height; ++y) {
       for (int x = 0; x < width; ++x) {
         const double kept = restored_detail(reference, distorted, band, x, y, gain_limit);
@@ -93,7 +99,8 @@ inline AdmLevel adm_level(const std::vector<Plane>& reference, const std::vector
 
   const int left = int(0.1 * width - 0.5);
   const int top = int(0.1 * height - 0.5);
-  const double noise_floor = std::cbrt((width - 2 * left) * (height - 2 * top) / 32.0);
+  const double noise_floor =
+      std::cbrt((width - 2 * left) * (height - 2 * top) * settings.noise_weight);
   // libvmaf rounds the square within each cube, and rounds the reference's up.
   const double step = std::ldexp(1, -std::array{30, 11, 8, 5}[level]);
   const auto masked_cube = [&](double value, double threshold) {
@@ -112,21 +119,22 @@ inline AdmLevel adm_level(const std::vector<Plane>& reference, const std::vector
       }
     }
     result.reference +=
-        contrast_sensitivity(level, band == 2) * std::cbrt(cubes.reference) + noise_floor;
+        settings.sensitivity(level, band == 2) * std::cbrt(cubes.reference) + noise_floor;
     result.restored += std::cbrt(cubes.restored) + noise_floor;
     result.additive += std::cbrt(cubes.additive);
   }
   return result;
 }
 
-inline std::array<AdmLevel, 4> adm(Plane reference, Plane distorted, double gain_limit) {
+inline std::array<AdmLevel, 4> adm(Plane reference, Plane distorted, double gain_limit,
+                                   const AdmSettings& settings = {}) {
   for (Plane* plane : {&reference, &distorted}) {
     for (double& sample : plane->samples) sample -= 128;
   }
   std::array<AdmLevel, 4> levels;
   for (int level = 0; level < 4; ++level) {
     levels[level] = adm_level(wavelet_level(reference, level), wavelet_level(distorted, level),
-                              level, gain_limit);
+                              level, gain_limit, settings);
   }
   return levels;
 }
