@@ -2,8 +2,8 @@
 #include <array>
 #include <cmath>
 
+#include "apps/quality/frame_queue.h"
 #include "apps/quality/input/read_ahead.h"
-#include "apps/quality/meter.h"
 #include "runtime/access.h"
 #include "runtime/errors.h"
 
@@ -52,10 +52,12 @@ std::unique_ptr<Clip> made_to_match(std::unique_ptr<Clip> distorted, const ClipI
 
 // Which frames of the trimmed clips are looked at.
 struct Schedule {
-  explicit Schedule(const ClipOptions& clip_options)
+  Schedule(const ClipOptions& clip_options, MotionReach reach)
       : options(clip_options),
-        first(std::max<u64>(options.part_begin, 1) - 1),
-        end(options.part_end < options.max_frames ? options.part_end + 1 : options.max_frames) {}
+        first(std::max<u64>(options.part_begin, reach.before) - reach.before),
+        end(options.max_frames - std::min(options.part_end, options.max_frames) > reach.after
+                ? options.part_end + reach.after
+                : options.max_frames) {}
 
   bool scores(u64 frame) const {
     return frame >= options.part_begin && frame < std::min(options.part_end, end) &&
@@ -63,7 +65,7 @@ struct Schedule {
   }
 
   const ClipOptions& options;
-  u64 first;  // Motion needs one frame on each side of the part.
+  u64 first;  // Motion needs frames on each side of the part.
   u64 end;
 };
 
@@ -111,7 +113,7 @@ class Side {
   ReadAhead frames_;
 };
 
-void score_frames(Meter& meter, Side& reference, Side& distorted, const Schedule& schedule) {
+void score_frames(FrameQueue& meter, Side& reference, Side& distorted, const Schedule& schedule) {
   const ClipOptions& options = schedule.options;
   u64 expected = reference.expected_frames();
   if (const u64 other = distorted.expected_frames(); other != 0) {
@@ -158,7 +160,7 @@ ClipComparison compare_clips(const Device& device, const std::string& reference_
   const std::unique_ptr<Clip> reference = open_clip(reference_path, options.raw_format);
   std::unique_ptr<Clip> distorted = open_clip(distorted_path, options.raw_format);
   const ClipInfo& info = reference->info;
-  const Schedule schedule(options);
+  const Schedule schedule(options, Meter::reach_of(quality));
   std::shared_ptr<Meter> meter;
   try {
     meter = std::make_shared<Meter>(device, info.format, quality, schedule.first);
@@ -169,19 +171,20 @@ ClipComparison compare_clips(const Device& device, const std::string& reference_
   if (is_converted) distorted = made_to_match(std::move(distorted), info, options);
   warn_of_unequal_tags(info, distorted->info, is_converted, options);
 
+  FrameQueue queue(*meter);
   {
     runtime::Counters& counters = runtime::Access::chooser(device).counters();
     Side first(*reference, options.skip_reference, schedule, *meter, meter->sheet().has_motion(),
                counters);
     Side second(*distorted, options.skip_distorted, schedule, *meter, false, counters);
-    score_frames(*meter, first, second, schedule);
+    score_frames(queue, first, second, schedule);
   }
   for (const Clip* clip : {reference.get(), distorted.get()}) {
     if (const std::string complaint = clip->complaint(); !complaint.empty()) {
       warn(options, fmt::format("{} may be damaged; ffmpeg says: {}", clip->info.name, complaint));
     }
   }
-  return {info.format, info.frame_rate, meter->sheet().scores()};
+  return {info.format, info.frame_rate, queue.scores()};
 }
 
 }  // namespace lockstep

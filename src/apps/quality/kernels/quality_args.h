@@ -2,6 +2,8 @@
 #ifndef LOCKSTEP_APPS_QUALITY_KERNELS_QUALITY_ARGS_H
 #define LOCKSTEP_APPS_QUALITY_KERNELS_QUALITY_ARGS_H
 
+#include "apps/quality/kernels/cambi_args.h"
+#include "apps/quality/kernels/speed_args.h"
 #include "kernel/dialect.h"
 
 DIALECT_BEGIN
@@ -96,7 +98,7 @@ struct MotionArgs {
 };
 
 struct FloatPlanes {
-  F32Ptr reference;
+  F32Ptr reference;  // On the CPU, null if it need not be written.
   F32Ptr distorted;
   u32 width;
   u32 height;
