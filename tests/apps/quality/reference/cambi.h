@@ -39,8 +39,8 @@ void visit_window(const Plane& plane, int x, int y, int radius, Visit visit) {
 }
 
 inline Plane ten_bit_levels(const Plane& luma, int depth) {
-  Plane levels = make_plane(
-      luma.width, luma.height, [&](int x, int y) { return std::floor(4 * luma.at(x, y) + 0.5); });
+  Plane levels = make_plane(luma.width, luma.height,
+                            [&](int x, int y) { return std::floor(4 * luma.at(x, y) + 0.5); });
   if (depth >= 10) return levels;
   return make_plane(luma.width, luma.height, [&](int x, int y) {
     return std::floor((levels.at(x, y) + clamped_at(levels, x + 1, y) +
