@@ -43,9 +43,6 @@ lockstep_add_unit(lockstep_cli commands COLD
   index/command.cpp
   main.cpp
   manual/command.cpp
-  quality/command.cpp
-  quality/log.cpp
-  quality/report.cpp
   rollout/command.cpp
   rollout/reports.cpp
   selftest/command.cpp
@@ -54,6 +51,12 @@ lockstep_add_unit(lockstep_cli commands COLD
   sort/npy_header.cpp
   tune/command.cpp
   uniq/command.cpp)
+lockstep_add_unit(lockstep_cli video_commands COLD
+  models/command.cpp
+  quality/command.cpp
+  quality/flags.cpp
+  quality/log.cpp
+  quality/summary.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(lockstep_cli PRIVATE ${LOCKSTEP_WARNINGS})

@@ -44,8 +44,8 @@ Exit run(int argc, const char* const* argv) {
 
 std::vector<Command> all_commands() {
   return {completions_command(), devices_command(), find_command(),    index_command(),
-          manual_command(),      quality_command(), rollout_command(), selftest_command(),
-          sort_command(),        tune_command(),    uniq_command()};
+          manual_command(),      models_command(),  quality_command(), rollout_command(),
+          selftest_command(),    sort_command(),    tune_command(),    uniq_command()};
 }
 
 }  // namespace lockstep::cli

@@ -13,7 +13,7 @@
 
 namespace lockstep::cli {
 
-enum class Exit { Success = 0, NoMatch = 1, Failure = 2 };
+enum class Exit { Success = 0, NoMatch = 1, Failure = 2, BelowGate = 3 };
 
 struct Option {
   std::string names;       // "-l,--limit", or a bare word for a positional argument.
@@ -47,6 +47,7 @@ Command devices_command();
 Command find_command();
 Command index_command();
 Command manual_command();
+Command models_command();
 Command quality_command();
 Command rollout_command();
 Command selftest_command();

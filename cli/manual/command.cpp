@@ -29,7 +29,8 @@ constexpr Entry kEnvironment[] = {
 
 constexpr Entry kExitStatus[] = {{"0", "Success"},
                                  {"1", "No path matched"},
-                                 {"2", "An error, which one line on standard error names"}};
+                                 {"2", "An error, which one line on standard error names"},
+                                 {"3", "A score is below what --fail-below allows"}};
 
 // Otherwise these would be set as typographers' characters, which no shell takes when pasted.
 std::string roff(std::string_view text) {

@@ -1,11 +1,8 @@
-// Scores as the vmaf tool logs them, and as a short table.
+// Scores as the vmaf tool logs them.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "common/binary_file.h"
-#include "lockstep/quality.h"
+#include "lockstep/ladder.h"
 
 namespace lockstep::cli {
 
@@ -14,15 +11,11 @@ enum class LogLayout { Xml, Json, Csv };
 struct LogStyle {
   LogLayout layout;
   bool full_precision;
-  double frames_per_second;
+  double seconds;  // That the scoring took.
 };
 
-void write_log(const ClipComparison& clips, const LogStyle& style, OutputFile& file);
-
-// Whether it is one of the features that VMAF is made from.
-bool is_vmaf_feature(const MetricScores& metric);
-
-std::string summary_table(const ClipComparison& clips,
-                          const std::vector<const MetricScores*>& metrics);
+// Several encodes' logs are wrapped in a list.
+void write_log(const Ladder& ladder, const ReportOptions& shown, const LogStyle& style,
+               OutputFile& file);
 
 }  // namespace lockstep::cli

@@ -81,6 +81,8 @@ struct MetricScores {
   std::vector<double> values;  ///< One for each scored frame.
 
   PooledScore pooled() const;
+  /// By nearest rank, for a `percent` from 0 to 100. An undefined score ranks lowest.
+  double percentile(double percent) const;
 };
 
 struct QualityScores {
@@ -123,6 +125,23 @@ class QualityMeter {
   std::shared_ptr<quality::Meter> meter_;
 };
 
+/// How each distorted frame finds its reference frame. docs/alignment.md has the details.
+enum class Alignment {
+  Number,   ///< The one with the same number.
+  Time,     ///< The one that is on screen at that moment.
+  Content,  ///< The one that shows the same picture. This reads both clips twice.
+};
+
+/// A rectangle of a frame, in pixels from the top left.
+struct Crop {
+  std::uint32_t width = 0;
+  std::uint32_t height = 0;
+  std::uint32_t x = 0;
+  std::uint32_t y = 0;
+
+  bool operator==(const Crop&) const = default;
+};
+
 struct ClipOptions {
   /// For inputs that are raw YUV.
   std::optional<FrameFormat> raw_format = {};
@@ -143,12 +162,43 @@ struct ClipOptions {
   WarningHandler on_warning = {};
   /// `expected` is an estimate, or zero if there is none. Throw to stop.
   std::function<void(std::uint64_t frames, std::uint64_t expected)> on_progress = {};
+
+  /// Unless it is `Number`, `max_frames`, `subsample` and the part count the distorted frames.
+  Alignment alignment = Alignment::Number;
+
+  /// Which of a file's video streams, from 0. By default, its main video.
+  std::optional<std::uint32_t> reference_stream = {};
+  std::optional<std::uint32_t> distorted_stream = {};
+
+  /// In the reference's pixels. A distorted clip that has the reference's shape is cut likewise.
+  std::optional<Crop> crop = {};
+  /// In place of `crop`, these cut one clip each, in its own pixels.
+  std::optional<Crop> reference_crop = {};
+  std::optional<Crop> distorted_crop = {};
+
+  /// Scales both clips to this size after cropping. One side may be 0, to keep the shape.
+  std::uint32_t width = 0;
+  std::uint32_t height = 0;
+
+  /// The matrix of a YUV clip that states none and is compared with RGB or a still image: "bt601",
+  /// "bt709", "bt2020", "smpte240m" or "fcc".
+  std::string matrix = {};
+};
+
+/// What was compared with what. Frames are numbered from what is left after the skipped ones.
+struct FramePairing {
+  Alignment alignment = Alignment::Number;
+  std::vector<std::uint64_t> reference_frames;  ///< One for each scored distorted frame.
+  std::vector<std::uint64_t> lost;              ///< Reference frames that no distorted frame shows.
+  std::vector<std::uint64_t> repeated;   ///< Distorted frames that match as the one before does.
+  std::vector<std::uint64_t> unmatched;  ///< Distorted frames from before or after the reference.
 };
 
 struct ClipComparison {
   FrameFormat format;
   double frame_rate = 0;  ///< The reference's; zero if unknown.
   QualityScores scores;
+  FramePairing pairing = {};
 };
 
 /// Reads Y4M and raw YUV itself, and anything else through ffmpeg. "-" is standard input.

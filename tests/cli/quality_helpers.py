@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 PSNR = ("-n", "--feature", "psnr")
+LOSSLESS = ("-c:v", "libx264", "-qp", "0", "-preset", "ultrafast")
 
 
 def missing(reason):

@@ -4,10 +4,8 @@ import json
 import math
 import os
 import re
-import subprocess
 import threading
 import time
-from pathlib import Path
 
 import pytest
 from quality_helpers import (
@@ -17,14 +15,12 @@ from quality_helpers import (
     run,
     scores,
     scores_in,
-    shared_data,
     without_models,
     write_clip,
     write_model,
     y4m,
 )
 
-DOWNLOAD = Path(__file__).parents[2] / "scripts" / "download-vmaf-models"
 MOTION = ("-n", "--feature", "motion", "--feature", "psnr")
 
 
@@ -42,7 +38,7 @@ def test_without_a_model_the_default_run_says_how_to_get_one(cpu, tmp_path):
         **dict.fromkeys(["psnr_y", "psnr_cb", "psnr_cr"], 60),
         **dict.fromkeys(["float_ssim", "float_ms_ssim"], 1),
     }
-    assert b"scripts/download-vmaf-models" in result.stderr
+    assert b"lockstep models install vmaf_v0.6.1" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -105,26 +101,6 @@ def test_a_model_saved_on_windows_reads_the_same(cpu, pair, tmp_path):
     expected = scores(cpu, *pair, "-m", f"path={path}")
     path.write_text("\ufeff" + path.read_text().replace("\\n", "\\r\\n") + "\r\n")
     assert scores(cpu, *pair, "-m", f"path={path}") == expected
-
-
-def download(*args, env=None):
-    return subprocess.run([DOWNLOAD, *args], capture_output=True, text=True, env=env)
-
-
-def test_the_download_script_installs_where_models_are_found(cpu, pair, tmp_path):
-    env = without_models(cpu, tmp_path)
-    assert "download-vmaf-models" in error(cpu, *pair, "-m", "version=vmaf_4k_v0.6.1", env=env)
-    assert download("--from", shared_data() / "models", env=env).returncode == 0
-    assert len(list((tmp_path / ".local/share/lockstep/models").iterdir())) == 3
-    assert "vmaf" in scores(cpu, *pair, "-m", "version=vmaf_4k_v0.6.1", env=env)[0]
-
-
-def test_the_download_script_checks_what_it_gets(tmp_path):
-    for name in ("vmaf_v0.6.1", "vmaf_v0.6.1neg", "vmaf_4k_v0.6.1"):
-        write_model(tmp_path / "from" / f"{name}.json")
-    result = download("--from", tmp_path / "from", "--to", tmp_path / "to")
-    assert (result.returncode, "wrong SHA-256" in result.stderr) == (2, True)
-    assert list((tmp_path / "to").iterdir()) == []
 
 
 def test_subsampling_keeps_each_frames_motion(lockstep, pair):
@@ -200,7 +176,7 @@ def test_report(cpu, tmp_path):
     page = (tmp_path / "page.html").read_text()
 
     assert "&#60;script&#62;&#38;.y4m" in page
-    assert not re.search(r"<script|https?:|src=|url\(", page)
+    assert not re.search(r"<script|https?:|src=(?!'data:)|url\(", page)
     decibels = sorted(20 * math.log10(255 / level) for level in levels)
     ranks = (1, 20, 100, 500, 1000, 1500, 1900, 2000)
     assert "".join(f"<td>{decibels[rank - 1]:.3f}" for rank in ranks) in page

@@ -1,9 +1,10 @@
+// Scores one encode or many, in one loop over the reference's frames.
 #include <algorithm>
-#include <array>
-#include <cmath>
+#include <deque>
 
-#include "apps/quality/input/read_ahead.h"
-#include "apps/quality/meter.h"
+#include "apps/quality/compare/encode_scorer.h"
+#include "apps/quality/compare/matching.h"
+#include "lockstep/ladder.h"
 #include "runtime/access.h"
 #include "runtime/errors.h"
 
@@ -11,133 +12,146 @@ namespace lockstep {
 namespace quality {
 namespace {
 
-// The longer clip may be an endless stream.
-constexpr double kMaxCountingSeconds = 20;
-
-void warn(const ClipOptions& options, const std::string& message) {
-  if (options.on_warning) return options.on_warning(message);
-  fmt::print(stderr, "lockstep: warning: {}\n", message);
-}
-
-void warn_of_unequal_tags(const ClipInfo& a, const ClipInfo& b, bool is_converted,
-                          const ClipOptions& options) {
-  if (a.frame_rate != 0 && b.frame_rate != 0 &&
-      std::abs(a.frame_rate - b.frame_rate) > 1e-4 * a.frame_rate) {
-    warn(options, fmt::format("the frame rates differ: {} has {:.5g} frames/s and {} has {:.5g}; "
-                              "frames are paired by number, not by time",
-                              a.name, a.frame_rate, b.name, b.frame_rate));
-  }
-  if ((a.range == SampleRange::Full) != (b.range == SampleRange::Full)) {
-    constexpr std::array kNames = {"untagged (limited)", "limited", "full"};
-    warn(options, fmt::format("the ranges differ: {} is {} range and {} is {}; {}", a.name,
-                              kNames.at(static_cast<std::size_t>(a.range)), b.name,
-                              kNames.at(static_cast<std::size_t>(b.range)),
-                              is_converted ? "the conversion evens that out too"
-                                           : "samples are compared as they are"));
-  }
-}
-
-std::unique_ptr<Clip> made_to_match(std::unique_ptr<Clip> distorted, const ClipInfo& reference,
-                                    const ClipOptions& options) {
-  const std::string mismatch = fmt::format("{} is {}, but {} is {}", distorted->info.name,
-                                           distorted->info.format.description(), reference.name,
-                                           reference.format.description());
-  if (options.strict) {
-    throw_error(ErrorKind::InvalidArgument, "{}; convert it, or leave out --strict", mismatch);
-  }
-  auto converted = convert_with_ffmpeg(std::move(distorted), reference);
-  warn(options, mismatch + "; converting it to match, with ffmpeg's bicubic scaler");
-  return converted;
-}
-
-// Which frames of the trimmed clips are looked at.
-struct Schedule {
-  explicit Schedule(const ClipOptions& clip_options)
-      : options(clip_options),
-        first(std::max<u64>(options.part_begin, 1) - 1),
-        end(options.part_end < options.max_frames ? options.part_end + 1 : options.max_frames) {}
-
-  bool scores(u64 frame) const {
-    return frame >= options.part_begin && frame < std::min(options.part_end, end) &&
-           frame % options.subsample == 0;
-  }
-
-  const ClipOptions& options;
-  u64 first;  // Motion needs one frame on each side of the part.
-  u64 end;
+struct Rung {
+  Source source;
+  Match match;
+  std::optional<ClipComparison> comparison = {};
+  double seconds = 0;  // Zero if unknown.
 };
 
-// One clip, after its skipped frames.
-class Side {
- public:
-  Side(Clip& clip, u64 skipped, const Schedule& schedule, const Meter& meter, bool gives_motion,
-       runtime::Counters& counters)
-      : clip_(clip),
-        skipped_(skipped),
-        frames_(
-            clip,
-            [&, skipped, gives_motion](u64 index) -> std::size_t {
-              if (index < skipped || index - skipped < schedule.first || is_counting_) return 0;
-              if (schedule.scores(index - skipped)) return meter.bytes_read();
-              return gives_motion ? FrameLayout(clip.info.format).luma_bytes() : 0;
-            },
-            counters) {}
+// Encodes that need the same conversion of the reference. Only an RGB or still one has several.
+using RungGroup = std::vector<Rung*>;
 
-  std::span<const std::uint8_t> next() {
-    while (frames_.frames_taken() < skipped_) {
-      if (frames_.next().empty()) return {};
-    }
-    return frames_.next();
+struct OpenClips {
+  OpenClips(Source& source, const RungGroup& group)
+      : reference(source.open(group.front()->match.reference)) {
+    for (Rung* rung : group) distorted.push_back(rung->source.open(rung->match.distorted));
   }
 
-  u64 expected_frames() const { return std::max(clip_.info.expected_frames, skipped_) - skipped_; }
-
-  // Reads to the end.
-  std::string length() {
-    is_counting_ = true;
-    const double deadline = runtime::seconds_now() + kMaxCountingSeconds;
-    bool ended = false;
-    while (!ended && runtime::seconds_now() < deadline) ended = frames_.next().empty();
-    const u64 count = frames_.frames_taken();
-    return fmt::format("{} has {}{} frame{}{}", clip_.info.name, ended ? "" : "at least ", count,
-                       count == 1 ? "" : "s",
-                       skipped_ == 0 ? "" : fmt::format(" ({} to skip)", skipped_));
-  }
-
- private:
-  Clip& clip_;
-  u64 skipped_;
-  std::atomic<bool> is_counting_ = false;
-  ReadAhead frames_;
+  std::unique_ptr<Clip> reference;
+  std::vector<std::unique_ptr<Clip>> distorted;
 };
 
-void score_frames(Meter& meter, Side& reference, Side& distorted, const Schedule& schedule) {
-  const ClipOptions& options = schedule.options;
-  u64 expected = reference.expected_frames();
-  if (const u64 other = distorted.expected_frames(); other != 0) {
-    expected = expected == 0 ? other : std::min(expected, other);
+std::vector<ContentMatches> content_matches(Source& reference, const RungGroup& group,
+                                            const ClipOptions& options,
+                                            runtime::Counters& counters) {
+  if (options.alignment != Alignment::Content) return std::vector<ContentMatches>(group.size());
+  const OpenClips clips(reference, group);
+  std::vector<Clip*> distorted;
+  for (const auto& clip : clips.distorted) distorted.push_back(clip.get());
+  return match_by_content(*clips.reference, distorted, options, counters);
+}
+
+std::size_t reference_bytes_wanted(u64 frame, const Schedule& schedule, std::size_t scored_bytes,
+                                   std::size_t luma_bytes, bool has_motion) {
+  if (schedule.options.alignment != Alignment::Number || schedule.scores(frame))
+    return scored_bytes;
+  if (frame < schedule.first) return 0;
+  // The frames beside a scored one show whether the clips are in step.
+  return has_motion || schedule.scores(frame + 1) || schedule.scores(frame - 1) ? luma_bytes : 0;
+}
+
+u64 expected_frames(const TrimmedClip& reference, const std::deque<EncodeScorer>& scorers,
+                    const Schedule& schedule) {
+  const u64 own = reference.expected_frames();
+  if (schedule.options.alignment != Alignment::Number) return own;
+  u64 longest = 0;
+  for (const EncodeScorer& scorer : scorers) {
+    longest = std::max(longest, scorer.frames().expected_frames());
   }
-  bool has_scored = false;
-  for (u64 frame = 0; frame < schedule.end; ++frame) {
-    const auto first = reference.next();
-    const auto second = distorted.next();
-    if (first.empty() || second.empty()) {
-      if (!has_scored) break;
-      if (first.empty() == second.empty()) return;
-      return warn(options, fmt::format("the frame counts differ: {} and {}; {} were compared",
-                                       reference.length(), distorted.length(), frame));
+  return std::min(schedule.end, own == 0 || longest == 0 ? own + longest : std::min(own, longest));
+}
+
+void score_frames(TrimmedClip& reference, std::deque<EncodeScorer>& scorers,
+                  const Schedule& schedule) {
+  const u64 expected = expected_frames(reference, scorers, schedule);
+  const auto& on_progress = schedule.options.on_progress;
+  for (u64 number = 0; !std::ranges::all_of(scorers, &EncodeScorer::is_done); ++number) {
+    const ReadFrame* original = reference.next();
+    if (original == nullptr) return;
+    bool is_used = false;
+    for (EncodeScorer& scorer : scorers) {
+      if (!scorer.is_done()) is_used |= scorer.take(reference, *original, number);
     }
-    if (schedule.scores(frame)) {
-      meter.take(first, second);
-      has_scored = true;
-    } else if (frame >= schedule.first) {
-      meter.take(first, std::nullopt);
-    }
-    if (options.on_progress) options.on_progress(frame + 1, std::min(expected, schedule.end));
+    if (is_used && on_progress) on_progress(number + 1, expected);
   }
-  if (has_scored) return;
-  throw_error(ErrorKind::InvalidArgument, "there is no frame to score: {} and {}",
-              reference.length(), distorted.length());
+}
+
+// A clip that was not read to its end has only its header's word, and raw YUV has no frame rate.
+double seconds_of(const TrimmedClip& clip, double reference_rate) {
+  if (const auto seconds = clip.duration()) return *seconds;
+  const double rate = clip.info().frame_rate != 0 ? clip.info().frame_rate : reference_rate;
+  const u64 frames = clip.frame_count().value_or(clip.info().expected_frames);
+  return rate == 0 ? 0 : static_cast<double>(frames) / rate;
+}
+
+void score_group(const Device& device, Source& source, const RungGroup& group,
+                 const QualityOptions& quality, const ClipOptions& options) {
+  const Schedule schedule(options);
+  const FrameFormat& format = group.front()->match.reference.format;
+  std::vector<std::shared_ptr<Meter>> meters;
+  try {
+    while (meters.size() < group.size()) {
+      meters.push_back(std::make_shared<Meter>(device, format, quality, schedule.first));
+    }
+  } catch (const Error& error) {
+    throw_error(error.kind(), "{}: {}", source.info().name, error.what());
+  }
+
+  runtime::Counters& counters = runtime::Access::chooser(device).counters();
+  std::vector<ContentMatches> matches = content_matches(source, group, options, counters);
+  const OpenClips clips(source, group);
+  {
+    const auto bytes_wanted = [&schedule, scored = meters[0]->bytes_read(),
+                               luma = FrameLayout(format).luma_bytes(),
+                               has_motion = meters[0]->sheet().has_motion()](u64 frame) {
+      return reference_bytes_wanted(frame, schedule, scored, luma, has_motion);
+    };
+    TrimmedClip reference(*clips.reference, options.skip_reference, bytes_wanted,
+                          Sampling::SomeRows, counters);
+    std::deque<EncodeScorer> scorers;
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      scorers.emplace_back(*clips.distorted[i], meters[i], std::move(matches[i]), schedule,
+                           counters);
+    }
+    score_frames(reference, scorers, schedule);
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      group[i]->comparison = scorers[i].finish(reference);
+      group[i]->seconds = seconds_of(scorers[i].frames(), source.info().frame_rate);
+    }
+  }
+  for (const std::string& warning : clips.reference->close()) warn(options, warning);
+  for (const auto& clip : clips.distorted) {
+    for (const std::string& warning : clip->close()) warn(options, warning);
+  }
+}
+
+std::vector<Rung> score_rungs(const Device& device, const std::string& reference_path,
+                              const std::vector<std::string>& paths, const QualityOptions& quality,
+                              const ClipOptions& options) {
+  if (std::ranges::count(paths, "-") + (reference_path == "-" ? 1 : 0) > 1) {
+    throw_error(ErrorKind::InvalidArgument,
+                "only one clip can be standard input; give the other as a file or a named pipe");
+  }
+  check_clip_options(options);
+  for (const std::string& feature : quality.features) parse_feature(feature);
+
+  Source reference = open_reference(reference_path, options);
+  std::vector<Rung> rungs;
+  for (const std::string& path : paths) {
+    Source source = open_distorted(path, options);
+    const Match match = match_clips(reference.info(), source.info(), options);
+    rungs.push_back({std::move(source), match});
+  }
+  for (const Rung& first : rungs) {
+    if (first.comparison) continue;
+    RungGroup group;
+    for (Rung& rung : rungs) {
+      if (rung.match.reference == first.match.reference) group.push_back(&rung);
+    }
+    score_group(device, reference, group, quality, options);
+  }
+  return rungs;
 }
 
 }  // namespace
@@ -146,42 +160,37 @@ void score_frames(Meter& meter, Side& reference, Side& distorted, const Schedule
 ClipComparison compare_clips(const Device& device, const std::string& reference_path,
                              const std::string& distorted_path, const QualityOptions& quality,
                              const ClipOptions& options) {
-  using namespace quality;
-  if (reference_path == "-" && distorted_path == "-") {
-    throw_error(ErrorKind::InvalidArgument,
-                "only one clip can be standard input; give the other as a file or a named pipe");
-  }
-  if (options.subsample == 0)
-    throw_error(ErrorKind::InvalidArgument, "subsample must be 1 or more");
-  for (const std::string& feature : quality.features) parse_feature(feature);
+  auto rungs = quality::score_rungs(device, reference_path, {distorted_path}, quality, options);
+  return std::move(rungs.front().comparison.value());
+}
 
-  const std::unique_ptr<Clip> reference = open_clip(reference_path, options.raw_format);
-  std::unique_ptr<Clip> distorted = open_clip(distorted_path, options.raw_format);
-  const ClipInfo& info = reference->info;
-  const Schedule schedule(options);
-  std::shared_ptr<Meter> meter;
-  try {
-    meter = std::make_shared<Meter>(device, info.format, quality, schedule.first);
-  } catch (const Error& error) {
-    throw_error(error.kind(), "{}: {}", info.name, error.what());
+Ladder compare_ladder(const Device& device, const std::string& reference_path,
+                      const std::vector<std::string>& encode_paths, const QualityOptions& quality,
+                      const ClipOptions& options) {
+  if (encode_paths.empty()) throw_error(ErrorKind::InvalidArgument, "a ladder needs an encode");
+  if (encode_paths.size() > kMaxEncodes) {
+    throw_error(ErrorKind::Capacity,
+                "{} encodes are past the limit of {}; score them in several runs",
+                encode_paths.size(), kMaxEncodes);
   }
-  const bool is_converted = distorted->info.format != info.format;
-  if (is_converted) distorted = made_to_match(std::move(distorted), info, options);
-  warn_of_unequal_tags(info, distorted->info, is_converted, options);
-
-  {
-    runtime::Counters& counters = runtime::Access::chooser(device).counters();
-    Side first(*reference, options.skip_reference, schedule, *meter, meter->sheet().has_motion(),
-               counters);
-    Side second(*distorted, options.skip_distorted, schedule, *meter, false, counters);
-    score_frames(*meter, first, second, schedule);
-  }
-  for (const Clip* clip : {reference.get(), distorted.get()}) {
-    if (const std::string complaint = clip->complaint(); !complaint.empty()) {
-      warn(options, fmt::format("{} may be damaged; ffmpeg says: {}", clip->info.name, complaint));
+  Ladder ladder{reference_path, {}};
+  for (auto& rung : quality::score_rungs(device, reference_path, encode_paths, quality, options)) {
+    quality::Source& source = rung.source;
+    std::uint64_t video_bytes = 0;
+    try {
+      video_bytes = source.video_bytes();
+    } catch (const Error& error) {
+      quality::warn(options,
+                    fmt::format("{} has no bit rate: {}", source.info().name, error.what()));
     }
+    ladder.encodes.push_back(
+        {.file = source.path(),
+         .format = source.info().format,
+         .size = source.bytes(),
+         .bit_rate = rung.seconds == 0 ? 0 : 8 * static_cast<double>(video_bytes) / rung.seconds,
+         .comparison = std::move(rung.comparison.value())});
   }
-  return {info.format, info.frame_rate, meter->sheet().scores()};
+  return ladder;
 }
 
 }  // namespace lockstep

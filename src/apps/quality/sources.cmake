@@ -7,6 +7,16 @@ lockstep_add_unit(lockstep readers COLD
   model/model_file.cpp)
 lockstep_add_vector_sources(cpu/tiles.cpp)
 
+lockstep_add_unit(lockstep frame_pairing
+  compare/content_aligner.cpp compare/slip_watch.cpp compare/trimmed_clip.cpp input/depth_check.cpp
+  input/thumbnail.cpp)
+lockstep_add_unit(lockstep clip_setup COLD
+  compare/encode_scorer.cpp compare/matching.cpp input/child_process.cpp input/ffmpeg_filters.cpp
+  input/ffmpeg_log.cpp input/source.cpp input/streams.cpp model_store.cpp)
+lockstep_add_unit(lockstep ladders COLD
+  ladder/gate.cpp ladder/rate_curves.cpp report/frame_plot.cpp report/html.cpp report/pictures.cpp
+  report/rate_section.cpp report/report.cpp)
+
 find_package(nlohmann_json REQUIRED)
 target_link_libraries(lockstep PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

@@ -63,13 +63,25 @@ void ByteStream::cancel() const {
   [[maybe_unused]] const ssize_t written = write(wake_up_->writing.number(), "", 1);
 }
 
+void ByteStream::resume() {
+  if (wake_up_) wake_up_.emplace();
+}
+
+void ByteStream::watch(int other, std::function<bool()> drain) {
+  watched_ = other;
+  drain_watched_ = std::move(drain);
+}
+
 std::size_t ByteStream::read_some(void* to, std::size_t size) {
   while (true) {
     if (wake_up_) {
-      std::array<pollfd, 2> waits = {
-          {{descriptor(), POLLIN, 0}, {wake_up_->reading.number(), POLLIN, 0}}};
+      std::array<pollfd, 3> waits = {{{descriptor(), POLLIN, 0},
+                                      {wake_up_->reading.number(), POLLIN, 0},
+                                      {watched_, POLLIN, 0}}};
       if (poll(waits.data(), waits.size(), -1) < 0 && errno == EINTR) continue;
       if (waits[1].revents != 0) throw Cancelled();
+      if (waits[2].revents != 0 && !drain_watched_()) watched_ = -1;
+      if (waits[0].revents == 0) continue;
     }
     const ssize_t got = ::read(descriptor(), to, size);
     if (got >= 0) return static_cast<std::size_t>(got);
@@ -111,7 +123,8 @@ std::size_t ByteStream::skip(std::size_t count) {
     return count;
   }
   std::array<std::uint8_t, kPieceBytes> piece;
-  std::size_t done = 0;
+  std::size_t done = std::min(count, peeked_.size());
+  peeked_.erase(0, done);
   while (done < count) {
     const std::size_t got = read(std::span(piece).first(std::min(piece.size(), count - done)));
     if (got == 0) break;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -40,6 +41,10 @@ class ByteStream {
 
   // Any thread may call it. Reads of a pipe then throw `Cancelled`, even one that is waiting.
   void cancel() const;
+  // Undoes `cancel`, once no thread is reading.
+  void resume();
+  // While a read waits, calls `drain` whenever `other` is readable, until that returns false.
+  void watch(int other, std::function<bool()> drain);
 
  private:
   std::size_t read_some(void* to, std::size_t size);
@@ -48,6 +53,8 @@ class ByteStream {
   std::string name_;
   std::optional<Pipe> wake_up_;  // Absent for a regular file.
   std::string peeked_;
+  int watched_ = -1;
+  std::function<bool()> drain_watched_;
 };
 
 }  // namespace lockstep::quality

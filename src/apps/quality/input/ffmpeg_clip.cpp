@@ -2,178 +2,98 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cerrno>
+#include <atomic>
 #include <cmath>
-#include <csignal>
-#include <thread>
 
 #include "apps/quality/frame_layout.h"
 #include "apps/quality/input/clip.h"
+#include "apps/quality/input/ffmpeg_filters.h"
 #include "apps/quality/input/ffmpeg_process.h"
-#include "runtime/cpu/start_thread.h"
+#include "apps/quality/input/streams.h"
 #include "runtime/errors.h"
 
 namespace lockstep::quality {
 namespace {
 
-using Arguments = std::vector<std::string>;
-
-constexpr std::string_view kExactScaling = "flags=bicubic+accurate_rnd+bitexact";
-
-std::string pixel_format(Chroma chroma, u32 depth) {
-  constexpr std::array kNames = {"gray", "yuv411p", "yuv420p", "yuv422p", "yuv444p"};
-  const std::string name = kNames.at(static_cast<std::size_t>(chroma));
-  return depth == 8 ? name : fmt::format("{}{}le", name, depth);
-}
-
-// ffmpeg keeps a clip's own format if it is among these, and otherwise takes the nearest.
-std::string y4m_pixel_formats() {
-  std::string formats = "yuv411p";
-  for (const Chroma chroma : {Chroma::Yuv420, Chroma::Yuv422, Chroma::Yuv444, Chroma::Mono}) {
-    for (const u32 depth : {8, 9, 10, 12, 14, 16}) {
-      if (chroma != Chroma::Mono || depth != 14)
-        formats.append("|").append(pixel_format(chroma, depth));
-    }
-  }
-  return formats + "|yuvj420p|yuvj422p|yuvj444p";
-}
-
 // Each frame comes out once, whatever its time. Times are renumbered, since muxers refuse equal
-// ones.
-Arguments with_output(Arguments input, const std::string& filters, const char* muxer) {
-  input.insert(input.end(), {"-map", "0:v:0", "-vf", filters, "-fps_mode", "passthrough", "-bsf:v",
-                             "setts=ts=N", "-strict", "-1", "-f", muxer, "pipe:1"});
+// ones. -sws_flags is for the scaler that ffmpeg adds if the size changes in mid-stream.
+Arguments with_output(Arguments input, u32 stream, const std::string& filters, const char* muxer) {
+  input.insert(input.end(), {"-map", fmt::format("0:v:{}", stream), "-vf", filters, "-sws_flags",
+                             kExactScaling, "-fps_mode", "passthrough", "-bsf:v", "setts=ts=N",
+                             "-strict", "-1", "-f", muxer, "pipe:1"});
   return input;
 }
 
-// What a thread copies to ffmpeg's standard input.
-class Feed {
- public:
-  virtual ~Feed() = default;
-  // Empty at the end.
-  virtual std::span<const std::uint8_t> next() = 0;
-  virtual void cancel() const = 0;
-  virtual std::string complaint() const { return {}; }
-};
-
+// Only peeks at the pipe while `keeps_start` holds, so that another ffmpeg can begin it again.
 class StreamFeed final : public Feed {
  public:
-  explicit StreamFeed(ByteStream stream) : stream_(std::move(stream)) {}
-  std::span<const std::uint8_t> next() override { return {piece_.data(), stream_.read(piece_)}; }
+  StreamFeed(ByteStream& stream, std::atomic<bool>& keeps_start)
+      : stream_(stream), keeps_start_(keeps_start) {}
+
+  std::span<const std::uint8_t> next() override {
+    constexpr std::size_t kMaxKeptBytes = std::size_t{1} << 30;
+    if (peeked_ > kMaxKeptBytes) keeps_start_ = false;
+    if (keeps_start_) {
+      const std::string_view bytes = stream_.peek(peeked_ + piece_.size()).substr(peeked_);
+      peeked_ += bytes.size();
+      return {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()};
+    }
+    stream_.skip(std::exchange(peeked_, 0));
+    return {piece_.data(), stream_.read(piece_)};
+  }
   void cancel() const override { stream_.cancel(); }
 
  private:
-  ByteStream stream_;
+  ByteStream& stream_;
+  std::atomic<bool>& keeps_start_;
+  std::size_t peeked_ = 0;
   std::array<std::uint8_t, std::size_t{16} << 10> piece_{};
 };
 
 class FrameFeed final : public Feed {
  public:
-  explicit FrameFeed(std::unique_ptr<Clip> clip)
-      : clip_(std::move(clip)), frame_(clip_->info.format.frame_bytes()) {}
+  explicit FrameFeed(Clip& clip) : clip_(clip), frame_(clip.info.format.frame_bytes()) {}
   std::span<const std::uint8_t> next() override {
-    return {frame_.data(), clip_->read(frame_) ? frame_.size() : 0};
+    return {frame_.data(), clip_.read(frame_) ? frame_.size() : 0};
   }
-  void cancel() const override { clip_->cancel(); }
-  std::string complaint() const override { return clip_->complaint(); }
+  void cancel() const override { clip_.cancel(); }
 
  private:
-  std::unique_ptr<Clip> clip_;
+  Clip& clip_;
   std::vector<std::uint8_t> frame_;
 };
 
-// Returns early if the reader has gone.
-void copy_feed(Feed& feed, const runtime::Descriptor& to) {
-  sigset_t broken_pipe;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
-  for (auto bytes = feed.next(); !bytes.empty(); bytes = feed.next()) {
-    while (!bytes.empty()) {
-      const ssize_t written = write(to.number(), bytes.data(), bytes.size());
-      if (written < 0 && errno != EINTR) return;
-      if (written > 0) bytes = bytes.subspan(static_cast<std::size_t>(written));
-    }
-  }
+ClipInfo after(const Conversion& conversion, ClipInfo info) {
+  info.format = conversion.format;
+  info.range = conversion.range;
+  if (!conversion.matrix.empty()) info.colours.matrix = conversion.matrix;
+  return info;
 }
 
-class FfmpegClip final : public Clip {
+// Y4M or raw YUV, converted.
+class ConvertedClip final : public Clip {
  public:
-  FfmpegClip(const std::string& name, const Arguments& arguments, int input)
-      : process_(std::in_place, name, arguments, input) {}
-
-  FfmpegClip(const std::string& name, const Arguments& arguments, std::unique_ptr<Feed> feed)
-      : feed_(std::move(feed)) {
-    Pipe pipe;
-    process_.emplace(name, arguments, pipe.reading.number());
-    feeder_ = runtime::start_thread("feed ffmpeg", [this, to = std::move(pipe.writing)] {
-      try {
-        copy_feed(*feed_, to);
-      } catch (const Cancelled&) {
-      } catch (...) {
-        feed_failure_ = std::current_exception();
-      }
-    });
+  ConvertedClip(std::unique_ptr<Clip> clip, const Conversion& conversion)
+      : clip_(std::move(clip)),
+        process_(clip_->info.name,
+                 with_output(raw_input(clip_->info.format), 0,
+                             conversion_filters(clip_->info, conversion), "rawvideo"),
+                 std::make_unique<FrameFeed>(*clip_)) {
+    info = after(conversion, clip_->info);
+    frames_ = open_raw(process_.take_output(), info);
   }
 
-  ~FfmpegClip() override {
-    process_.reset();
-    stop_feeding();
-  }
-
-  void expect_y4m() {
-    ByteStream output = process_->take_output();
-    if (output.peek(1).empty()) {
-      finish();
-      throw_error(ErrorKind::InvalidArgument, "{}: ffmpeg finds no frame in it", output.name());
-    }
-    frames_ = open_y4m(std::move(output));
-    info = frames_->info;
-    info.expected_frames = std::llround(process_->input_seconds() * info.frame_rate);
-  }
-
-  void expect_raw(const ClipInfo& clip) {
-    frames_ = open_raw(process_->take_output(), clip);
-    info = clip;
-  }
-
-  bool read(std::span<std::uint8_t> start) override {
-    try {
-      if (frames_->read(start)) return true;
-    } catch (const Error&) {
-      // Half a frame means that ffmpeg died, and its own words say more.
-      if (frames_->is_exhausted()) finish();
-      throw;
-    }
-    finish();
-    return false;
-  }
-
+  bool read(std::span<std::uint8_t> start) override { return process_.read_frame(*frames_, start); }
   void cancel() const override { frames_->cancel(); }
-
-  std::string complaint() const override {
-    return feed_ && !feed_->complaint().empty() ? feed_->complaint() : process_->first_error();
+  std::vector<std::string> close() override {
+    process_.stop();
+    return clip_->close();
   }
 
  private:
-  void stop_feeding() {
-    if (!feeder_.joinable()) return;
-    feed_->cancel();
-    feeder_.join();
-  }
-
-  // Call it once the output has ended. A failure of the feed is the cause of any other.
-  void finish() {
-    stop_feeding();
-    if (feed_failure_) std::rethrow_exception(feed_failure_);
-    process_->finish();
-  }
-
-  std::optional<FfmpegProcess> process_;
+  std::unique_ptr<Clip> clip_;
+  FfmpegProcess process_;
   std::unique_ptr<Clip> frames_;
-  std::unique_ptr<Feed> feed_;
-  std::exception_ptr feed_failure_;
-  std::thread feeder_;
 };
 
 // ffmpeg 5.1 cuts a byte off each chroma row of such a Y4M frame.
@@ -183,70 +103,191 @@ bool is_damaged_as_y4m(const FrameFormat& format) {
          format.width % 2 != 0;
 }
 
-}  // namespace
-
-std::unique_ptr<Clip> open_with_ffmpeg(const std::string& path, ByteStream stream) {
-  const std::string name = stream.name();
-  const std::string filters = fmt::format("scale={},format={}", kExactScaling, y4m_pixel_formats());
-  if (!stream.bytes_left()) {
-    const Arguments input = {"-protocol_whitelist", "pipe", "-i", "pipe:0"};
-    auto clip = std::make_unique<FfmpegClip>(name, with_output(input, filters, "yuv4mpegpipe"),
-                                             std::make_unique<StreamFeed>(std::move(stream)));
-    clip->expect_y4m();
-    if (!is_damaged_as_y4m(clip->info.format)) return clip;
-    throw_error(ErrorKind::InvalidArgument, "{}: ffmpeg cannot decode {} from a pipe; give a file",
-                name, clip->info.format.description());
-  }
-
-  // The prefix keeps a name from being an option or a protocol. One that ffmpeg would take for a
-  // pattern of images, or that means this process's own file, is not shown to it at all.
-  const bool hides_name = path.find('%') != std::string::npos || path == "-" ||
-                          path.starts_with("/dev/") || path.starts_with("/proc/");
-  const Arguments input = {"-protocol_whitelist", "file", "-i",
-                           "file:" + (hides_name ? "/dev/stdin" : path)};
-  auto clip = std::make_unique<FfmpegClip>(name, with_output(input, filters, "yuv4mpegpipe"),
-                                           stream.descriptor());
-  clip->expect_y4m();
-  if (is_damaged_as_y4m(clip->info.format)) {
-    const ClipInfo info = clip->info;
-    clip = std::make_unique<FfmpegClip>(name, with_output(input, filters, "rawvideo"),
-                                        stream.descriptor());
-    clip->expect_raw(info);
-  }
-  return clip;
+// Its packets of 188 bytes each start with 'G', after a prefix of 4 in Blu-ray's variant.
+bool is_transport_stream(ByteStream& stream) {
+  const std::string_view start = stream.peek(389);
+  const auto is_synced = [&](std::size_t first, std::size_t step) {
+    return start[first] == 'G' && start[first + step] == 'G' && start[first + 2 * step] == 'G';
+  };
+  return start.size() == 389 && (is_synced(0, 188) || is_synced(4, 192));
 }
 
-std::unique_ptr<Clip> convert_with_ffmpeg(std::unique_ptr<Clip> clip, const ClipInfo& wanted) {
-  const FrameFormat& format = wanted.format;
-  const auto range_of = [](const ClipInfo& c) {
-    return c.range == SampleRange::Full ? "pc" : "tv";
-  };
-  ClipInfo info = clip->info;
-  const Arguments input = {"-f",
-                           "rawvideo",
-                           "-pixel_format",
-                           pixel_format(info.format.chroma, info.format.bit_depth),
-                           "-video_size",
-                           fmt::format("{}x{}", info.format.width, info.format.height),
-                           "-i",
-                           "pipe:0"};
-  // ffmpeg 7's scaler takes every gray format for full range, so it is shown 4:4:4 instead.
-  std::string filters;
-  if (info.format.chroma == Chroma::Mono) {
-    filters = fmt::format("scale=in_range=pc:out_range=pc,format={},",
-                          pixel_format(Chroma::Yuv444, info.format.bit_depth));
+bool is_rgb_format(std::string_view name) {
+  for (const std::string_view part : {"rgb", "bgr", "gbr", "pal8", "bayer"}) {
+    if (name.find(part) != std::string_view::npos) return true;
   }
-  const bool wants_mono = format.chroma == Chroma::Mono;
-  filters +=
-      fmt::format("scale={}:{}:{}:in_range={}:out_range={},format={}{}", format.width,
-                  format.height, kExactScaling, range_of(info), range_of(wanted),
-                  pixel_format(wants_mono ? Chroma::Yuv444 : format.chroma, format.bit_depth),
-                  wants_mono ? ",extractplanes=y" : "");
-  auto converted = std::make_unique<FfmpegClip>(info.name, with_output(input, filters, "rawvideo"),
-                                                std::make_unique<FrameFeed>(std::move(clip)));
-  info.format = format;
-  converted->expect_raw(info);
-  return converted;
+  return false;
+}
+
+// A file that ffmpeg decodes. Its first frame tells what it holds; if that calls for another stream
+// or a conversion, ffmpeg is started again, so that no frame is converted twice.
+class DecodedClip final : public Clip {
+ public:
+  DecodedClip(std::string path, ByteStream stream, const ReadOptions& options)
+      : path_(std::move(path)),
+        stream_(std::move(stream)),
+        strict_(options.strict),
+        video_stream_(options.video_stream.value_or(0)),
+        is_transport_stream_(is_transport_stream(stream_)) {
+    ByteStream output = start_y4m();
+    const u32 video_streams = process_->log().video_streams;
+    if (video_streams != 0 && video_stream_ >= video_streams) {
+      throw_error(ErrorKind::InvalidArgument, "{}: it has no video stream {}; the last is {}",
+                  stream_.name(), video_stream_, video_streams - 1);
+    }
+    if (video_streams > 1 && !options.video_stream) {
+      stop();
+      video_stream_ = main_video_stream(path_, stream_);
+      output = start_y4m();
+    }
+    if (output.peek(1).empty()) {
+      process_->finish();
+      throw_error(ErrorKind::InvalidArgument, "{}: ffmpeg finds no frame in it", output.name());
+    }
+    frames_ = open_y4m(std::move(output));
+    describe(process_->log());
+    if (is_damaged_as_y4m(info.format)) frames_ = open_raw(start(y4m_filters(), "rawvideo"), info);
+  }
+
+  void convert(const Conversion& conversion) {
+    ByteStream output = start(conversion_filters(info, conversion), "rawvideo");
+    info = after(conversion, info);
+    frames_ = open_raw(std::move(output), info);
+  }
+
+  bool read(std::span<std::uint8_t> start) override {
+    keeps_start_ = false;
+    if (!process_->read_frame(*frames_, start)) return false;
+    std::deque<DecodedFrame>& decoded = process_->log().frames;
+    if (!decoded.empty()) check_format_holds(decoded.front());
+    advance_clock(decoded.empty() ? std::nullopt : decoded.front().seconds);
+    if (!decoded.empty()) decoded.pop_front();
+    ++frames_read_;
+    return true;
+  }
+
+  std::optional<double> frame_seconds() const override { return seconds_; }
+  void cancel() const override { frames_->cancel(); }
+
+  std::vector<std::string> close() override {
+    std::vector<std::string> warnings;
+    if (!change_.empty()) {
+      warnings.push_back(fmt::format("{}; each frame is converted once, to {}", change_,
+                                     info.format.description()));
+    }
+    if (const std::string& complaint = process_->log().first_error; !complaint.empty()) {
+      warnings.push_back(fmt::format("{} may be damaged; ffmpeg says: {}", info.name, complaint));
+    }
+    return warnings;
+  }
+
+ private:
+  void stop() {
+    process_.reset();
+    stream_.resume();
+    if (keeps_start_) return;
+    throw_error(ErrorKind::Capacity, "{}: its first GiB holds no frame; give it as a file",
+                stream_.name());
+  }
+
+  ByteStream start(const std::string& filters, const char* muxer) {
+    stop();
+    const bool is_file = stream_.bytes_left().has_value();
+    Arguments input =
+        is_file ? file_input(path_) : Arguments{"-protocol_whitelist", "pipe", "-i", "pipe:0"};
+    // A decoder that goes on past damage drops frames. But -xerror would also stop at each joint
+    // between transport stream segments, so for those the log tells of damage instead.
+    if (!is_transport_stream_) input.insert(input.begin(), "-xerror");
+    const Arguments words =
+        with_output(input, video_stream_, "showinfo=checksum=0," + filters, muxer);
+    if (is_file) {
+      process_ = std::make_unique<FfmpegProcess>(stream_.name(), words, stream_.descriptor());
+    } else {
+      process_ = std::make_unique<FfmpegProcess>(
+          stream_.name(), words, std::make_unique<StreamFeed>(stream_, keeps_start_));
+    }
+    return process_->take_output();
+  }
+
+  // Waits for the first frame, or for the end.
+  ByteStream start_y4m() {
+    ByteStream output = start(y4m_filters(), "yuv4mpegpipe");
+    output.peek(1);
+    return output;
+  }
+
+  void describe(const FfmpegLog& log) {
+    info = frames_->info;
+    if (!log.frames.empty()) first_ = log.frames.front();
+    info.expected_frames = std::llround(log.input_seconds * info.frame_rate);
+    info.colours = log.colours.value_or(ColourTags{});
+    info.is_rgb = is_rgb_format(first_.pixel_format);
+    // An AVIF or HEIC image is in an MP4 container, with a brand of its own.
+    info.is_image = log.container == "image2" || log.container.ends_with("_pipe") ||
+                    (log.container == "mov" && info.expected_frames <= 1 && is_image_brand_);
+    info.video_stream = video_stream_;
+    info.has_other_streams = log.streams > 1;
+  }
+
+  static bool has_image_brand(ByteStream& stream) {
+    const std::string_view start = stream.peek(12);
+    return start.ends_with("ftypavif") || start.ends_with("ftypheic") ||
+           start.ends_with("ftypheix") || start.ends_with("ftypmif1");
+  }
+
+  void check_format_holds(const DecodedFrame& frame) {
+    if (!change_.empty()) return;
+    if (frame.size == first_.size && frame.pixel_format == first_.pixel_format) return;
+    change_ = fmt::format("{} changes from {} {} to {} {} at frame {}", info.name, first_.size,
+                          first_.pixel_format, frame.size, frame.pixel_format, frames_read_);
+    if (strict_) {
+      throw_error(ErrorKind::InvalidArgument, "{}; convert it, or leave out --strict", change_);
+    }
+  }
+
+  // A frame with no time, or whose time starts again at a joint, follows the one before.
+  void advance_clock(std::optional<double> stamp) {
+    if (frames_read_ != 0) {
+      const double usual = info.frame_rate == 0 ? 0 : 1 / info.frame_rate;
+      seconds_ += stamp && last_stamp_ && *stamp > *last_stamp_ ? *stamp - *last_stamp_ : usual;
+    }
+    last_stamp_ = stamp;
+  }
+
+  std::string path_;
+  ByteStream stream_;
+  bool strict_;
+  u32 video_stream_;
+  bool is_transport_stream_;
+  bool is_image_brand_ = has_image_brand(stream_);
+  std::atomic<bool> keeps_start_ = true;
+  std::unique_ptr<FfmpegProcess> process_;
+  std::unique_ptr<Clip> frames_;
+  DecodedFrame first_;
+  u64 frames_read_ = 0;
+  std::string change_;
+  double seconds_ = 0;
+  std::optional<double> last_stamp_;
+};
+
+}  // namespace
+
+std::unique_ptr<Clip> open_with_ffmpeg(const std::string& path, ByteStream stream,
+                                       const ReadOptions& options) {
+  return std::make_unique<DecodedClip>(path, std::move(stream), options);
+}
+
+std::unique_ptr<Clip> converted(std::unique_ptr<Clip> clip, const Conversion& conversion) {
+  const ClipInfo& info = clip->info;
+  if (conversion.format == info.format && !conversion.crop && conversion.matrix.empty() &&
+      (conversion.range == SampleRange::Full) == (info.range == SampleRange::Full)) {
+    return clip;
+  }
+  if (auto* decoded = dynamic_cast<DecodedClip*>(clip.get())) {
+    decoded->convert(conversion);
+    return clip;
+  }
+  return std::make_unique<ConvertedClip>(std::move(clip), conversion);
 }
 
 }  // namespace lockstep::quality

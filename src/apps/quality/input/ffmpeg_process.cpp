@@ -1,106 +1,141 @@
 #include "apps/quality/input/ffmpeg_process.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
+#include <poll.h>
 
-#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 
+#include "runtime/cpu/start_thread.h"
 #include "runtime/errors.h"
-#include "runtime/os/os.h"
 
 namespace lockstep::quality {
 namespace {
 
-// Zero also if the program has the system reap its children, so that the status is lost.
-int wait_for(pid_t id) {
-  int status = 0;
-  while (waitpid(id, &status, 0) < 0 && errno == EINTR) continue;
-  return status;
+// Returns early if the reader has gone.
+void copy_feed(Feed& feed, const runtime::Descriptor& to) {
+  sigset_t broken_pipe;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+  for (auto bytes = feed.next(); !bytes.empty(); bytes = feed.next()) {
+    while (!bytes.empty()) {
+      const ssize_t written = write(to.number(), bytes.data(), bytes.size());
+      if (written < 0 && errno != EINTR) return;
+      if (written > 0) bytes = bytes.subspan(static_cast<std::size_t>(written));
+    }
+  }
 }
 
 }  // namespace
 
-FfmpegProcess::FfmpegProcess(std::string name, const std::vector<std::string>& arguments, int input)
-    : name_(std::move(name)), log_(std::tmpfile(), std::fclose) {
-  if (!log_) {
-    throw_error(ErrorKind::Io, "{}: cannot make a temporary file for ffmpeg's messages: {}", name_,
-                runtime::describe_errno(errno));
-  }
-  fcntl(fileno(log_.get()), F_SETFD, FD_CLOEXEC);
-  // -xerror, because a decoder that goes on past damage drops frames.
-  std::vector<const char*> words = {"ffmpeg",  "-nostdin",  "-hide_banner", "-nostats",
-                                    "-xerror", "-loglevel", "level+info"};
-  for (const std::string& argument : arguments) words.push_back(argument.c_str());
-  words.push_back(nullptr);
+FfmpegProcess::FfmpegProcess(std::string name, const Arguments& arguments, int input)
+    : name_(std::move(name)) {
+  start(arguments, input);
+}
 
+FfmpegProcess::FfmpegProcess(std::string name, const Arguments& arguments,
+                             std::unique_ptr<Feed> feed)
+    : name_(std::move(name)), feed_(std::move(feed)) {
+  Pipe pipe;
+  start(arguments, pipe.reading.number());
+  feeder_ = runtime::start_thread("feed ffmpeg", [this, to = std::move(pipe.writing)] {
+    try {
+      copy_feed(*feed_, to);
+    } catch (const Cancelled&) {
+    } catch (...) {
+      feed_failure_ = std::current_exception();
+    }
+  });
+}
+
+FfmpegProcess::~FfmpegProcess() { stop(); }
+
+void FfmpegProcess::start(const Arguments& arguments, int input) {
+  Arguments words = {"ffmpeg", "-nostdin", "-hide_banner", "-nostats", "-loglevel", "level+info"};
+  words.insert(words.end(), arguments.begin(), arguments.end());
   Pipe frames;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, frames.writing.number(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(log_.get()), STDERR_FILENO);
-  const int failure = posix_spawnp(&id_, words[0], &actions, nullptr,
-                                   const_cast<char**>(words.data()), runtime::os::environment());
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) {
-    throw_error(ErrorKind::Io,
-                "{}: this clip needs ffmpeg, which cannot be run ({}); install it, or give two Y4M "
-                "clips of one format",
-                name_, runtime::describe_errno(failure));
+  Pipe messages;
+  try {
+    child_.emplace(words, input, frames.writing.number(), messages.writing.number());
+  } catch (const Error& error) {
+    throw_error(error.kind(), "{}: {}, or give two Y4M clips of one format", name_, error.what());
   }
   output_ = std::move(frames.reading);
+  messages_ = std::move(messages.reading);
+  fcntl(messages_.number(), F_SETFL, O_NONBLOCK);
 }
 
-FfmpegProcess::~FfmpegProcess() {
-  if (id_ == 0) return;
-  kill(id_, SIGKILL);
-  wait_for(id_);
+void FfmpegProcess::stop() {
+  child_.reset();
+  stop_feeding();
 }
 
-ByteStream FfmpegProcess::take_output() { return {std::move(output_), name_}; }
+void FfmpegProcess::stop_feeding() {
+  if (!feeder_.joinable()) return;
+  feed_->cancel();
+  feeder_.join();
+}
+
+// Returns false once ffmpeg has closed them.
+bool FfmpegProcess::drain_messages() {
+  std::array<char, 4096> piece;
+  while (true) {
+    const ssize_t got = read(messages_.number(), piece.data(), piece.size());
+    if (got <= 0) return got < 0 && (errno == EAGAIN || errno == EINTR);
+    log_.add({piece.data(), static_cast<std::size_t>(got)});
+  }
+}
+
+ByteStream FfmpegProcess::take_output() {
+  ByteStream output(std::move(output_), name_);
+  output.watch(messages_.number(), [this] { return drain_messages(); });
+  return output;
+}
+
+FfmpegLog& FfmpegProcess::log() {
+  drain_messages();
+  return log_;
+}
+
+bool FfmpegProcess::read_frame(Clip& frames, std::span<std::uint8_t> start) {
+  bool has_frame = false;
+  try {
+    has_frame = frames.read(start);
+  } catch (const Error&) {
+    // Half a frame means that ffmpeg died, and its own words say more.
+    if (frames.is_exhausted()) finish();
+    throw;
+  }
+  if (!has_frame) finish();
+  return has_frame;
+}
 
 void FfmpegProcess::finish() {
-  if (id_ == 0) return;
-  const int status = wait_for(std::exchange(id_, 0));
-  if (status == 0) return;
-  std::string cause = first_error();
-  if (WIFSIGNALED(status)) cause = fmt::format("it was ended by signal {}", WTERMSIG(status));
-  if (cause.empty()) cause = fmt::format("it exited with status {}", WEXITSTATUS(status));
+  if (!child_) return;
+  for (pollfd wait{messages_.number(), POLLIN, 0}; drain_messages();) poll(&wait, 1, -1);
+  const std::string failure = child_->wait();
+  // A failure of the feed is the cause of any other.
+  stop_feeding();
+  if (feed_failure_) std::rethrow_exception(feed_failure_);
+  if (failure.empty() && !log_.decoding_failed) return;
+  throw_undecodable(log_.first_error.empty() ? failure : log_.first_error);
+}
+
+void FfmpegProcess::throw_undecodable(const std::string& cause) const {
   throw_error(ErrorKind::InvalidArgument,
               "{}: ffmpeg cannot decode it ({}); give a whole video or image (MP4 as a file, not a "
               "pipe), or for raw YUV give -w, -h, -p and -b",
               name_, cause);
 }
 
-std::string FfmpegProcess::rest_of_line_after(std::initializer_list<std::string_view> marks) const {
-  std::string log(std::size_t{1} << 20, '\0');
-  log.resize(std::max<ssize_t>(0, pread(fileno(log_.get()), log.data(), log.size(), 0)));
-  std::size_t start = std::string::npos;
-  for (const std::string_view mark : marks) {
-    const std::size_t found = log.find(mark);
-    if (found != std::string::npos) start = std::min(start, found + mark.size());
-  }
-  if (start == std::string::npos) return {};
-  return log.substr(start, std::min<std::size_t>(log.find('\n', start) - start, 200));
-}
-
-std::string FfmpegProcess::first_error() const {
-  return rest_of_line_after({"[error] ", "[fatal] "});
-}
-
-double FfmpegProcess::input_seconds() const {
-  unsigned hours = 0;
-  unsigned minutes = 0;
-  unsigned seconds = 0;
-  unsigned hundredths = 0;
-  const std::string time = rest_of_line_after({"[info]   Duration: "});
-  if (std::sscanf(time.c_str(), "%4u:%2u:%2u.%2u", &hours, &minutes, &seconds, &hundredths) != 4) {
-    return 0;
-  }
-  return hours * 3600.0 + minutes * 60.0 + seconds + hundredths / 100.0;
+Arguments file_input(const std::string& path) {
+  // The prefix keeps a name from being an option or a protocol. One that ffmpeg would take for a
+  // pattern of images, or that means this process's own file, is not shown to it at all.
+  const bool hides_name = path.find('%') != std::string::npos || path == "-" ||
+                          path.starts_with("/dev/") || path.starts_with("/proc/");
+  return {"-protocol_whitelist", "file", "-i", "file:" + (hides_name ? "/dev/stdin" : path)};
 }
 
 }  // namespace lockstep::quality

@@ -31,21 +31,27 @@ bool looks_encoded(std::string_view path, ByteStream& stream) {
 
 }  // namespace
 
-std::unique_ptr<Clip> open_clip(const std::string& path, const std::optional<FrameFormat>& raw) {
-  ByteStream stream(path);
+std::unique_ptr<Clip> open_clip(const std::string& path, ByteStream stream,
+                                const ReadOptions& options) {
+  const std::optional<FrameFormat>& raw = options.raw_format;
   const std::string name = stream.name();
   if (stream.peek(1).empty()) {
     throw_error(ErrorKind::InvalidArgument, "{}: it is empty; give a clip with frames", name);
   }
-  if (stream.peek(kY4mSignature.size()) == kY4mSignature || has_extension_among(path, "y4m")) {
-    return open_y4m(std::move(stream));
+  const bool is_y4m =
+      stream.peek(kY4mSignature.size()) == kY4mSignature || has_extension_among(path, "y4m");
+  const bool is_raw = has_extension_among(path, "yuv raw") || (raw && !looks_encoded(path, stream));
+  if (!is_y4m && !is_raw) return open_with_ffmpeg(path, std::move(stream), options);
+  if (options.video_stream.value_or(0) != 0) {
+    throw_error(ErrorKind::InvalidArgument, "{}: it has no video stream {}, only stream 0", name,
+                *options.video_stream);
   }
-  if (has_extension_among(path, "yuv raw") || (raw && !looks_encoded(path, stream))) {
-    if (raw) return open_raw(std::move(stream), {.name = name, .format = *raw});
+  if (is_y4m) return with_depth_check(open_y4m(std::move(stream)), false);
+  if (!raw) {
     throw_error(ErrorKind::InvalidArgument,
                 "{}: raw YUV does not state its format; give it with -w, -h, -p and -b", name);
   }
-  return open_with_ffmpeg(path, std::move(stream));
+  return with_depth_check(open_raw(std::move(stream), {.name = name, .format = *raw}), true);
 }
 
 }  // namespace lockstep::quality

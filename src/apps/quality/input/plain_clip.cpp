@@ -81,6 +81,15 @@ std::optional<u32> whole_number(std::string_view text) {
   return number;
 }
 
+// "N:D" or "N". Zero stands for unknown.
+std::optional<double> ratio(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ':');
+  const auto above = whole_number(parts[0]);
+  const auto below = parts.size() == 2 ? whole_number(parts[1]) : u32{1};
+  if (!above || !below || parts.size() > 2) return std::nullopt;
+  return *below == 0 ? 0 : static_cast<double>(*above) / *below;
+}
+
 class Y4mHeader {
  public:
   // Returns false if the tag is malformed. Unknown ones are allowed.
@@ -92,7 +101,11 @@ class Y4mHeader {
       case 'H':
         return (info.format.height = whole_number(value).value_or(0)) != 0;
       case 'F':
-        return read_rate(value);
+        info.frame_rate = ratio(value).value_or(0);
+        return ratio(value).has_value();
+      case 'A':
+        info.pixel_aspect = ratio(value).value_or(0);
+        return true;
       case 'C':
         has_chroma_tag_ = true;
         return read_chroma(value);
@@ -108,15 +121,6 @@ class Y4mHeader {
   bool has_alpha = false;
 
  private:
-  bool read_rate(std::string_view value) {
-    const std::vector<std::string_view> parts = split(value, ':');
-    const auto frames = whole_number(parts[0]);
-    const auto seconds = parts.size() == 2 ? whole_number(parts[1]) : u32{1};
-    if (!frames || !seconds || parts.size() > 2) return false;
-    info.frame_rate = *seconds == 0 ? 0 : static_cast<double>(*frames) / *seconds;
-    return true;
-  }
-
   // Samples are scored as they are stored, so where the chroma is sited does not matter.
   bool read_chroma(std::string_view value) {
     constexpr std::array<std::string_view, 5> kNames = {"mono", "411", "420", "422", "444"};
