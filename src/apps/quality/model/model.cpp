@@ -9,37 +9,12 @@
 #include <cstdlib>
 
 #include "apps/quality/exact_math.h"
+#include "apps/quality/model_store.h"
 #include "runtime/errors.h"
 
 namespace lockstep {
 namespace quality {
 namespace {
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-std::vector<std::string> model_folders() {
-  std::vector<std::string> folders;
-  for (const std::string_view folder : split(environment("LOCKSTEP_MODEL_PATH"), ':')) {
-    if (!folder.empty()) folders.emplace_back(folder);
-  }
-  if (environment("XDG_DATA_HOME").starts_with('/')) {
-    folders.push_back(fmt::format("{}/lockstep/models", environment("XDG_DATA_HOME")));
-  } else if (!environment("HOME").empty()) {
-    folders.push_back(fmt::format("{}/.local/share/lockstep/models", environment("HOME")));
-  }
-  return folders;
-}
-
-std::optional<std::string> find_version(std::string_view version) {
-  for (const std::string& folder : model_folders()) {
-    std::string path = fmt::format("{}/{}.json", folder, version);
-    if (access(path.c_str(), F_OK) == 0) return path;
-  }
-  return std::nullopt;
-}
 
 struct Setting {
   std::string key;
@@ -74,10 +49,7 @@ std::string locate(const std::vector<Setting>& settings) {
   }
   if (sources[0].key == "path") return sources[0].value;
   if (std::optional<std::string> path = find_version(sources[0].value)) return *path;
-  throw_error(ErrorKind::Io,
-              "the model {}.json is not in {}; run scripts/download-vmaf-models, or add its folder "
-              "to LOCKSTEP_MODEL_PATH",
-              sources[0].value, fmt::join(model_folders(), " or "));
+  throw_missing_version(sources[0].value);
 }
 
 // A key is written bare as an XML attribute and as a CSV heading.
