@@ -12,11 +12,13 @@ from lockstep._frames import FrameFormat
 from lockstep._group_by import group_by
 from lockstep._inputs import asarray
 from lockstep._join import Pairs, isin, join
+from lockstep._ladder import Encode, Ladder, bd_rate, quality_ladder
+from lockstep._models import ModelListing, install_models, list_models
 from lockstep._native import version as _version
 from lockstep._ordering import order_by, searchsorted
 from lockstep._paths import PathIndex, Query, find
 from lockstep._picking import compress, cumsum, take
-from lockstep._quality import PooledScore, QualityScores, quality
+from lockstep._quality import FramePairing, PooledScore, QualityScores, quality
 from lockstep._rollout_env import RolloutEnv, TimeStep
 from lockstep._rollouts import Scenario, Tally, rollout
 from lockstep._sorting import TopK, argsort, sort, top_k
@@ -36,11 +38,15 @@ __all__ = [
     "DeviceError",
     "DeviceInfo",
     "DeviceStats",
+    "Encode",
     "Entries",
     "FrameFormat",
+    "FramePairing",
     "HashMap",
+    "Ladder",
     "LimitError",
     "LockstepWarning",
+    "ModelListing",
     "Pairs",
     "PathIndex",
     "PooledScore",
@@ -53,17 +59,21 @@ __all__ = [
     "TopK",
     "argsort",
     "asarray",
+    "bd_rate",
     "compress",
     "cumsum",
     "devices",
     "dot",
     "find",
     "group_by",
+    "install_models",
     "isin",
     "join",
+    "list_models",
     "mean",
     "order_by",
     "quality",
+    "quality_ladder",
     "rollout",
     "searchsorted",
     "sort",

@@ -89,6 +89,19 @@ class Clip:
             return frame
         return np.concatenate([plane[number] for plane in self._planes], axis=None)
 
+    def check_depth(self, number: int) -> None:
+        """Refuses a frame on the host that would be clamped, as a file's is refused."""
+        luma, depth = self._planes[0][number], self.format.bit_depth
+        if depth in (8, 16) or not isinstance(luma, np.ndarray):
+            return
+        above = np.count_nonzero(luma >> depth)
+        if above * 100 > luma.size:
+            likely = (int(luma.max()).bit_length() + 1) // 2 * 2
+            raise ValueError(
+                f"{above / luma.size:.0%} of frame {number}'s samples are above the peak at "
+                f"{depth} bits; its bit_depth is likely {likely}"
+            )
+
 
 def _frames(source: Any, name: str, frame_axes: int) -> Sequence[AnyArray] | Array:
     if isinstance(source, list | tuple):

@@ -287,7 +287,17 @@ class FrameFormat:
     def frame_bytes(self) -> int: ...
 
 class Metrics: ...
-class ClipOptions: ...
+
+class ClipOptions:
+    def set_matching(
+        self,
+        alignment: int,
+        crops: tuple[tuple[int, ...] | None, ...],
+        size: tuple[int, ...],
+        streams: tuple[int | None, ...],
+        matrix: str,
+        /,
+    ) -> None: ...
 
 class Meter:
     def __init__(
@@ -316,11 +326,47 @@ def compare_clips(
     warnings: Warnings,
     stop: Stop,
     /,
-) -> tuple[Scores, int]: ...
+) -> tuple[Scores, tuple[NDArray[np.uint64], ...], int]: ...
 def estimate_frames(
     device: Device, reference: bytes, distorted: bytes, options: ClipOptions, /
 ) -> int: ...
 def pool(scores: NDArray[np.float64], /) -> tuple[float, float, float, float]: ...
+def percentile(scores: NDArray[np.float64], percent: float, /) -> float: ...
+
+class Ladder:
+    def encodes(
+        self,
+    ) -> list[tuple[int, float, int, int, Scores, tuple[NDArray[np.uint64], ...]]]: ...
+    def headline_keys(self, metrics: Metrics, /) -> list[str]: ...
+    def report(
+        self,
+        options: ClipOptions,
+        keys: list[str],
+        sets: list[tuple[str, list[int]]],
+        warnings: Warnings,
+        /,
+    ) -> bytes: ...
+
+class Gate:
+    def __init__(self, description: str, /) -> None: ...
+    def failure(self, metrics: dict[str, NDArray[np.float64]], /) -> str | None: ...
+
+def compare_ladder(
+    device: Device,
+    reference: bytes,
+    encodes: list[bytes],
+    metrics: Metrics,
+    options: ClipOptions,
+    warnings: Warnings,
+    stop: Stop,
+    /,
+) -> Ladder: ...
+def convex_hull(points: list[tuple[float, float]], /) -> list[int]: ...
+def bd_rate(anchor: list[tuple[float, float]], test: list[tuple[float, float]], /) -> float: ...
+def list_models() -> list[tuple[str, bytes, bool]]: ...
+def install_models(
+    names: list[str], source: bytes, folder: bytes, /
+) -> list[tuple[str, bytes, bool]]: ...
 
 class Scenario:
     @property

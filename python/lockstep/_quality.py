@@ -15,9 +15,13 @@ from lockstep._device import Device, DeviceLike, resolve
 from lockstep._errors import UINT64_MAX, StrPath, listed, path_bytes, warn, whole
 from lockstep._frames import Clip, ClipArrays, FrameFormat
 from lockstep._interrupts import interruptible
+from lockstep._matching import Align, Crop, Matching
 from lockstep._place import Place
 
 _DEFAULT_MODEL = "vmaf_v0.6.1"
+# The most frames on each side of a scored one that any model's motion depends on.
+_MOTION_FRAMES_BEFORE = 4
+_MOTION_FRAMES_AFTER = 2
 
 
 class PooledScore(NamedTuple):
@@ -29,19 +33,48 @@ class PooledScore(NamedTuple):
     harmonic_mean: float
 
 
+class FramePairing(NamedTuple):
+    """What was compared with what, by the frames' numbers."""
+
+    reference_frames: NDArray[np.int64]
+    """One for each scored frame."""
+    lost: NDArray[np.int64]
+    """Reference frames that no distorted frame shows."""
+    repeated: NDArray[np.int64]
+    """Distorted frames that have the same match as the one before."""
+    unmatched: NDArray[np.int64]
+    """Distorted frames from before or after the reference."""
+
+
 class QualityScores(Mapping[str, NDArray[np.float64]]):
     """Each metric's score for each frame, by libvmaf's key, such as "vmaf" or "psnr_y".
 
-    `frames` holds the numbers of the scored frames. Two results are equal if all their bits are.
+    `frames` holds the numbers of the scored frames, and `pairing` their matches in the reference.
+    Two results are equal if all their bits are.
     """
 
-    def __init__(self, frames: NDArray[np.int64], metrics: dict[str, NDArray[np.float64]]) -> None:
+    def __init__(
+        self,
+        frames: NDArray[np.int64],
+        metrics: dict[str, NDArray[np.float64]],
+        pairing: FramePairing | None = None,
+    ) -> None:
         self.frames = frames
+        self.pairing = pairing or FramePairing(frames, frames[:0], frames[:0], frames[:0])
         self._metrics = metrics
 
     def pooled(self, key: str) -> PooledScore:
         """One metric over all the frames."""
         return PooledScore(*native.pool(self[key]))
+
+    def percentile(self, key: str, percent: float) -> float:
+        """By nearest rank, for a `percent` from 0 to 100."""
+        return native.percentile(self[key], percent)
+
+    def failures(self, *gates: str) -> list[str]:
+        """Says which gates are missed: "vmaf=90" is on the mean, "vmaf:p5=80" on a percentile."""
+        verdicts = (native.Gate(gate).failure(self._metrics) for gate in gates)
+        return [verdict for verdict in verdicts if verdict is not None]
 
     def __getitem__(self, key: str) -> NDArray[np.float64]:
         if key not in self._metrics:
@@ -78,6 +111,11 @@ def quality(
     raw_format: FrameFormat | None = None,
     bit_depth: int | None = None,
     strict: bool = False,
+    align: Align = "number",
+    crop: Crop | tuple[Crop | None, Crop | None] | None = None,
+    size: tuple[int, int] | None = None,
+    streams: tuple[int | None, int | None] = (None, None),
+    matrix: str | None = None,
     device: DeviceLike = None,
 ) -> QualityScores:
     """Scores a video against its reference, as libvmaf does.
@@ -96,8 +134,14 @@ def quality(
     `skip` drops leading frames of the reference and of the distorted clip. Then `frames` chooses
     which are scored, and changes no frame's scores. A distorted file of another size or format is
     converted with a warning, unless `strict`.
+
+    The rest is for files. `align` pairs frames by "number", "time" or "content". `crop` is
+    ``(width, height, x, y)`` for both clips, or a pair of those or None, one for each. `size` is
+    the ``(width, height)`` to score at. `streams` chooses each file's video stream. `matrix`, such
+    as "bt709", is that of untagged YUV that is compared with RGB.
     """
-    job = Job.checked(features, model, frames, skip, raw_format, strict)
+    matching = Matching.checked(align, crop, size, streams, matrix)
+    job = Job.checked(features, model, frames, skip, raw_format, strict, matching)
     if is_path(reference) != is_path(distorted):
         raise TypeError("the reference and the distorted clip must both be files, or both arrays")
     if is_path(reference):
@@ -106,6 +150,8 @@ def quality(
         part = job.score_files(path_bytes(reference), path_bytes(distorted), resolve(device))  # type: ignore[arg-type]
         warn(part.warnings)
         return part.scores
+    if matching != Matching():
+        raise TypeError("align, crop, size, streams and matrix are for files, not arrays")
     return job.score_arrays(
         Clip(reference, "the reference", raw_format, bit_depth),
         Clip(distorted, "the distorted clip", raw_format, bit_depth),
@@ -133,6 +179,7 @@ class Job:
     skip: tuple[int, int]
     raw_format: FrameFormat | None
     strict: bool
+    matching: Matching
 
     @staticmethod
     def checked(
@@ -142,6 +189,7 @@ class Job:
         skip: tuple[int, int],
         raw_format: FrameFormat | None,
         strict: bool,
+        matching: Matching,
     ) -> Job:
         names = [features] if isinstance(features, str) else list(features)
         models = [_model_description(one) for one in listed(model)]
@@ -150,30 +198,38 @@ class Job:
                 models = [_model_description(_DEFAULT_MODEL)]
             else:
                 names = ["psnr", "float_ssim", "float_ms_ssim"]
-                missing = f"put {_DEFAULT_MODEL}.json in a folder on LOCKSTEP_MODEL_PATH"
+                missing = f"run 'lockstep models install {_DEFAULT_MODEL}' or call install_models()"
                 warn([f"no VMAF, since its model is not installed; {missing}, or give model="])
         skip_reference, skip_distorted = (whole("skip", count) for count in skip)
         return Job(
-            names, models, _as_range(frames), (skip_reference, skip_distorted), raw_format, strict
+            names,
+            models,
+            _as_range(frames),
+            (skip_reference, skip_distorted),
+            raw_format,
+            strict,
+            matching,
         )
 
     def clip_options(self) -> native.ClipOptions:
         raw_format = self.raw_format._native() if self.raw_format else None
         frames = self.frames
-        return native.make_clip_options(
+        options = native.make_clip_options(
             raw_format, bool(self.strict), *self.skip, frames.step, frames.start, frames.stop
         )
+        self.matching.apply(options)
+        return options
 
     def score_files(self, reference: bytes, distorted: bytes, device: Device) -> Part:
         heard = native.Warnings()
         options = (native.make_metrics(self.features, self.models), self.clip_options())
-        scores, reached = interruptible(
+        scores, pairing, reached = interruptible(
             lambda stop: native.compare_clips(
                 device._native, reference, distorted, *options, heard, stop
             )
         )
         device._issue_warnings()
-        return Part(_from_native(scores), heard.take(), reached > self.frames.stop)
+        return Part(scores_from_native(scores, pairing), heard.take(), reached > self.frames.stop)
 
     def score_arrays(self, reference: Clip, distorted: Clip, device: DeviceLike) -> QualityScores:
         if reference.format != distorted.format:
@@ -187,21 +243,26 @@ class Job:
         if counts[0] != counts[1] and self.frames.stop >= min(counts):
             warn([f"the frame counts differ: {lengths}; {min(counts)} were compared"])
 
+        for clip, skipped in zip((reference, distorted), self.skip, strict=True):
+            clip.check_depth(self.frames.start + skipped)
+
         place = Place(device, reference.first_frame, distorted.first_frame)
-        # Motion needs one frame on each side of those that are scored.
-        first = max(self.frames.start - 1, 0)
+        first = max(self.frames.start - _MOTION_FRAMES_BEFORE, 0)
         metrics = native.make_metrics(self.features, self.models)
         meter = native.Meter(place.device._native, reference.format._native(), metrics, first)
-        for number in range(first, min(*counts, self.frames.stop + 1)):
+        for number in range(first, min(*counts, self.frames.stop + _MOTION_FRAMES_AFTER)):
             pair = reference[number + self.skip[0]], distorted[number + self.skip[1]]
             meter.take(place.flat(pair[0]), place.flat(pair[1]), number in self.frames)
         place.device._issue_warnings()
-        return _from_native(meter.scores())
+        return scores_from_native(meter.scores())
 
 
-def _from_native(scores: native.Scores) -> QualityScores:
+def scores_from_native(
+    scores: native.Scores, pairing: tuple[NDArray[np.uint64], ...] = ()
+) -> QualityScores:
     frames, metrics = scores
-    return QualityScores(frames.view(np.int64), metrics)
+    paired = FramePairing(*(numbers.view(np.int64) for numbers in pairing)) if pairing else None
+    return QualityScores(frames.view(np.int64), metrics, paired)
 
 
 def _model_description(model: StrPath) -> bytes:

@@ -23,8 +23,9 @@ from lockstep._device import DeviceLike, resolve
 from lockstep._errors import StrPath, path_bytes, warn, whole
 from lockstep._frames import FrameFormat
 from lockstep._group_by import Reduction, Request
+from lockstep._matching import Align, Crop, Matching
 from lockstep._partials import Partial, merged, partial_of
-from lockstep._quality import Job, Part, QualityScores, is_path
+from lockstep._quality import FramePairing, Job, Part, QualityScores, is_path
 from lockstep._rollouts import ScenarioLike, Tally, as_scenario, game_numbers
 from lockstep._row_parts import Client, cut_rows
 from lockstep._sums import check_reducible, checked_ddof, scalar_of
@@ -139,23 +140,30 @@ def quality(
     skip: tuple[int, int] = (0, 0),
     raw_format: FrameFormat | None = None,
     strict: bool = False,
+    align: Align = "number",
+    crop: Crop | tuple[Crop | None, Crop | None] | None = None,
+    size: tuple[int, int] | None = None,
+    streams: tuple[int | None, int | None] = (None, None),
+    matrix: str | None = None,
     frames_per_task: int | None = 1000,
     device: DeviceLike = None,
 ) -> list[QualityScores]:
     """As `lockstep.quality`, for each pair of a reference file and a distorted one.
 
-    Long clips are cut into ranges of `frames_per_task` frames; None keeps each clip whole. Every
-    worker must find the files, and the model, where they are here.
+    Long clips are cut into ranges of `frames_per_task` frames; None keeps each clip whole, as does
+    aligning by time or content. Every worker must find the files, and the model, where they are
+    here.
     """
-    job = Job.checked(features, model, frames, skip, raw_format, strict)
+    matching = Matching.checked(align, crop, size, streams, matrix)
+    job = Job.checked(features, model, frames, skip, raw_format, strict, matching)
     job = replace(job, models=[_with_absolute_path(description) for description in job.models])
     pairs = [_absolute_pair(pair) for pair in clips]
     with _tasks(client) as submit:
         cuts = [[job.frames]] * len(pairs)
-        if frames_per_task is not None:
-            size = whole("frames_per_task", frames_per_task, 1)
+        if frames_per_task is not None and align == "number":
+            length = whole("frames_per_task", frames_per_task, 1)
             estimates = [submit(functools.partial(_estimate, job, *pair)) for pair in pairs]
-            cuts = [_cut(job.frames, estimate.result(), size) for estimate in estimates]
+            cuts = [_cut(job.frames, estimate.result(), length) for estimate in estimates]
         pending = [
             [
                 submit(functools.partial(_score, replace(job, frames=part), *pair, device))
@@ -234,6 +242,9 @@ def _merged(tasks: list[Any]) -> QualityScores:
     return QualityScores(
         np.concatenate([part.scores.frames for part in parts]),
         {key: np.concatenate([part.scores[key] for part in parts]) for key in parts[0].scores},
+        FramePairing(
+            *map(np.concatenate, zip(*(part.scores.pairing for part in parts), strict=True))
+        ),
     )
 
 

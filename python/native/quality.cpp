@@ -1,10 +1,14 @@
 #include "lockstep/quality.h"
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "arrays.h"
+#include "lockstep/ladder.h"
+#include "lockstep/models.h"
 #include "module.h"
 #include "warnings.h"
 
@@ -19,6 +23,12 @@ nb::tuple to_python(QualityScores scores) {
     metrics[metric.key.c_str()] = to_numpy(std::move(metric.values));
   }
   return nb::make_tuple(to_numpy(std::move(scores.frames)), metrics);
+}
+
+nb::tuple to_python(FramePairing pairing) {
+  return nb::make_tuple(to_numpy(std::move(pairing.reference_frames)),
+                        to_numpy(std::move(pairing.lost)), to_numpy(std::move(pairing.repeated)),
+                        to_numpy(std::move(pairing.unmatched)));
 }
 
 QualityOptions make_metrics(const std::vector<std::string>& features,
@@ -44,6 +54,27 @@ ClipOptions make_clip_options(std::optional<FrameFormat> raw_format, bool strict
           .part_end = part_end};
 }
 
+using Rectangle = std::optional<std::array<std::uint32_t, 4>>;
+
+std::optional<Crop> as_crop(const Rectangle& sides) {
+  if (!sides) return std::nullopt;
+  return Crop{(*sides)[0], (*sides)[1], (*sides)[2], (*sides)[3]};
+}
+
+void set_matching(ClipOptions& options, int alignment, const std::array<Rectangle, 3>& crops,
+                  std::array<std::uint32_t, 2> size,
+                  std::array<std::optional<std::uint32_t>, 2> streams, const std::string& matrix) {
+  options.alignment = static_cast<Alignment>(alignment);
+  options.crop = as_crop(crops[0]);
+  options.reference_crop = as_crop(crops[1]);
+  options.distorted_crop = as_crop(crops[2]);
+  options.width = size[0];
+  options.height = size[1];
+  options.reference_stream = streams[0];
+  options.distorted_stream = streams[1];
+  options.matrix = matrix;
+}
+
 // Also tells how many frames were reached, which is more than the part's end if the clips go on.
 nb::tuple compare(const Device& device, const nb::bytes& reference, const nb::bytes& distorted,
                   const QualityOptions& metrics, ClipOptions options, const Warnings& warnings,
@@ -58,7 +89,96 @@ nb::tuple compare(const Device& device, const nb::bytes& reference, const nb::by
   };
   ClipComparison clips =
       without_gil([&] { return compare_clips(device, paths[0], paths[1], metrics, options); });
-  return nb::make_tuple(to_python(std::move(clips.scores)), reached);
+  return nb::make_tuple(to_python(std::move(clips.scores)), to_python(std::move(clips.pairing)),
+                        reached);
+}
+
+Ladder score_ladder(const Device& device, const nb::bytes& reference,
+                    const std::vector<nb::bytes>& encodes, const QualityOptions& metrics,
+                    ClipOptions options, const Warnings& warnings, const Stop& stop) {
+  const std::string reference_path = from_bytes(reference);
+  std::vector<std::string> paths(encodes.size());
+  std::ranges::transform(encodes, paths.begin(), [](auto& path) { return from_bytes(path); });
+  options.on_warning = warnings.handler();
+  options.on_progress = [&](std::uint64_t, std::uint64_t) {
+    stop.throw_if_requested();
+    let_fork_pass();
+  };
+  return without_gil(
+      [&] { return compare_ladder(device, reference_path, paths, metrics, options); });
+}
+
+nb::list encodes_of(const Ladder& ladder) {
+  nb::list encodes;
+  for (const Encode& encode : ladder.encodes) {
+    encodes.append(nb::make_tuple(encode.size, encode.bit_rate, encode.format.width,
+                                  encode.format.height, to_python(encode.comparison.scores),
+                                  to_python(encode.comparison.pairing)));
+  }
+  return encodes;
+}
+
+nb::bytes report_of(const Ladder& ladder, ClipOptions options, const std::vector<std::string>& keys,
+                    const std::vector<std::pair<std::string, std::vector<std::size_t>>>& sets,
+                    const Warnings& warnings) {
+  options.on_warning = warnings.handler();
+  ReportOptions shown{keys};
+  for (const auto& [name, encodes] : sets) shown.sets.push_back({name, encodes});
+  return to_bytes(without_gil([&] { return quality_report(ladder, options, shown); }));
+}
+
+using RatePairs = std::vector<std::pair<double, double>>;
+
+std::vector<RatePoint> as_points(const RatePairs& pairs) {
+  std::vector<RatePoint> points;
+  for (const auto& [bit_rate, quality] : pairs) points.push_back({bit_rate, quality});
+  return points;
+}
+
+nb::list to_python(const std::vector<ModelListing>& models) {
+  nb::list listed;
+  for (const ModelListing& model : models) {
+    listed.append(nb::make_tuple(model.name, to_bytes(model.file), model.is_intact));
+  }
+  return listed;
+}
+
+MetricScores as_metric(const std::string& key, const HostArrayOf<double>& scores) {
+  const std::span values = elements(scores);
+  return {key, {values.begin(), values.end()}};
+}
+
+void bind_ladders(nb::module_& module) {
+  nb::class_<Ladder>(module, "Ladder")
+      .def("encodes", encodes_of)
+      .def("report", report_of)
+      .def("headline_keys", [](const Ladder& ladder, const QualityOptions& metrics) {
+        return headline_keys(ladder.encodes.front().comparison.scores, metrics);
+      });
+  nb::class_<QualityGate>(module, "Gate")
+      .def(nb::init<const std::string&>())
+      .def("failure", [](const QualityGate& least, const nb::dict& metrics) {
+        QualityScores scores;
+        for (const auto& [key, values] : metrics) {
+          scores.metrics.push_back(
+              as_metric(nb::cast<std::string>(key), nb::cast<HostArrayOf<double>>(values)));
+        }
+        return least.failure(scores);
+      });
+  module.def("compare_ladder", score_ladder);
+  module.def("percentile", [](const HostArrayOf<double>& scores, double percent) {
+    return as_metric("the metric", scores).percentile(percent);
+  });
+  module.def("convex_hull", [](const RatePairs& points) { return convex_hull(as_points(points)); });
+  module.def("bd_rate", [](const RatePairs& anchor, const RatePairs& test) {
+    return bd_rate(as_points(anchor), as_points(test));
+  });
+  module.def("list_models", [] { return to_python(without_gil([] { return list_models(); })); });
+  module.def("install_models", [](const std::vector<std::string>& names, const nb::bytes& source,
+                                  const nb::bytes& folder) {
+    const InstallOptions options{from_bytes(source), from_bytes(folder)};
+    return to_python(without_gil([&] { return install_models(names, options); }));
+  });
 }
 
 // Zero if the files do not tell. It costs one frame.
@@ -111,8 +231,7 @@ struct Meter {
 };
 
 nb::tuple pool(const HostArrayOf<double>& scores) {
-  const std::span values = elements(scores);
-  const PooledScore pooled = MetricScores{"the metric", {values.begin(), values.end()}}.pooled();
+  const PooledScore pooled = as_metric("the metric", scores).pooled();
   return nb::make_tuple(pooled.min, pooled.max, pooled.mean, pooled.harmonic_mean);
 }
 
@@ -129,7 +248,7 @@ void bind_quality(nb::module_& module) {
       .def(nb::init<std::uint32_t, std::uint32_t, Chroma, std::uint32_t>())
       .def("frame_bytes", &FrameFormat::frame_bytes);
   const nb::class_<QualityOptions> metrics(module, "Metrics");
-  const nb::class_<ClipOptions> clip_options(module, "ClipOptions");
+  nb::class_<ClipOptions>(module, "ClipOptions").def("set_matching", set_matching);
   nb::class_<Meter>(module, "Meter")
       .def(nb::init<const Device&, const FrameFormat&, const QualityOptions&, std::uint64_t>())
       .def("take", &Meter::take_on_device)
@@ -144,6 +263,7 @@ void bind_quality(nb::module_& module) {
   module.def("compare_clips", compare);
   module.def("estimate_frames", estimate_frames);
   module.def("pool", pool);
+  bind_ladders(module);
 }
 
 }  // namespace lockstep::python

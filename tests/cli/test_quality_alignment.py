@@ -163,7 +163,7 @@ def test_number_warns_when_a_neighbour_matches_far_better(cpu, tmp_path, flags):
 )
 def test_time_follows_a_change_of_frame_rate(cpu, tmp_path, before, after, converter):
     master = tmp_path / "a.y4m"
-    master.write_bytes(y4m(f"W16 H16 F{before}:1", frames(before, 384, 1)))
+    master.write_bytes(y4m(f"W64 H36 F{before}:1", frames(before, 3456, 1)))
     ffmpeg("-i", master, "-vf", converter, *LOSSLESS, tmp_path / "b.mkv")
     pairs, log = aligned(cpu, master, tmp_path / "b.mkv", "time")
     assert (len(pairs), worst_psnr(log)) == (after, 60)

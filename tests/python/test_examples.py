@@ -32,8 +32,13 @@ def folder(tmp_path, monkeypatch):
     np.save("scores.npy", np.arange(2000.0))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/columns.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/columns.md", "docs/ladders.md"]
+)
 def test_python_examples_print_what_they_say(page, capsys):
+    if page == "docs/ladders.md":
+        for name, crf in (("low.mp4", 36), ("high.mp4", 20)):
+            ffmpeg("-i", "master.y4m", "-crf", crf, name)
     code = "".join(blocks(page, "python"))
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", code)

@@ -84,7 +84,7 @@ def test_chosen_frames_keep_their_scores(tmp_path, chosen):
 
 def test_the_default_is_vmaf_if_it_is_installed(tmp_path, monkeypatch):
     image = np.random.default_rng(0).integers(0, 256, (180, 180), "uint8")
-    with pytest.warns(lockstep.LockstepWarning, match="LOCKSTEP_MODEL_PATH"):
+    with pytest.warns(lockstep.LockstepWarning, match="lockstep models install"):
         assert list(lockstep.quality(image, image)) == ["psnr_y", "float_ssim", "float_ms_ssim"]
     monkeypatch.setenv(
         "LOCKSTEP_MODEL_PATH", str(write_model(tmp_path / "vmaf_v0.6.1.json").parent)

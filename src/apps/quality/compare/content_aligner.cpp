@@ -24,7 +24,7 @@ constexpr std::size_t kDecisionLag = 300;
 constexpr double kNoiseDistance = 0.01;
 // No encode is this far from its own picture, and also half its variance away.
 constexpr double kUnlikeDistance = 150;
-constexpr double kIrregularStepCost = 0.35;
+constexpr double kIrregularStepCost = 0.6;
 constexpr double kLostFrameCost = 0.002;  // Prefers the nearest of several equal pictures.
 constexpr double kOutsideRatio = 4;
 constexpr double kImpossible = std::numeric_limits<double>::infinity();

@@ -115,7 +115,7 @@ void EncodeScorer::take_aligned(TrimmedClip& reference, const ReadFrame& origina
   // A lost frame still counts towards the motion of those beside it.
   if (schedule_.is_in_part(next_)) pairing_.lost.push_back(number);
   const bool has_ended = pending_ == nullptr;
-  if (next_ >= schedule_.first && (!has_ended || lost_in_a_row_ < kMotionNeighbours)) {
+  if (next_ >= schedule_.first && (!has_ended || lost_in_a_row_ < kMotionFramesAfter)) {
     meter_->take(original.bytes, std::nullopt);
   }
   ++lost_in_a_row_;

@@ -7,16 +7,17 @@
 
 namespace lockstep::quality {
 
-// The frames on each side of a scored one that its motion can depend on.
-inline constexpr u64 kMotionNeighbours = 2;
+// The most frames on each side of a scored one that any model's motion depends on.
+inline constexpr u64 kMotionFramesBefore = 4;
+inline constexpr u64 kMotionFramesAfter = 2;
 
 // Which frames of the trimmed distorted clip are looked at.
 struct Schedule {
   explicit Schedule(const ClipOptions& clip_options)
       : options(clip_options),
-        first(std::max(options.part_begin, kMotionNeighbours) - kMotionNeighbours),
-        end(options.max_frames - std::min(options.part_end, options.max_frames) > kMotionNeighbours
-                ? options.part_end + kMotionNeighbours
+        first(std::max(options.part_begin, kMotionFramesBefore) - kMotionFramesBefore),
+        end(options.max_frames - std::min(options.part_end, options.max_frames) > kMotionFramesAfter
+                ? options.part_end + kMotionFramesAfter
                 : options.max_frames) {}
 
   bool is_in_part(u64 frame) const {

@@ -7,6 +7,7 @@
 #include "apps/quality/ladder/ranking.h"
 #include "apps/quality/report/html.h"
 #include "apps/quality/report/sections.h"
+#include "apps/quality/score_sheet.h"
 #include "runtime/errors.h"
 
 namespace lockstep {
@@ -39,7 +40,7 @@ path{fill:none;stroke:var(--line);stroke-width:1.5;stroke-linejoin:round;stroke-
 a{color:inherit}th.name{white-space:normal;overflow-wrap:anywhere;min-width:12em;font-weight:400}
 section{border-top:2px solid var(--rule);margin-top:2.5em}section>h2{font-size:1.3em;overflow-wrap:anywhere}
 figure{margin:1em 0;width:fit-content;max-width:100%}img{display:block;max-width:100%;margin:0 auto 4px}
-figcaption{display:flex;gap:8px;color:var(--soft)}figcaption span{flex:1}
+figcaption{display:flex;gap:8px;color:var(--soft)}figcaption span{flex:1}figure p{margin:.2em 0}
 .set0{color:var(--line)}.set1{color:#e07b00}.set2{color:#1a9a6c}.set3{color:#b552c9}.set4{color:#a68f00}
 .hull,.loose{color:var(--soft)}#rates path{stroke:currentColor}#rates circle{fill:currentColor}
 #rates .hull{stroke-width:7;opacity:.3}
@@ -146,10 +147,6 @@ std::string encode_section(const Encode& encode, const std::vector<std::string>&
          plots(others) + "</details>\n";
 }
 
-bool is_vmaf_feature(const MetricScores& metric) {
-  return metric.key.starts_with("integer_") || metric.key.starts_with("VMAF_integer_");
-}
-
 }  // namespace
 }  // namespace quality
 
@@ -194,13 +191,13 @@ std::vector<std::string> headline_keys(const QualityScores& scores, const Qualit
   if (quality.predict) {
     for (const VmafModel& model : quality.models) keys.push_back(model.name());
   }
-  const bool shows_features =
-      keys.empty() || std::ranges::any_of(quality.features, [](auto& name) {
-        return name.starts_with("adm") || name.starts_with("vif") || name.starts_with("motion");
-      });
+  // Without a model's score, its features are all that there is to show.
+  if (!keys.empty() && quality.features.empty()) return keys;
+  const QualityScores asked =
+      keys.empty() ? scores : quality::ScoreSheet({1920, 1080}, {quality.features}, {}, 0).scores();
   for (const MetricScores& metric : scores.metrics) {
-    if (std::ranges::count(keys, metric.key) != 0) continue;
-    if (shows_features || !quality::is_vmaf_feature(metric)) keys.push_back(metric.key);
+    if (std::ranges::count(asked.metrics, metric.key, &MetricScores::key) != 0)
+      keys.push_back(metric.key);
   }
   return keys;
 }
