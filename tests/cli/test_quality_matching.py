@@ -87,6 +87,8 @@ def test_a_jpeg_takes_the_videos_matrix_and_range(cpu, tmp_path):
     ffmpeg("-i", still, tmp_path / "rgb.png")
     encode = encode_from_rgb(tmp_path / "rgb.png", tmp_path / "b.mp4", "bt709", "bt709")
     assert luma(cpu, still, encode)[0][0] > 45
+    ffmpeg("-i", still, "-lossless", 0, "-quality", 100, tmp_path / "limited.webp")
+    assert luma(cpu, still, tmp_path / "limited.webp")[0][0] > 40
 
 
 def test_unequal_colour_tags_get_warnings(cpu, tmp_path):

@@ -91,6 +91,11 @@ bool takes_colours_from(const ClipInfo& clip, const ClipInfo& other) {
   return !other.is_rgb && (clip.is_rgb || (clip.is_image && !other.is_image));
 }
 
+bool are_unlike_images(const ClipInfo& a, const ClipInfo& b) {
+  return a.is_image && b.is_image && !a.is_rgb && !b.is_rgb &&
+         (a.range != b.range || a.colours.matrix != b.colours.matrix);
+}
+
 void take_colours(const ClipInfo& clip, const ClipInfo& other, const ClipOptions& options,
                   Conversion& conversion) {
   conversion.range = other.range == SampleRange::Full ? SampleRange::Full : SampleRange::Limited;
@@ -197,7 +202,7 @@ Source open_distorted(const std::string& path, const ClipOptions& options) {
 }
 
 bool rates_differ(const ClipInfo& a, const ClipInfo& b) {
-  return a.frame_rate != 0 && b.frame_rate != 0 &&
+  return a.frame_rate != 0 && b.frame_rate != 0 && !a.is_image && !b.is_image &&
          std::abs(a.frame_rate - b.frame_rate) > 1e-4 * a.frame_rate;
 }
 
@@ -227,7 +232,8 @@ Match match_clips(const ClipInfo& reference, const ClipInfo& distorted,
   check_timing(reference, distorted, options);
 
   const bool adapts_reference = takes_colours_from(reference, distorted);
-  const bool adapts_distorted = takes_colours_from(distorted, reference);
+  const bool adapts_distorted =
+      takes_colours_from(distorted, reference) || are_unlike_images(reference, distorted);
   if (adapts_reference) {
     take_colours(reference, distorted, options, match.reference);
   } else if (adapts_distorted) {
