@@ -96,6 +96,7 @@ def test_content_aligns_a_small_lossy_encode_from_a_pipe(cpu, tmp_path):
     master = tmp_path / "master.y4m"
     ffmpeg("-f", "lavfi", "-i", "testsrc2=320x180", "-frames:v", 40, master)
     edit = ["-vf", "select='gte(n,5)*not(between(n,20,22))',setpts=N/25/TB,scale=160:90"]
+    edit += ["-fps_mode", "passthrough"]
     encode = ffmpeg("-i", master, *edit, "-c:v", "libx264", "-crf", 30, "-f", "matroska", "-")
     pairs, _ = aligned(cpu, master, "-", "content", stdin=encode)
     assert list(pairs.values()) == [*range(5, 20), *range(23, 40)]

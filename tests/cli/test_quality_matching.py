@@ -87,14 +87,24 @@ def test_a_jpeg_takes_the_videos_matrix_and_range(cpu, tmp_path):
     ffmpeg("-i", still, tmp_path / "rgb.png")
     encode = encode_from_rgb(tmp_path / "rgb.png", tmp_path / "b.mp4", "bt709", "bt709")
     assert luma(cpu, still, encode)[0][0] > 45
-    ffmpeg("-i", still, "-lossless", 0, "-quality", 100, tmp_path / "limited.webp")
-    assert luma(cpu, still, tmp_path / "limited.webp")[0][0] > 40
+    ffmpeg(
+        "-i",
+        still,
+        "-vf",
+        "scale=out_range=tv,format=yuv444p",
+        "-strict",
+        -1,
+        "-q:v",
+        1,
+        tmp_path / "b.jpg",
+    )
+    assert luma(cpu, still, tmp_path / "b.jpg")[0][0] > 40
 
 
 def test_unequal_colour_tags_get_warnings(cpu, tmp_path):
     def tagged(name, matrix, primaries, transfer):
-        tags = ["-colorspace", matrix, "-color_primaries", primaries, "-color_trc", transfer]
-        return make(tmp_path / name, *LOSSLESS, *tags)
+        tags = f"setparams=colorspace={matrix}:color_primaries={primaries}:color_trc={transfer}"
+        return make(tmp_path / name, "-vf", tags, *LOSSLESS)
 
     hd = tagged("a.mp4", "bt709", "bt709", "bt709")
     lines = luma(cpu, hd, tagged("b.mp4", "bt2020nc", "bt2020", "smpte2084"))[1].splitlines()

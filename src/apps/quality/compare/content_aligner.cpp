@@ -125,8 +125,8 @@ class PathFinder {
   double total_before(u64 next) const {
     if (frames() == 0) return next == 0 ? 0 : kImpossible;
     const u64 first = undecided_.back().first;
-    return next > first && next - 1 - first < totals_.size() ? totals_[next - 1 - first]
-                                                             : kImpossible;
+    if (next <= first || next - first > totals_.size()) return kImpossible;
+    return totals_[next - 1 - first];
   }
 
   // A true repeat of that reference frame is within this distance of it.

@@ -245,13 +245,22 @@ class DecodedClip final : public Clip {
     }
   }
 
-  // A frame with no time, or whose time starts again at a joint, follows the one before.
+  // A frame with no time, or whose time starts again at a joint, follows the one before. ffmpeg may
+  // mend a joint a few frames late, and then the earlier offset fits again.
   void advance_clock(std::optional<double> stamp) {
-    if (frames_read_ != 0) {
-      const double usual = info.frame_rate == 0 ? 0 : 1 / info.frame_rate;
-      seconds_ += stamp && last_stamp_ && *stamp > *last_stamp_ ? *stamp - *last_stamp_ : usual;
+    const double usual = info.frame_rate == 0 ? 0 : 1 / info.frame_rate;
+    const double expected = frames_read_ == 0 ? 0 : seconds_ + usual;
+    if (!stamp) {
+      seconds_ = expected;
+      return;
     }
-    last_stamp_ = stamp;
+    if (earlier_offset_ && std::abs(*stamp + *earlier_offset_ - expected) < usual / 2) {
+      offset_ = std::exchange(earlier_offset_, std::nullopt);
+    }
+    if (!offset_ || *stamp + *offset_ <= seconds_) {
+      earlier_offset_ = std::exchange(offset_, expected - *stamp);
+    }
+    seconds_ = *stamp + offset_.value_or(0);
   }
 
   std::string path_;
@@ -267,7 +276,8 @@ class DecodedClip final : public Clip {
   u64 frames_read_ = 0;
   std::string change_;
   double seconds_ = 0;
-  std::optional<double> last_stamp_;
+  std::optional<double> offset_;  // From a frame's stamp to its time.
+  std::optional<double> earlier_offset_;
 };
 
 }  // namespace

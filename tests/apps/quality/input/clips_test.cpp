@@ -2,6 +2,7 @@
 #include <fstream>
 
 #include "apps/quality/clips.h"
+#include "lockstep/ladder.h"
 #include "support/test_device.h"
 
 namespace lockstep::testing {
@@ -51,6 +52,25 @@ TEST_F(CompareClips, EveryPartHasTheWholeClipsScores) {
   }
   EXPECT_TRUE(
       throws(Error::Kind::InvalidArgument, "no frame", [&] { compare({.part_begin = 9}); }));
+}
+
+TEST_F(CompareClips, ALadderGivesEachEncodeItsOwnScores) {
+  const Ladder ladder =
+      compare_ladder(test_device(), reference_, {distorted_, reference_, distorted_}, features_,
+                     {.raw_format = clips_.format});
+  ASSERT_EQ(ladder.encodes.size(), 3u);
+  EXPECT_TRUE(same_bits(ladder.encodes[0].comparison.scores, compare({})));
+  EXPECT_TRUE(same_bits(ladder.encodes[2].comparison.scores, compare({})));
+  EXPECT_EQ(ladder.encodes[1].size, 9 * clips_.format.frame_bytes());
+  const QualityGate lossless("psnr_y:min=60");
+  EXPECT_TRUE(lossless.failure(ladder.encodes[0].comparison.scores));
+  EXPECT_FALSE(lossless.failure(ladder.encodes[1].comparison.scores));
+}
+
+TEST(ConvexHull, KeepsOnlyThePointsThatNoMixOfOthersBeats) {
+  const std::vector<RatePoint> points = {{4, 90}, {1, 60}, {3, 80}, {2, 80},
+                                         {5, 89}, {0, 99}, {1, 50}};
+  EXPECT_EQ(convex_hull(points), (std::vector<std::size_t>{1, 3, 0}));
 }
 
 TEST_F(CompareClips, ProgressCountsAndCanStopTheRun) {
