@@ -23,6 +23,7 @@ constexpr Entry kEnvironment[] = {
     {"LOCKSTEP_SIMD", "On x86-64, caps the CPU's vectors at baseline, sse4, avx2 or avx512"},
     {"LOCKSTEP_VARIANTS", "Forces variants of GPU operations, as in sort=ballot,scan=two_pass"},
     {"NO_COLOR", "Turns off the colours of find --interactive"},
+    {"TMPDIR", "Holds temporary files, such as the copy of a piped clip (default: /tmp)"},
     {"XDG_CACHE_HOME",
      "Holds the default index, lockstep/paths.index, and what tune stores (default: ~/.cache)"},
     {"XDG_DATA_HOME", "Holds more VMAF models, in lockstep/models (default: ~/.local/share)"}};

@@ -51,23 +51,23 @@ constexpr PublishedModel kPublished[] = {
      "1bc502f00aeee11433e2d09468186bbf1bbce56ee650c9bade06c7435ebdd4db"},
 };
 
-std::string_view variable(const char* name) {
+std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
 
 // Empty if the user has no home.
 std::string data_folder() {
-  if (variable("XDG_DATA_HOME").starts_with('/')) {
-    return fmt::format("{}/lockstep/models", variable("XDG_DATA_HOME"));
+  if (environment("XDG_DATA_HOME").starts_with('/')) {
+    return fmt::format("{}/lockstep/models", environment("XDG_DATA_HOME"));
   }
-  if (variable("HOME").empty()) return {};
-  return fmt::format("{}/.local/share/lockstep/models", variable("HOME"));
+  if (environment("HOME").empty()) return {};
+  return fmt::format("{}/.local/share/lockstep/models", environment("HOME"));
 }
 
 std::vector<std::string> model_folders() {
   std::vector<std::string> folders;
-  for (const std::string_view folder : split(variable("LOCKSTEP_MODEL_PATH"), ':')) {
+  for (const std::string_view folder : split(environment("LOCKSTEP_MODEL_PATH"), ':')) {
     folders.emplace_back(folder);
   }
   folders.push_back(data_folder());
