@@ -77,7 +77,7 @@ struct GroupSlotsArgs {
 
 // The slots that a workgroup locates and commits: more where most workgroups will be idle.
 FUNCTION u32 tile_slots(GroupSlotsArgs args) {
-  const bool is_vast = args.groups.slots > 1u << 23;
+  const bool is_vast = args.groups.slots > 1u << 20;
   return args.update.is_partitioned != 0u || is_vast ? 8u * kGroupSize : kGroupSize;
 }
 
