@@ -70,7 +70,7 @@ struct EncodeSet {
   std::vector<std::size_t> encodes;  ///< Indices into the ladder's.
 };
 
-/// Each of those encodes' bit rate and mean score.
+/// Each of those encodes' bit rate and mean score. CAMBI's is negated, since less is better.
 std::vector<RatePoint> rate_points(const Ladder& ladder, std::span<const std::size_t> encodes,
                                    std::string_view key);
 

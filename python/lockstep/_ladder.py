@@ -91,8 +91,7 @@ class Ladder:
         return [known.index(file) for file in wanted]
 
     def _points(self, indices: Iterable[int], key: str | None) -> list[tuple[float, float]]:
-        chosen = (self.encodes[i] for i in indices)
-        return [(one.bit_rate or 0, one.scores.pooled(key or self._keys[0]).mean) for one in chosen]
+        return self._native.rate_points(list(indices), key or self._keys[0])
 
 
 def quality_ladder(

@@ -154,6 +154,14 @@ void bind_ladders(nb::module_& module) {
   nb::class_<Ladder>(module, "Ladder")
       .def("encodes", encodes_of)
       .def("report", report_of)
+      .def("rate_points",
+           [](const Ladder& ladder, const std::vector<std::size_t>& encodes,
+              const std::string& key) {
+             RatePairs pairs;
+             for (const auto [rate, quality] : rate_points(ladder, encodes, key))
+               pairs.emplace_back(rate, quality);
+             return pairs;
+           })
       .def("headline_keys", [](const Ladder& ladder, const QualityOptions& metrics) {
         return headline_keys(ladder.encodes.front().comparison.scores, metrics);
       });

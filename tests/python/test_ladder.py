@@ -1,5 +1,7 @@
 """Ladders, alignment, gates and models, from Python."""
 
+import re
+
 import numpy as np
 import pytest
 from quality_helpers import ffmpeg, frames, shared_data, write_clip, y4m
@@ -50,6 +52,21 @@ def test_a_ladder(clips):
     assert failure.startswith(f"{encodes[0]}: the p5 of psnr_y")
     with pytest.raises(ValueError, match="no score 'vmaf'"):
         ladder.failures("vmaf=90")
+
+
+def test_less_banding_is_better(tmp_path):
+    master = tmp_path / "master.y4m"
+    ramp = "nullsrc=320x240,format=yuv420p,geq=lum='30+X/(24+8*N)+random(1)*3':cb=128:cr=128"
+    ffmpeg("-f", "lavfi", "-i", ramp, "-frames:v", 4, master)
+    banded, faithful = tmp_path / "banded.mp4", tmp_path / "faithful.mp4"
+    ffmpeg("-i", master, "-qp", 20, banded)
+    ffmpeg("-i", master, "-qp", 0, faithful)
+    ladder = lockstep.quality_ladder(master, [banded, faithful], features="cambi")
+    banding = [encode.scores["cambi"] for encode in ladder.encodes]
+    assert banding[0].mean() > banding[1].mean()
+    assert ladder.convex_hull("cambi") == ladder.encodes
+    worst = ladder.report().split("Worst frames, by cambi")[1]
+    assert re.search(r"Distorted, frame (\d+)", worst)[1] == str(banding[0].argmax())
 
 
 def random_points(seed, count):

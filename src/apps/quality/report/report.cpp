@@ -66,7 +66,8 @@ std::string percentile_table(const Metrics& metrics) {
 std::vector<std::size_t> worst_frames(const MetricScores& metric, std::size_t count) {
   std::vector<std::size_t> order(metric.values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, is_lower, [&](std::size_t i) { return metric.values[i]; });
+  std::ranges::stable_sort(order, is_lower,
+                           [&](std::size_t i) { return as_quality(metric.key, metric.values[i]); });
   order.resize(std::min(order.size(), count));
   return order;
 }
