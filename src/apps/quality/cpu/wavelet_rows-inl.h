@@ -28,14 +28,16 @@ LANE_FUNCTION Mask settle_directions(Mask is_close, Mask differ, Int ax, Int ay,
 
 constexpr u32 kAdmRowWidth = kAdmTileWidth + 2 * kRowFloats;
 
+// The columns of the plane that a tile's wavelet reads.
+inline Stretch wavelet_stretch(Tile tile) {
+  return {2 * static_cast<i32>(tile.x) - 3,
+          2 * (whole_vectors(whole_vectors(tile.width) + 2) + kLanes), kernels::kRepeatLast};
+}
+
 class WaveletRows {
  public:
   WaveletRows(const kernels::WaveletArgs& args, kernels::ConstBytePtr plane, Tile tile)
-      : args_(args),
-        plane_(plane),
-        stretch_{2 * static_cast<i32>(tile.x) - 3,
-                 2 * (whole_vectors(whole_vectors(tile.width) + 2) + kLanes),
-                 kernels::kRepeatLast} {}
+      : args_(args), plane_(plane), stretch_(wavelet_stretch(tile)) {}
 
   HWY_NOINLINE void transform_columns(u32 y) {
     const i32 top = 2 * static_cast<i32>(y) - 1;
@@ -110,11 +112,7 @@ class WaveletRows {
 class ByteWaveletRows {
  public:
   ByteWaveletRows(const kernels::WaveletArgs& args, kernels::ConstBytePtr plane, Tile tile)
-      : args_(args),
-        plane_(plane),
-        stretch_{2 * static_cast<i32>(tile.x) - 3,
-                 2 * (whole_vectors(whole_vectors(tile.width) + 2) + kLanes),
-                 kernels::kRepeatLast} {}
+      : args_(args), plane_(plane), stretch_(wavelet_stretch(tile)) {}
 
   HWY_NOINLINE void transform_columns(u32 y) {
     const i32 top = 2 * static_cast<i32>(y) - 1;
