@@ -87,6 +87,8 @@ struct Region {
 struct CopyCommand {
   Region from;
   Region to;
+  // It may then overlap the launches that directly follow it. They must not use its regions.
+  bool is_beside_launches = false;
 };
 
 // Zeroes a whole number of 32-bit words.
@@ -120,6 +122,12 @@ struct CallersQueue {
   Kind kind;
   void* handle;
 };
+
+// Whether a copy beside the launches may still be running when `command` starts.
+inline bool may_run_beside_copy(const Command& command) {
+  return std::holds_alternative<LaunchCommand>(command) ||
+         std::holds_alternative<TimestampCommand>(command);
+}
 
 // How many copies `Backend::start_copy` may have running.
 inline constexpr std::size_t kCopySlots = 2;

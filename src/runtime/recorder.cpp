@@ -66,6 +66,11 @@ void Recorder::copy(Region from, Region to) {
   if (from.size != 0) commands_.emplace_back(CopyCommand{from, to.slice(0, from.size)});
 }
 
+void Recorder::copy_beside_launches(Region from, Region to) {
+  require_host();
+  if (from.size != 0) commands_.emplace_back(CopyCommand{from, to.slice(0, from.size), true});
+}
+
 bool Recorder::goes_in_chunks(std::size_t bytes) const {
   return bytes > kStagingBytes && !on_cpu();
 }

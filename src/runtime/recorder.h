@@ -79,6 +79,8 @@ class Recorder {
   // These run even after a step has failed, so aim them at scratch or at fresh memory.
   void clear(Region words);
   void copy(Region from, Region to);
+  // Lets the bus work during the launches that directly follow, which must not use either region.
+  void copy_beside_launches(Region from, Region to);
 
   // `from` is read before these return. An array above kStagingBytes crosses the bus at once, in
   // chunks, so no earlier command of the batch may use `to`.

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "algorithms/scan/reference.h"
+#include "runtime/access.h"
 #include "runtime/transfer.h"
 #include "support/test_device.h"
 
@@ -133,6 +134,30 @@ TEST(Batch, RefusesABufferOfAnotherDevice) {
   Batch batch(test_device());
   EXPECT_TRUE(throws(Kind::InvalidArgument, "another Device",
                      [&] { inclusive_scan(batch, foreign, foreign); }));
+}
+
+TEST(Batch, ACopyBesideLaunchesIsSeenByWhatFollowsThem) {
+  const Values first = random_values<std::uint32_t>(3000);
+  const Values second(first.rbegin(), first.rend());
+  const std::size_t bytes = first.size() * sizeof(first[0]);
+  Values copied(first.size());
+  Values beside(first.size());
+  Batch batch(test_device());
+  runtime::Recorder& recorder = runtime::Access::recorder(batch);
+  if (recorder.on_cpu()) GTEST_SKIP() << "the CPU takes no launches";
+  const runtime::Region source = recorder.upload(std::as_bytes(std::span(first)));
+  const runtime::Region other = recorder.upload(std::as_bytes(std::span(second)));
+  const runtime::Region middle = recorder.scratch(bytes);
+  const runtime::Region end = recorder.scratch(bytes);
+  const runtime::Region target = recorder.scratch(bytes);
+  recorder.copy_beside_launches(other, target);
+  recorder.copy_counted(source, middle, runtime::known_count(bytes), 1);
+  recorder.copy_counted(middle, end, runtime::known_count(bytes), 1);
+  recorder.download(target, std::as_writable_bytes(std::span(beside)));
+  recorder.download(end, std::as_writable_bytes(std::span(copied)));
+  batch.run();
+  EXPECT_EQ(copied, first);
+  EXPECT_EQ(beside, second);
 }
 
 TEST(Buffer, ReadsAndWritesAnyRange) {

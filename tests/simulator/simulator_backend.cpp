@@ -47,15 +47,27 @@ class SimulatorBackend final : public Backend {
   void compile(const KernelCode& /*kernel*/) override {}
 
   bool execute(std::span<const Command> commands, std::span<double> /*seconds*/) override {
+    // A copy beside launches ends as late as it may, and its target is spoilt until then.
+    CopyCommand running;
+    const auto finish_copy = [&] {
+      const CopyCommand copy = std::exchange(running, {});
+      if (copy.from.size != 0) std::memcpy(checked(copy.to), checked(copy.from), copy.from.size);
+    };
     const Overloaded run{
-        [](const CopyCommand& copy) {
-          std::memcpy(checked(copy.to), checked(copy.from), copy.from.size);
+        [&](const CopyCommand& copy) {
+          running = copy;
+          if (!copy.is_beside_launches) return finish_copy();
+          std::memset(checked(copy.to), 0xA5, copy.to.size);
         },
         [](const ClearCommand& clear) { std::memset(checked(clear.region), 0, clear.region.size); },
         [&](const LaunchCommand& launch) { run_launch(launch); },
         [](const HostCommand&) { throw KernelFault("a GPU operation ran on the CPU"); },
         [](const TimestampCommand&) {}};
-    for (const Command& command : commands) std::visit(run, command);
+    for (const Command& command : commands) {
+      if (!may_run_beside_copy(command)) finish_copy();
+      std::visit(run, command);
+    }
+    finish_copy();
     return false;
   }
 

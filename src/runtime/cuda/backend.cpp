@@ -2,6 +2,7 @@
 
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "runtime/cuda/api.h"
 #include "runtime/errors.h"
@@ -135,6 +136,45 @@ class StreamEvent final : public detail::CudaEvent {
   CUevent event_ = nullptr;
 };
 
+// A second stream, so that a copy engine works while the first stream's kernels run.
+class SideStream {
+ public:
+  explicit SideStream(const PrimaryContext& context)
+      : context_(context), api_(*context.api), forked_(context), copied_(context) {
+    api_.check(api_.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "create a stream");
+  }
+  SideStream(const SideStream&) = delete;
+  SideStream& operator=(const SideStream&) = delete;
+  ~SideStream() {
+    const Current current(context_);
+    api_.cuStreamDestroy(stream_);
+  }
+
+  CUstream handle() const { return stream_; }
+
+  // What is queued here next waits for all that `main` has so far.
+  CUstream fork_from(CUstream main) {
+    forked_.record(main);
+    forked_.hold(stream_);
+    is_forked_ = true;
+    return stream_;
+  }
+
+  void join(CUstream main) {
+    if (!std::exchange(is_forked_, false)) return;
+    copied_.record(stream_);
+    copied_.hold(main);
+  }
+
+ private:
+  const PrimaryContext& context_;
+  const Api& api_;
+  StreamEvent forked_;
+  StreamEvent copied_;
+  CUstream stream_ = nullptr;
+  bool is_forked_ = false;
+};
+
 class CudaBackend final : public Backend {
  public:
   CudaBackend(std::shared_ptr<const Api> api, CUdevice device, u32 multiprocessors)
@@ -181,9 +221,12 @@ class CudaBackend final : public Backend {
     const Current current(context_);
     std::size_t timestamps = 0;
     try {
-      for (const Command& command : commands) enqueue(command, stream_, timestamps);
+      for (const Command& command : commands) enqueue(command, stream_for(command), timestamps);
+      if (side_) side_->join(stream_);
     } catch (const Error&) {
-      api_.cuStreamSynchronize(stream_);  // Queued work still uses memory that the caller frees.
+      // Queued work still uses memory that the caller frees.
+      api_.cuStreamSynchronize(stream_);
+      if (side_) api_.cuStreamSynchronize(side_->handle());
       throw;
     }
     api_.check(api_.cuStreamSynchronize(stream_), "finish work");
@@ -233,6 +276,13 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  CUstream stream_for(const Command& command) {
+    if (side_ && !may_run_beside_copy(command)) side_->join(stream_);
+    const auto* copy = std::get_if<CopyCommand>(&command);
+    if (copy == nullptr || !copy->is_beside_launches) return stream_;
+    return (side_ ? *side_ : side_.emplace(context_)).fork_from(stream_);
+  }
+
   // A stream runs its work in order, so no barriers are needed.
   void enqueue(const Command& command, CUstream stream, std::size_t& timestamps) {
     const Overloaded enqueue_one{
@@ -267,6 +317,7 @@ class CudaBackend final : public Backend {
   const Api& api_;
   u32 multiprocessors_;
   CUstream stream_ = nullptr;
+  std::optional<SideStream> side_;
   std::vector<CUevent> events_;
   std::array<std::optional<StreamEvent>, kCopySlots> copy_events_;
   std::vector<CUmodule> modules_;

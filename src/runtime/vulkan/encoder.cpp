@@ -26,7 +26,16 @@ constexpr MemoryUse kByDevice = kByKernel | kByTransfer | kAsGrid;
 constexpr MemoryUse kAnyUse =
     kByDevice | MemoryUse{VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT};
 
+constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+
+bool is_beside_launches(const Command& command) {
+  const auto* copy = std::get_if<CopyCommand>(&command);
+  return copy != nullptr && copy->is_beside_launches;
+}
+
 MemoryUse uses_of(const Command& command) {
+  // The barrier before such a copy also serves the launches beside it.
+  if (is_beside_launches(command)) return kByDevice;
   const auto* launch = std::get_if<LaunchCommand>(&command);
   if (launch == nullptr) return kByTransfer;
   return launch->indirect_grid.memory != nullptr ? kByKernel | kAsGrid : kByKernel;
@@ -108,14 +117,22 @@ uint32_t Encoder::encode(VkCommandBuffer target, std::span<const Command> comman
         api.vkCmdWriteTimestamp(target, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries,
                                 next_query++);
       }};
-  bool follows_work = false;
+  const Command* previous = nullptr;
+  bool is_copy_running = false;
   for (const Command& command : commands) {
-    if (!std::holds_alternative<TimestampCommand>(command) && std::exchange(follows_work, true)) {
-      encode_barrier(target, uses_of(command));
+    is_copy_running = is_copy_running && may_run_beside_copy(command);
+    if (!std::holds_alternative<TimestampCommand>(command)) {
+      if (!is_copy_running && previous != nullptr) {
+        encode_barrier(target, kByDevice, uses_of(command));
+      } else if (is_copy_running && !is_beside_launches(*previous)) {
+        encode_barrier(target, kByKernel | kAsGrid, uses_of(command));
+      }
+      previous = &command;
     }
     std::visit(encode_one, command);
+    is_copy_running = is_copy_running || is_beside_launches(command);
   }
-  encode_barrier(target, kAnyUse);
+  encode_barrier(target, kByDevice, kAnyUse);
   return next_query;
 }
 
@@ -144,13 +161,13 @@ void Encoder::encode_launch(VkCommandBuffer target, const LaunchCommand& launch)
   }
 }
 
-// Makes all writes so far visible to `next`. A wider barrier takes a GPU longer.
-void Encoder::encode_barrier(VkCommandBuffer target, MemoryUse next) const {
+// Makes the `earlier` writes visible to `next`. A wider barrier takes a GPU longer.
+void Encoder::encode_barrier(VkCommandBuffer target, MemoryUse earlier, MemoryUse next) const {
   auto barrier = typed<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
-  barrier.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+  barrier.srcAccessMask = earlier.accesses & kWrites;
   barrier.dstAccessMask = next.accesses;
-  device_.api.vkCmdPipelineBarrier(target, kByDevice.stages, next.stages, 0, 1, &barrier, 0,
-                                   nullptr, 0, nullptr);
+  device_.api.vkCmdPipelineBarrier(target, earlier.stages, next.stages, 0, 1, &barrier, 0, nullptr,
+                                   0, nullptr);
 }
 
 }  // namespace lockstep::runtime::vulkan

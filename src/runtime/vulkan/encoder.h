@@ -34,7 +34,7 @@ class Encoder {
 
  private:
   void encode_launch(VkCommandBuffer target, const LaunchCommand& launch) const;
-  void encode_barrier(VkCommandBuffer target, MemoryUse next) const;
+  void encode_barrier(VkCommandBuffer target, MemoryUse earlier, MemoryUse next) const;
 
   const LogicalDevice& device_;
   Owned<VkPipelineLayout> layout_;

@@ -19,6 +19,7 @@ void write_signature(std::span<const Command> commands, std::vector<u64>& signat
       [&](const CopyCommand& copy) {
         add_region(copy.from);
         add_region(copy.to);
+        add({copy.is_beside_launches});
       },
       [&](const ClearCommand& clear) { add_region(clear.region); },
       [&](const LaunchCommand& launch) {

@@ -112,6 +112,33 @@ TEST_F(CudaHost, LeavesNoChunkInFlightWhenACallFails) {
   }
 }
 
+// The fake driver runs work as late as it may, so a missing fork or join gives the wrong words.
+TEST_F(CudaHost, ACopyBesideLaunchesTakesASecondStreamAndLeavesNothingInFlight) {
+  const Device device = open();
+  const auto words = random_values<u32>(1000);
+  std::vector<u32> copied(words.size());
+  const auto run = [&] {
+    Batch batch(device);
+    runtime::Recorder& recorder = runtime::Access::recorder(batch);
+    const runtime::Region source = recorder.upload(std::as_bytes(std::span(words)));
+    const runtime::Region target = recorder.scratch(source.size);
+    recorder.copy_beside_launches(source, target);
+    recorder.download(target, std::as_writable_bytes(std::span(copied)));
+    batch.run();
+  };
+  const Batch opener(device);
+  fake_cuda_state().failing_call = "cuStreamCreate";
+  EXPECT_TRUE(throws(Error::Kind::Device, "fake failure", run));
+  fake_cuda_state().failing_call.clear();
+  run();
+  EXPECT_TRUE(same_elements(copied, words));
+  for (const std::string call : {"cuStreamWaitEvent", "cuMemcpyAsync", "cuEventRecord"}) {
+    fake_cuda_state().failing_call = call;
+    EXPECT_TRUE(throws(Error::Kind::Device, "fake failure", run)) << call;
+    EXPECT_EQ(fake_cuda_state().queued_work, 0u) << call;
+  }
+}
+
 TEST_F(CudaHost, ARepeatedCallCreatesNothing) {
   const Device device = open();
   std::vector<u32> keys = random_values<u32>(100);
