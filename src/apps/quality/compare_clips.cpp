@@ -94,7 +94,8 @@ void score_group(const Device& device, Source& source, const RungGroup& group,
     while (meters.size() < group.size()) {
       meters.push_back(std::make_shared<Meter>(device, format, quality, schedule.first));
       // Under another alignment, each meter takes its own sequence of reference frames.
-      if (options.alignment == Alignment::Number) meters.back()->share_reference_work(*meters[0]);
+      if (options.alignment == Alignment::Number && meters.size() > 1)
+        meters.back()->share_reference_work(*meters[0]);
     }
   } catch (const Error& error) {
     throw_error(error.kind(), "{}: {}", source.info().name, error.what());

@@ -10,16 +10,18 @@ namespace {
 
 // Enough to hide the cost of a submit, in little pinned memory.
 constexpr std::size_t kBytesASubmit = std::size_t{16} << 20;
+// A frame is uploaded while the one before it in the submit is scored.
+constexpr std::size_t kMinFramesASubmit = 2;
 constexpr std::size_t kMaxFramesASubmit = 16;
-// Larger frames go one at a time, in chunks, rather than pin four times their size.
-constexpr std::size_t kMaxStagedFrameBytes = std::size_t{64} << 20;
+// Larger frames go one at a time, in chunks, rather than pin eight times their size.
+constexpr std::size_t kMaxStagedFrameBytes = std::size_t{32} << 20;
 
 }  // namespace
 
 FrameQueue::FrameQueue(Meter& meter)
     : meter_(meter),
-      frames_a_submit_(std::clamp<std::size_t>(kBytesASubmit / (2 * meter.bytes_read()), 1,
-                                               kMaxFramesASubmit)) {}
+      frames_a_submit_(std::clamp(kBytesASubmit / (2 * meter.bytes_read()), kMinFramesASubmit,
+                                  kMaxFramesASubmit)) {}
 
 FrameQueue::~FrameQueue() {
   if (thread_.joinable()) thread_.join();

@@ -86,6 +86,7 @@ std::vector<Pass> Meter::plan(Workspace& workspace, u64 reference, u64 distorted
   FrameMemory memory{.reference = reference,
                      .distorted = distorted,
                      .totals = totals,
+                     .is_shared = workspace.planes->is_shared,
                      .reference_is_done = reference_is_done,
                      .allocate = allocate};
   std::ranges::transform(workspace.earlier_luma, memory.earlier.begin(), &runtime::Memory::address);
@@ -136,9 +137,11 @@ void Meter::bring_previous_to_gpu() {
   gpu_.is_current = true;
 }
 
-void Meter::record_on_gpu(Recorder& recorder, Region reference, Region distorted) {
+void Meter::record_on_gpu(Recorder& recorder, Region reference, Region distorted,
+                          const runtime::CopyCommand& next_upload) {
   const bool is_scored = distorted.memory != nullptr;
   const Region totals = recorder.zeroed_scratch(sheet_.total_count() * sizeof(i64));
+  recorder.copy_beside_launches(next_upload.from, next_upload.to);
   record_passes(recorder, plan(gpu_, reference.address(), distorted.address(), totals.address()));
   recorder.stage("download");
   const Region on_host = recorder.read_back(totals);

@@ -17,6 +17,7 @@ struct Planes {
   std::vector<std::unique_ptr<runtime::Memory>> memory;
   std::optional<u64> frame;
   std::vector<i64> totals;
+  bool is_shared = false;
 };
 
 // A meter's memory on one device, allocated by the first frame and reused by the rest.
@@ -49,10 +50,13 @@ class Meter : public std::enable_shared_from_this<Meter> {
   // To score part of a clip as the whole would be, take so many frames on each side of it.
   static MotionReach reach_of(const QualityOptions& options);
 
-  // For a ladder. The CPU then finds a reference frame's motion and pyramids once, if the meters
-  // take it one after another. They must have equal arguments, take the same reference frames in
-  // the same order, and be used by one thread at a time.
-  void share_reference_work(const Meter& other) { cpu_.planes = other.cpu_.planes; }
+  // For a ladder. The CPU then finds a reference frame's motion, pyramids and VIF moments once, if
+  // the meters take it one after another. They must have equal arguments, have taken no frame yet,
+  // take the same reference frames in the same order, and be used by one thread at a time.
+  void share_reference_work(const Meter& other) {
+    cpu_.planes = other.cpu_.planes;
+    cpu_.planes->is_shared = true;
+  }
 
   const ScoreSheet& sheet() const { return sheet_; }
   // Of each frame: chroma is left alone unless a feature needs it.
@@ -83,7 +87,7 @@ class Meter : public std::enable_shared_from_this<Meter> {
   void run_on_cpu(const void* reference, const void* distorted);
   void bring_previous_to_gpu();
   void record_on_gpu(runtime::Recorder& recorder, runtime::Region reference,
-                     runtime::Region distorted);
+                     runtime::Region distorted, const runtime::CopyCommand& next_upload = {});
   void run_on_gpu(runtime::Recorder& recorder, Frame reference, std::optional<Frame> distorted);
 
   Device device_;

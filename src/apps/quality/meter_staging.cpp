@@ -55,11 +55,21 @@ void Meter::take_on_gpu(StagedFrames& group) {
   runtime::Recorder recorder(gpu_.context);
   recorder.stage("upload");
   const Region uploaded = recorder.scratch(group.memory->size());
-  recorder.copy(Region::whole(*group.memory).slice(0, group.bytes_used), uploaded);
+  const auto upload_of = [&](std::size_t frame) {
+    const auto start_of = [&](std::size_t i) {
+      return i < group.frames.size() ? group.frames[i].reference : group.bytes_used;
+    };
+    const std::size_t start = start_of(frame);
+    const std::size_t bytes = start_of(frame + 1) - start;
+    return runtime::CopyCommand{Region::whole(*group.memory).slice(start, bytes),
+                                uploaded.slice(start, bytes)};
+  };
+  recorder.copy(upload_of(0).from, upload_of(0).to);
   gpu_.context->counters().bytes_uploaded += group.bytes_used;
-  for (const auto& [reference, distorted] : group.frames) {
+  for (std::size_t i = 0; i < group.frames.size(); ++i) {
+    const auto& [reference, distorted] = group.frames[i];
     record_on_gpu(recorder, uploaded.slice(reference, bytes_read_),
-                  distorted ? uploaded.slice(*distorted, bytes_read_) : Region{});
+                  distorted ? uploaded.slice(*distorted, bytes_read_) : Region{}, upload_of(i + 1));
   }
   const u64 before = sheet_.frames_added();
   const auto drop_finished_frames = [&] {

@@ -171,6 +171,11 @@ class Planner {
     }
   }
 
+  u64 new_moments(const PlanePair& planes) const {
+    const std::size_t tiles_across = kernels::divide_up(planes.width, kWindowTileWidth);
+    return memory_.allocate(sizeof(float) * kKeptMomentsARow * tiles_across * planes.height);
+  }
+
   void plan_vif() {
     PlanePair planes = luma(kMidGrey);
     for (u32 scale = 0; scale < kernels::kVifScales; ++scale) {
@@ -179,8 +184,11 @@ class Planner {
         add(scale - 1, kernels::HalveArgs{planes, to_write(to), scale, kernels::kRepeatNeither});
         planes = to_read(to);
       }
+      const u64 moments = memory_.is_shared ? new_moments(planes) : 0;
       add(scale, kernels::VifArgs{planes, rounding_to(8, planes.depth),
-                                  totals(scale * kernels::kVifTotals), scale, gain_limit()});
+                                  totals(scale * kernels::kVifTotals), scale, gain_limit(),
+                                  F32Ptr(memory_.reference_is_done ? 0 : moments),
+                                  kernels::ConstF32Ptr(memory_.reference_is_done ? moments : 0)});
     }
   }
 

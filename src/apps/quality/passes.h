@@ -16,6 +16,10 @@ inline constexpr u32 kAdmLevels = 4;
 inline constexpr u32 kMsSsimScales = 5;
 // The rows of float planes are padded to whole vectors.
 inline constexpr u32 kRowFloats = 16;
+// The CPU's tiles for SSIM and VIF.
+inline constexpr u32 kWindowTileWidth = 240;
+// A tile's row of kept moments: two for each column, with padding.
+inline constexpr u32 kKeptMomentsARow = 2 * (kWindowTileWidth + kRowFloats);
 
 // Both paths fuse the two, and never store the details.
 struct AdmLevelArgs {
@@ -39,7 +43,9 @@ struct FrameMemory {
   u64 distorted = 0;                // Zero if only motion is wanted.
   std::array<u64, 2> earlier = {};  // The luma of the last reference frames, latest first.
   u64 totals = 0;                   // Zeroed; each feature's follow the last one's.
-  // Only for the CPU: leave out motion, and the reference's smaller planes, which are still there.
+  // Only for the CPU: other encodes will be scored against this reference frame.
+  bool is_shared = false;
+  // Then leave out motion, and the reference's smaller planes and moments, which are still there.
   bool reference_is_done = false;
   std::function<u64(std::size_t bytes)> allocate;
 };

@@ -17,14 +17,14 @@ TEST(Quality, SmallFramesOfAClipShareSubmits) {
 
 // The first encode ends early, and the second passes over a frame.
 TEST(Quality, MetersThatShareTheReferenceScoreAsTheyDoAlone) {
-  const FrameFormat format{60, 44, Chroma::Mono, 8};
+  const FrameFormat format{260, 36, Chroma::Mono, 8};
   const QualityOptions options{
       {"vif", "motion=motion_five_frame_window=true", "adm", "motion", "float_ssim=scale=2"}};
   const std::vector<Frame> reference = generated_clips(format, 5, test_seed()).reference;
   std::vector<std::shared_ptr<quality::Meter>> meters;  // Three that share, then three alone.
   for (int i = 0; i < 6; ++i) {
     meters.push_back(std::make_shared<quality::Meter>(test_device(), format, options, 0));
-    if (i < 3) meters[i]->share_reference_work(*meters[0]);
+    if (i == 1 || i == 2) meters[i]->share_reference_work(*meters[0]);
   }
   for (int frame = 0; frame < 5; ++frame) {
     for (int i = 0; i < 6; ++i) {

@@ -14,9 +14,7 @@ struct Tile {
 };
 
 // The widest tiles, whose rows of floats stay in cache. Each is a whole number of `kRowFloats`.
-// A lane adds up one row in 32 bits, which bounds them too.
-inline constexpr u32 kWindowTileWidth = 240;
-
+// A lane adds up one row in 32 bits, which bounds them too, and `kWindowTileWidth`.
 inline constexpr u32 kBlurTileWidth = 480;
 inline constexpr u32 kAdmTileWidth = 240;
 inline constexpr u32 kCiedeTileWidth = 240;

@@ -73,7 +73,8 @@ struct Products {
   At second;
 };
 
-template <u32 kTaps, u32 kRadius>
+// With `kHasKeptMoments`, the reference's mean and mean square are given, not filtered.
+template <u32 kTaps, u32 kRadius, bool kHasKeptMoments = false>
 class WindowTile {
  public:
   // The first window starts `inset` samples above and left of the tile.
@@ -104,12 +105,25 @@ class WindowTile {
     }
   }
 
-  HWY_NOINLINE void horizontal_pass(u32 row, WindowSpreads* spreads) const {
+  // `kept` and `to_keep` are a row of the reference's moments, or null.
+  HWY_NOINLINE void horizontal_pass(u32 row, WindowSpreads* spreads, const f32* kept = nullptr,
+                                    f32* to_keep = nullptr) const {
     for (u32 vector = 0; vector < vectors_; vector += kBlock) {
       std::array<Real, kBlock> moments[5];
+      const auto place = [&](u32 moment, u32 i) {
+        return (2 * (vector + i) + moment / 2) * kLanes;
+      };
       for (u32 moment = 0; moment < 5; ++moment) {
+        if (kHasKeptMoments && (moment == 0 || moment == 2)) {
+          for (u32 i = 0; i < kBlock; ++i) moments[moment][i] = load(kept + place(moment, i));
+          continue;
+        }
         moments[moment] = filter_four<kTaps, kRadius, Terms::Loaded>(
             AlongPhases{columns_[row][moment] + vector / kBlock * kLanes, 0});
+      }
+      for (u32 i = 0; !kHasKeptMoments && to_keep != nullptr && i < kBlock; ++i) {
+        store(moments[0][i], to_keep + place(0, i));
+        store(moments[2][i], to_keep + place(2, i));
       }
       for (u32 i = 0; i < kBlock; ++i) {
         spreads[vector + i] =
@@ -179,6 +193,7 @@ class WindowTile {
     } else {
       filter_block<Terms::Loaded>(samples, x, plane);
     }
+    if (kHasKeptMoments && plane == 0) return;
     filter_block<Terms::Products>(Products<DownBlocks>{samples, samples}, x, 2 + plane);
   }
 
@@ -258,18 +273,24 @@ LANE_FUNCTION VifFactors run_of_windows(const Windows& windows, const WindowSpre
   return run;
 }
 
-template <u32 kScale>
+template <u32 kScale, bool kHasKeptMoments>
 static HWY_NOINLINE void run_vif(const kernels::VifArgs& args, Tile tile) {
   constexpr u32 kRadius = 8 >> kScale;
   const u32 vectors = window_vectors(tile.width);
   const f32 gain_limit = args.gain_limit;
-  WindowTile<kScale, kRadius> windows(args.planes, tile, kRadius);
+  WindowTile<kScale, kRadius, kHasKeptMoments> windows(args.planes, tile, kRadius);
   WindowSpreads spreads[kWindowVectors];
+  const f32* kept = args.kept_moments.get();
+  f32* to_keep = args.moments_to_keep.get();
   VifFactors runs[kWindowVectors / kVifRun];
   TileSums<kernels::kVifTotals> sums;
   for (u32 row = 0; row < tile.height; ++row) {
     if (row % kBlock == 0) windows.vertical_pass(args.rounding);
-    windows.horizontal_pass(row % kBlock, spreads);
+    const std::size_t at =
+        (std::size_t{tile.x / kWindowTileWidth} * args.planes.height + tile.y + row) *
+        kKeptMomentsARow;
+    windows.horizontal_pass(row % kBlock, spreads, kept != nullptr ? kept + at : nullptr,
+                            to_keep != nullptr ? to_keep + at : nullptr);
     for (u32 first = 0; first < vectors; first += kVifRun) {
       const bool is_whole = (first + kVifRun) * kLanes <= tile.width;
       runs[first / kVifRun] = is_whole ? run_of_windows<true>(windows, spreads, row % kBlock, first,
@@ -290,6 +311,9 @@ static HWY_NOINLINE void run_vif(const kernels::VifArgs& args, Tile tile) {
 }
 
 static void run(const kernels::VifArgs& args, Tile tile) {
-  constexpr std::array kByScale = {run_vif<0>, run_vif<1>, run_vif<2>, run_vif<3>};
-  kByScale.at(args.scale)(args, tile);
+  constexpr std::array kByScale = {run_vif<0, false>, run_vif<1, false>, run_vif<2, false>,
+                                   run_vif<3, false>};
+  constexpr std::array kWithKeptMoments = {run_vif<0, true>, run_vif<1, true>, run_vif<2, true>,
+                                           run_vif<3, true>};
+  (args.kept_moments.address != 0 ? kWithKeptMoments : kByScale).at(args.scale)(args, tile);
 }

@@ -131,6 +131,9 @@ struct VifArgs {
   U32Ptr totals;
   u32 scale;
   f32 gain_limit;
+  // For a ladder on the CPU: where the reference's two moments are left, or taken from. Or null.
+  F32Ptr moments_to_keep;
+  ConstF32Ptr kept_moments;
 };
 
 struct WaveletStep {
