@@ -36,8 +36,11 @@ lockstep_add_unit(lockstep_cli commands COLD
   completions/command.cpp
   devices/command.cpp
   find/command.cpp
+  find/file_filters.cpp
+  find/growing_index.cpp
   find/live_search.cpp
   find/picker.cpp
+  find/prompt.cpp
   find/sources.cpp
   find/terminal.cpp
   index/command.cpp

@@ -86,6 +86,7 @@ lockstep_add_unit(device_tests columns
 lockstep_add_unit(device_tests apps
   algorithms/dedup/dedup_test.cpp
   apps/find/find_test.cpp
+  apps/find/fuzzy_test.cpp
   apps/find/index/index_test.cpp
   apps/find/query_test.cpp
   apps/quality/quality_test.cpp

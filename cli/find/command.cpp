@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <limits>
 #include <memory>
+#include <mutex>
 #include <sstream>
 
 #include "common/command.h"
 #include "common/output.h"
 #include "common/quoting.h"
 #include "common/text_input.h"
+#include "find/file_filters.h"
 #include "find/picker.h"
 #include "find/sources.h"
 #include "lockstep/error.h"
@@ -21,41 +23,65 @@ struct FindOptions {
   std::vector<std::string> lists;
   std::vector<std::string> indexes;
   std::vector<std::string> extensions;
+  std::vector<std::string> sizes;
+  // Lists, so that an empty value differs from none.
+  std::vector<std::string> changed_after;
+  std::vector<std::string> changed_before;
+  std::vector<std::string> contains;
   std::string type;
+  CrawlOptions crawl;
   std::optional<std::uint64_t> limit;
   bool basic_regex = false;
   bool extended_regex = false;
   bool fixed_strings = false;
+  bool fuzzy = false;
   bool read_nul = false;
   bool print_nul = false;
   bool unquoted = false;
+  bool existing = false;
   bool count = false;
   bool rank = false;
   bool interactive = false;
 };
 
+bool has_file_filters(const FindOptions& options) {
+  return !options.sizes.empty() || !options.changed_after.empty() ||
+         !options.changed_before.empty() || !options.contains.empty();
+}
+
 void check_options(const FindOptions& options) {
   const auto require = [](bool holds, const char* message) {
     if (!holds) throw Error(Error::Kind::InvalidArgument, message);
   };
-  require(!options.words.empty() || options.interactive || !options.extensions.empty() ||
-              !options.type.empty(),
+  const bool steers_crawl = options.crawl.max_depth || options.crawl.gitignore;
+  require(!options.words.empty() || has_file_filters(options) || steers_crawl ||
+              options.interactive || !options.extensions.empty() || !options.type.empty(),
           "no pattern was given; give '' to match every path");
   require(options.limit != 0u, "--limit is 0; give 1 or more");
   require(options.type.empty() || options.type == "f" || options.type == "d",
           "--type takes f for files or d for folders");
   require(!options.fixed_strings || !(options.basic_regex || options.extended_regex),
           "--fixed-strings contradicts --regexp and --regex; give one");
+  require(
+      !options.fuzzy || !(options.fixed_strings || options.basic_regex || options.extended_regex),
+      "--fuzzy contradicts --fixed-strings, --regexp and --regex; give one");
+  require(
+      !steers_crawl || (!options.roots.empty() && options.lists.empty() && options.indexes.empty()),
+      "--max-depth and --gitignore are for crawls; give --root DIR, and no list or index");
+  require(options.changed_after.size() < 2 && options.changed_before.size() < 2 &&
+              options.contains.size() < 2,
+          "--changed-within, --changed-before and --contains may each be given once");
   require(!options.interactive || !(options.count || options.limit),
-          "--interactive prints one choice; leave out --count and --limit");
+          "--interactive prints what is chosen; leave out --count and --limit");
 }
 
-PathQuery query_for(const FindOptions& options, const std::vector<std::string>& words) {
+PathQuery text_query(const FindOptions& options, const std::vector<std::string>& words,
+                     bool is_fuzzy) {
   PathQuery query = options.query;
-  (options.fixed_strings ? query.substrings : query.patterns) = words;
+  (options.fixed_strings && !is_fuzzy ? query.substrings : query.patterns) = words;
   if (options.basic_regex) query.syntax = PatternSyntax::BasicRegex;
   if (options.extended_regex) query.syntax = PatternSyntax::ExtendedRegex;
-  if (!options.type.empty()) query.type = options.type == "f" ? PathType::File : PathType::Folder;
+  if (is_fuzzy) query.syntax = PatternSyntax::Fuzzy;
   for (const std::string& list : options.extensions) {
     std::istringstream rest(list + ",");
     for (std::string one; std::getline(rest, one, ',');) query.extensions.push_back(one);
@@ -64,10 +90,19 @@ PathQuery query_for(const FindOptions& options, const std::vector<std::string>& 
   return query;
 }
 
-// For searching again among paths that have passed these checks.
-PathQuery without_file_checks(PathQuery query) {
-  query.type = PathType::Any;
-  query.existing = false;
+// Paths that have passed these need not be checked again when they are ranked.
+PathQuery with_file_checks(PathQuery query, const FindOptions& options) {
+  if (!options.type.empty()) query.type = options.type == "f" ? PathType::File : PathType::Folder;
+  query.existing = options.existing;
+  for (const std::string& size : options.sizes) add_size_filter(size, query);
+  for (const std::string& time : options.changed_after) {
+    query.changed_after = parse_file_time("--changed-within", time);
+  }
+  for (const std::string& time : options.changed_before) {
+    query.changed_before = parse_file_time("--changed-before", time);
+  }
+  for (const std::string& text : options.contains) query.contains = text;
+  query.on_unreadable = report_warning;
   return query;
 }
 
@@ -83,7 +118,8 @@ void print_paths(const Lines& paths, std::size_t count, const FindOptions& optio
 }
 
 std::uint64_t search(const FindSources& sources, const FindOptions& options) {
-  const PathQuery query = query_for(options, options.words);
+  const PathQuery by_text = text_query(options, options.words, options.fuzzy);
+  const PathQuery query = with_file_checks(by_text, options);
   const PathIndex* index = sources.only_index();
   if (index != nullptr && options.count && !options.limit) return index->count(query);
 
@@ -97,30 +133,56 @@ std::uint64_t search(const FindSources& sources, const FindOptions& options) {
     found += wanted;
     return found < limit;
   };
-  if (!options.rank || options.count) {
-    sources.search(query, print);
+  if (!(options.rank || options.fuzzy) || options.count) {
+    sources.search(query, print, report_warning);
   } else if (index != nullptr) {
     index->rank(query, limit, print);
   } else {
-    sources.index_of_matches(query).rank(without_file_checks(query), limit, print);
+    sources.index_of_matches(query).rank(by_text, limit, print);
   }
   return found;
 }
 
-std::uint64_t choose(const FindSources& sources, const FindOptions& options) {
-  std::optional<PathIndex> gathered;
-  const PathIndex* index = sources.only_index();
-  if (index == nullptr) index = &gathered.emplace(sources.index_of_matches(query_for(options, {})));
-  std::optional<std::string> choice =
-      pick_path(*index, options.words, [&](const std::vector<std::string>& words) {
-        const PathQuery query = query_for(options, words);
-        return gathered ? without_file_checks(query) : query;
-      });
-  if (!choice) return 0;
-  *choice += options.print_nul ? '\0' : '\n';
-  const auto end = static_cast<std::uint32_t>(choice->size());
-  print_paths({*choice, {&end, 1}}, 1, options);
-  return 1;
+// Kept until the screen is restored.
+struct HeldWarnings {
+  std::mutex mutex;
+  std::vector<std::string> messages;
+};
+
+std::vector<std::string> pick_among(const Device& device,
+                                    const std::shared_ptr<const FindSources>& sources,
+                                    const FindOptions& options) {
+  PathQuery everything = with_file_checks(text_query(options, {}, false), options);
+  // Files are read once, not again for each key.
+  if (sources->only_index() != nullptr && !has_file_filters(options)) {
+    GrowingIndex whole(*sources->only_index());
+    return pick_paths(whole, options.words, options.fuzzy, [&](const auto& words, bool is_fuzzy) {
+      return with_file_checks(text_query(options, words, is_fuzzy), options);
+    });
+  }
+  everything.terminator = '\0';
+  const auto held = std::make_shared<HeldWarnings>();
+  GrowingIndex arriving(device, [sources, everything, held](const LineSink& paths) {
+    sources->search(everything, paths, [&held](std::string_view message) {
+      const std::lock_guard lock(held->mutex);
+      held->messages.emplace_back(message);
+    });
+  });
+  std::vector<std::string> chosen = pick_paths(
+      arriving, options.words, options.fuzzy,
+      [&](const auto& words, bool is_fuzzy) { return text_query(options, words, is_fuzzy); });
+  const std::lock_guard lock(held->mutex);
+  std::ranges::for_each(held->messages, report_warning);
+  return chosen;
+}
+
+std::uint64_t print_choices(std::vector<std::string> chosen, const FindOptions& options) {
+  for (std::string& path : chosen) {
+    path += options.print_nul ? '\0' : '\n';
+    const auto end = static_cast<std::uint32_t>(path.size());
+    print_paths({path, {&end, 1}}, 1, options);
+  }
+  return chosen.size();
 }
 
 std::vector<Option> describe(FindOptions& options) {
@@ -144,15 +206,25 @@ std::vector<Option> describe(FindOptions& options) {
       {"--regex", "", "Patterns are POSIX extended regexes", &options.extended_regex},
       {"-F,--fixed-strings", "", "Patterns are substrings, with no wildcards or escapes",
        &options.fixed_strings},
+      {"--fuzzy", "", "Patterns are characters in order, as for fzf; the best come first",
+       &options.fuzzy},
       {"-A,--all", "", "Ignored: all patterns must always match", [] {}},
       {"--exclude", "GLOB", "Leave out this name or glob, and all below it; may be repeated",
        &query.excluded},
       {"--ext", "EXT", "Only names with one of these extensions, such as c,h; may be repeated",
        &options.extensions},
       {"--type", "f|d", "Only files, or only folders", &options.type, {"f", "d"}},
-      {"-e,--existing", "", "Only paths that exist now", &query.existing},
+      {"-e,--existing", "", "Only paths that exist now", &options.existing},
+      {"--size", "[+-]SIZE",
+       "Only files of at least +10M, at most -4Ki, or just 512b; may be repeated", &options.sizes},
+      {"--changed-within,--changed-after", "TIME",
+       "Only paths modified since 2d ago, or 2025-06-01", &options.changed_after},
+      {"--changed-before", "TIME", "Only paths modified before then", &options.changed_before},
+      {"--contains", "TEXT", "Only regular files whose bytes hold this text", &options.contains},
+      {"--max-depth", "N", "Go no more than N levels below each root", &options.crawl.max_depth},
+      {"--gitignore", "", "Below each root, skip what Git ignores", &options.crawl.gitignore},
       {"--rank", "", "Print the best matches first", &options.rank},
-      {"--interactive", "", "Search as you type, and print the path chosen", &options.interactive},
+      {"--interactive", "", "Search as you type, and print the paths chosen", &options.interactive},
       {"-c,--count", "", "Print the number of matches instead", &options.count},
       {"-l,-n,--limit", "N", "Stop after N matches", &options.limit},
       {"-0,--null", "", "End each path with NUL, not a newline", &options.print_nul},
@@ -170,15 +242,18 @@ Command find_command() {
       .run =
           [options](const Device& device) {
             check_options(*options);
-            const FindSources sources(
-                device, options->roots, options->lists,
+            const auto sources = std::make_shared<const FindSources>(
+                device, options->roots, options->crawl, options->lists,
                 options->read_nul ? ListFormat::NulSeparated : ListFormat::Lines, options->indexes);
             const std::uint64_t found =
-                options->interactive ? choose(sources, *options) : search(sources, *options);
+                options->interactive
+                    ? print_choices(pick_among(device, sources, *options), *options)
+                    : search(*sources, *options);
             if (options->count) write_output(std::to_string(found) + "\n");
             return found != 0 ? Exit::Success : Exit::NoMatch;
           },
-      .examples = {"lockstep find -i --root ~/src '*.cmake'", "lockstep find --rank -l 10 report"}};
+      .examples = {"lockstep find -i --root ~/src '*.cmake'", "lockstep find --rank -l 10 report",
+                   "lockstep find --root . --gitignore --ext c,h --contains TODO"}};
 }
 
 }  // namespace lockstep::cli

@@ -1,23 +1,23 @@
 #include "find/live_search.h"
 
 #include <chrono>
-#include <system_error>
 #include <utility>
 
+#include "common/start_thread.h"
 #include "lockstep/error.h"
 
 namespace lockstep::cli {
+namespace {
 
-LiveSearch::LiveSearch(const PathIndex& index, std::function<void()> on_ready)
-    : index_(index), on_ready_(std::move(on_ready)) {
-  try {
-    thread_ = std::jthread([this](const std::stop_token& closing) { serve(closing); });
-  } catch (const std::system_error& error) {
-    throw Error(Error::Kind::OutOfMemory,
-                "cannot start a thread to search as you type: " + error.code().message() +
-                    "; raise the limit on processes or memory");
-  }
-}
+constexpr std::chrono::milliseconds kTimeBetweenUpdates{100};
+
+}  // namespace
+
+LiveSearch::LiveSearch(GrowingIndex& paths, std::function<void()> on_ready)
+    : paths_(paths),
+      on_ready_(std::move(on_ready)),
+      thread_(start_thread<std::jthread>(
+          "search as you type", [this](const std::stop_token& closing) { serve(closing); })) {}
 
 LiveSearch::~LiveSearch() { latest_.request_stop(); }
 
@@ -36,19 +36,26 @@ std::optional<Ranking> LiveSearch::take() {
 }
 
 void LiveSearch::serve(const std::stop_token& closing) {
+  const auto is_asked = [this] { return request_.has_value(); };
+  Request request{};
   std::unique_lock lock(mutex_);
-  while (has_request_.wait(lock, closing, [this] { return request_.has_value(); })) {
-    const Request request = *std::exchange(request_, std::nullopt);
+  for (bool is_new = has_request_.wait(lock, closing, is_asked); !closing.stop_requested();
+       is_new = paths_.is_complete()
+                    ? has_request_.wait(lock, closing, is_asked)
+                    : has_request_.wait_for(lock, closing, kTimeBetweenUpdates, is_asked)) {
+    if (request_) request = *std::exchange(request_, std::nullopt);
     const std::stop_token cancelled = latest_.get_token();
     lock.unlock();
     try {
-      Ranking ranking = answer(request, cancelled);
+      std::optional<Ranking> ranking;
+      if (paths_.update() || is_new) ranking = answer(request, cancelled);
       lock.lock();
-      if (cancelled.stop_requested()) continue;
+      if (!ranking || cancelled.stop_requested()) continue;
       ranking_ = std::move(ranking);
     } catch (...) {
       lock.lock();
       failure_ = std::current_exception();
+      return on_ready_();
     }
     on_ready_();
   }
@@ -57,6 +64,8 @@ void LiveSearch::serve(const std::stop_token& closing) {
 Ranking LiveSearch::answer(const Request& request, const std::stop_token& cancelled) const {
   const auto start = std::chrono::steady_clock::now();
   Ranking ranking;
+  ranking.searched = paths_.size();
+  ranking.is_complete = paths_.is_complete();
   try {
     // A pattern that is half typed is no failure, but a damaged index is.
     matched_bytes(request.query, {});
@@ -72,7 +81,7 @@ Ranking LiveSearch::answer(const Request& request, const std::stop_token& cancel
     }
     return !cancelled.stop_requested();
   };
-  ranking.total = index_.rank(request.query, request.limit, keep, cancelled).value_or(0);
+  ranking.total = paths_.rank(request.query, request.limit, keep, cancelled).value_or(0);
   ranking.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return ranking;
 }

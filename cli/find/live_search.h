@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "lockstep/index.h"
+#include "find/growing_index.h"
 
 namespace lockstep::cli {
 
@@ -21,6 +21,8 @@ struct Ranking {
 
   std::vector<Match> best;
   std::uint64_t total = 0;
+  std::uint64_t searched = 0;
+  bool is_complete = false;  // Whether all the paths had arrived.
   double seconds = 0;
   std::string problem;  // Why the pattern cannot be searched for, if it cannot.
 };
@@ -28,13 +30,14 @@ struct Ranking {
 class LiveSearch {
  public:
   // `on_ready` is called from that thread.
-  LiveSearch(const PathIndex& index, std::function<void()> on_ready);
+  LiveSearch(GrowingIndex& paths, std::function<void()> on_ready);
   ~LiveSearch();
 
   // Cancels the search in flight.
   void start(PathQuery query, std::uint64_t limit);
 
-  // The answer to the latest `start`, once. It throws what the search threw.
+  // The answer to the latest `start`, once, and again whenever more paths have arrived. It throws
+  // what the search threw.
   std::optional<Ranking> take();
 
  private:
@@ -46,7 +49,7 @@ class LiveSearch {
   void serve(const std::stop_token& closing);
   Ranking answer(const Request& request, const std::stop_token& cancelled) const;
 
-  const PathIndex& index_;
+  GrowingIndex& paths_;
   std::function<void()> on_ready_;
   std::mutex mutex_;
   std::condition_variable_any has_request_;

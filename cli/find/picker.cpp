@@ -1,11 +1,14 @@
 #include "find/picker.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <deque>
 #include <span>
 
 #include "find/live_search.h"
+#include "find/prompt.h"
 #include "find/terminal.h"
 
 namespace lockstep::cli {
@@ -15,78 +18,6 @@ constexpr int kHeaderRows = 2;
 constexpr int kMargin = 2;
 // More are ranked when the selection comes near the end of these.
 constexpr std::size_t kFirstLimit = 128;
-
-// The typed text. Blanks separate its words, unless a backslash precedes them.
-class Prompt {
- public:
-  explicit Prompt(const std::vector<std::string>& words) {
-    for (const std::string& word : words) {
-      if (!text_.empty()) text_ += ' ';
-      for (const char byte : word) text_ += byte == ' ' ? std::string("\\ ") : std::string{byte};
-    }
-    cursor_ = text_.size();
-  }
-
-  const std::string& text() const { return text_; }
-  std::size_t cursor() const { return cursor_; }
-
-  std::vector<std::string> words() const {
-    std::vector<std::string> found(1);
-    for (std::size_t i = 0; i < text_.size(); ++i) {
-      if (text_[i] == ' ') {
-        found.emplace_back();
-        continue;
-      }
-      if (text_[i] == '\\' && i + 1 < text_.size() && text_[++i] != ' ') found.back() += '\\';
-      found.back() += text_[i];
-    }
-    std::erase(found, "");
-    return found;
-  }
-
-  void edit(const Key& key) {
-    std::size_t before = 0;
-    std::size_t after = text_.size();
-    for (const Glyph& glyph : glyphs_of(text_)) {
-      if (glyph.source < cursor_) before = glyph.source;
-      if (glyph.source > cursor_) after = std::min(after, glyph.source);
-    }
-    const std::string_view left = std::string_view(text_).substr(0, cursor_);
-    switch (key.kind) {
-      case Key::Text:
-        text_.insert(cursor_, key.text);
-        return move_to(cursor_ + key.text.size());
-      case Key::Left:
-        return move_to(before);
-      case Key::Right:
-        return move_to(after);
-      case Key::Home:
-        return move_to(0);
-      case Key::End:
-        return move_to(text_.size());
-      case Key::Backspace:
-        return erase(before, cursor_);
-      case Key::Delete:
-        return erase(cursor_, after);
-      case Key::DeleteWord:
-        return erase(left.rfind(' ', left.find_last_not_of(' ')) + 1, cursor_);
-      case Key::DeleteLine:
-        return erase(0, cursor_);
-      default:
-        return;
-    }
-  }
-
- private:
-  void move_to(std::size_t cursor) { cursor_ = cursor; }
-  void erase(std::size_t begin, std::size_t end) {
-    text_.erase(begin, end - begin);
-    cursor_ = begin;
-  }
-
-  std::string text_;
-  std::size_t cursor_;
-};
 
 int width_of(std::span<const Glyph> glyphs) {
   int width = 0;
@@ -107,60 +38,97 @@ std::vector<Glyph> fitted(std::vector<Glyph> glyphs, std::size_t end, int room) 
 
 class Picker {
  public:
-  Picker(const PathIndex& index, const std::vector<std::string>& words,
-         const QueryMaker& make_query)
-      : index_(index), make_query_(make_query), prompt_(words), search_(index, Terminal::wake) {}
+  Picker(GrowingIndex& paths, std::string text, bool is_fuzzy, const QueryMaker& make_query)
+      : make_query_(make_query),
+        prompt_(std::move(text)),
+        is_fuzzy_(is_fuzzy),
+        search_(paths, Terminal::wake) {}
 
-  std::optional<std::string> run() {
+  std::vector<std::string> run() {
     search(kFirstLimit);
     for (;;) {
-      for (std::optional<Key> key; !has_chosen_ && (key = terminal_.next_key());) {
-        if (key->kind == Key::Cancel) return std::nullopt;
-        obey(*key);
+      while (std::optional<Key> key = terminal_.next_key()) {
+        if (key->kind == Key::Cancel) return {};
+        keys_.push_back(std::move(*key));
       }
-      if (std::optional<Ranking> ranking = search_.take()) {
-        ranking_ = std::move(*ranking);
-        is_searching_ = false;
-      }
-      if (!is_searching_) settle_selection();
-      // Enter means the text typed before it, so it waits for that search.
-      if (has_chosen_ && !is_searching_) {
-        if (!ranking_.best.empty()) return ranking_.best[selected_].path;
-        has_chosen_ = false;
-        continue;
-      }
+      // Keys come before a refresh, so that they act on what is on the screen.
+      if (obey_keys()) return chosen_paths();
+      if (std::optional<Ranking> ranking = search_.take()) show(std::move(*ranking));
+      if (obey_keys()) return chosen_paths();
       draw();
       terminal_.wait();
-      if (has_chosen_ && is_searching_ && is_cancelled_meanwhile()) return std::nullopt;
     }
   }
 
  private:
   std::size_t page() const { return std::max(1, terminal_.rows() - kHeaderRows); }
 
+  std::vector<std::string> patterns() const {
+    // A fuzzy pattern is split by the query, which leaves other backslashes alone.
+    return is_fuzzy_ ? std::vector{prompt_.text()} : prompt_.words();
+  }
+
   void search(std::size_t limit) {
     limit_ = std::max(limit, 2 * page());
-    search_.start(make_query_(prompt_.words()), limit_);
+    search_.start(make_query_(patterns(), is_fuzzy_), limit_);
     is_searching_ = true;
   }
 
-  bool is_cancelled_meanwhile() {
-    while (const std::optional<Key> key = terminal_.next_key()) {
-      if (key->kind == Key::Cancel) return true;
+  // As more paths arrive, a selection that the user has moved stays on its path.
+  void show(Ranking ranking) {
+    if (!is_searching_ && selected_ != 0) {
+      const auto same =
+          std::ranges::find(ranking.best, ranking_.best[selected_].path, &Ranking::Match::path);
+      if (same != ranking.best.end()) selected_ = same - ranking.best.begin();
+    }
+    ranking_ = std::move(ranking);
+    is_searching_ = false;
+    settle_selection();
+  }
+
+  // Returns true once Enter has chosen.
+  bool obey_keys() {
+    for (; !keys_.empty(); keys_.pop_front()) {
+      const Key& key = keys_.front();
+      // These mean the text typed before them, so they wait for that search.
+      const bool picks =
+          key.kind == Key::Enter || key.kind == Key::MarkDown || key.kind == Key::MarkUp;
+      if (picks && is_searching_) return false;
+      if (key.kind == Key::Enter && !(marked_.empty() && ranking_.best.empty())) return true;
+      if (picks && !ranking_.best.empty()) toggle_mark(ranking_.best[selected_].path);
+      move_selection(key);
+      edit(key);
     }
     return false;
   }
 
-  void obey(const Key& key) {
-    const std::size_t step = key.kind == Key::PageUp || key.kind == Key::PageDown ? page() : 1;
-    if (key.kind == Key::Up || key.kind == Key::PageUp) selected_ -= std::min(selected_, step);
-    if (key.kind == Key::Down || key.kind == Key::PageDown) selected_ += step;
-    if (!is_searching_) settle_selection();
-    has_chosen_ = key.kind == Key::Enter;
+  void toggle_mark(const std::string& path) {
+    if (std::erase(marked_, path) == 0) marked_.push_back(path);
+  }
 
+  std::vector<std::string> chosen_paths() const {
+    return marked_.empty() ? std::vector{ranking_.best[selected_].path} : marked_;
+  }
+
+  void move_selection(const Key& key) {
+    const std::size_t step = key.kind == Key::PageUp || key.kind == Key::PageDown ? page() : 1;
+    if (key.kind == Key::Up || key.kind == Key::PageUp || key.kind == Key::MarkUp) {
+      selected_ -= std::min(selected_, step);
+    }
+    if (key.kind == Key::Down || key.kind == Key::PageDown || key.kind == Key::MarkDown) {
+      selected_ += step;
+    }
+    if (!is_searching_) settle_selection();
+  }
+
+  void edit(const Key& key) {
     const std::vector<std::string> words = prompt_.words();
     prompt_.edit(key);
-    if (prompt_.words() == words) return;
+    if (key.kind == Key::SwitchFuzzy) {
+      is_fuzzy_ = !is_fuzzy_;
+    } else if (prompt_.words() == words) {
+      return;
+    }
     selected_ = 0;
     search(kFirstLimit);
   }
@@ -182,9 +150,12 @@ class Picker {
 
   std::string status() const {
     if (!ranking_.problem.empty()) return ranking_.problem;
-    const std::string count = fmt::format("{} of {}", ranking_.total, index_.size());
-    if (is_searching_) return count + ", searching";
-    return fmt::format("{} in {:.1f} ms", count, 1e3 * ranking_.seconds);
+    std::string text = fmt::format("{} of {}", ranking_.total, ranking_.searched);
+    text += is_searching_           ? ", searching"
+            : !ranking_.is_complete ? ", reading"
+                                    : fmt::format(" in {:.1f} ms", 1e3 * ranking_.seconds);
+    if (!marked_.empty()) text += fmt::format(", {} marked", marked_.size());
+    return text;
   }
 
   void draw() {
@@ -198,7 +169,9 @@ class Picker {
       const Ranking::Match& match = ranking_.best[i];
       const std::vector<Glyph> glyphs = glyphs_of(match.path);
       const Style style{.is_selected = i == selected_};
-      if (style.is_selected) put(row, 0, glyphs_of("> "), style);
+      const bool is_marked = std::ranges::find(marked_, match.path) != marked_.end();
+      put(row, 0, glyphs_of(std::string{style.is_selected ? '>' : ' ', is_marked ? '*' : ' '}),
+          style);
       put(row, kMargin, fitted(glyphs, glyphs.size(), room), style, &match.matched_bytes);
     }
 
@@ -208,29 +181,32 @@ class Picker {
     std::vector<Glyph> typed = glyphs_of(prompt_.text());
     const std::size_t cursor = std::ranges::count_if(typed, is_before_cursor);
     typed = fitted(std::move(typed), cursor, room - 1);
-    put(0, put(0, 0, glyphs_of("? "), {}), typed, {});
+    put(0, put(0, 0, glyphs_of(is_fuzzy_ ? "~ " : "? "), {}), typed, {});
     const std::size_t shown_before = std::ranges::count_if(typed, is_before_cursor);
     terminal_.end_frame(0, kMargin + width_of(std::span(typed).first(shown_before)));
   }
 
-  const PathIndex& index_;
   const QueryMaker& make_query_;
   Prompt prompt_;
+  bool is_fuzzy_;
+  std::deque<Key> keys_;  // Typed, and not yet obeyed.
   Ranking ranking_;
+  std::vector<std::string> marked_;
   std::size_t limit_ = 0;
   std::size_t selected_ = 0;
   std::size_t first_shown_ = 0;
   bool is_searching_ = false;
-  bool has_chosen_ = false;
   LiveSearch search_;
   Terminal terminal_;  // After the search, so that it is restored without waiting for that.
 };
 
 }  // namespace
 
-std::optional<std::string> pick_path(const PathIndex& index, const std::vector<std::string>& words,
-                                     const QueryMaker& make_query) {
-  return Picker(index, words, make_query).run();
+std::vector<std::string> pick_paths(GrowingIndex& paths, const std::vector<std::string>& patterns,
+                                    bool is_fuzzy, const QueryMaker& make_query) {
+  std::string text =
+      is_fuzzy ? fmt::format("{}", fmt::join(patterns, " ")) : Prompt::spell(patterns);
+  return Picker(paths, std::move(text), is_fuzzy, make_query).run();
 }
 
 }  // namespace lockstep::cli

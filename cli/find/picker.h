@@ -2,18 +2,18 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "lockstep/index.h"
+#include "find/growing_index.h"
 
 namespace lockstep::cli {
 
-using QueryMaker = std::function<PathQuery(const std::vector<std::string>& words)>;
+using QueryMaker =
+    std::function<PathQuery(const std::vector<std::string>& patterns, bool is_fuzzy)>;
 
-// Starts with `words` typed. Returns the path chosen, or nothing if the user gave up.
-std::optional<std::string> pick_path(const PathIndex& index, const std::vector<std::string>& words,
-                                     const QueryMaker& make_query);
+// Starts with `patterns` typed. Returns the paths chosen, or none if the user gave up.
+std::vector<std::string> pick_paths(GrowingIndex& paths, const std::vector<std::string>& patterns,
+                                    bool is_fuzzy, const QueryMaker& make_query);
 
 }  // namespace lockstep::cli

@@ -7,14 +7,19 @@
 #include "common/file_clashes.h"
 #include "common/index_names.h"
 #include "common/text_input.h"
+#include "find/growing_index.h"
 #include "lockstep/error.h"
 
 namespace lockstep::cli {
 
-FindSources::FindSources(const Device& device, std::vector<std::string> roots,
+FindSources::FindSources(const Device& device, std::vector<std::string> roots, CrawlOptions crawl,
                          std::vector<std::string> lists, ListFormat format,
                          const std::vector<std::string>& indexes)
-    : device_(device), roots_(std::move(roots)), lists_(std::move(lists)), format_(format) {
+    : device_(device),
+      roots_(std::move(roots)),
+      crawl_(crawl),
+      lists_(std::move(lists)),
+      format_(format) {
   refuse_file_clashes(lists_, {"-"});
   if (indexes.empty() && (!roots_.empty() || !lists_.empty())) return;
   const std::vector<std::string> files = index_files(indexes);
@@ -33,13 +38,15 @@ const PathIndex* FindSources::only_index() const {
   return roots_.empty() && lists_.empty() && indexes_.size() == 1 ? &indexes_.front() : nullptr;
 }
 
-void FindSources::search(const PathQuery& query, const LineSink& matches) const {
+void FindSources::search(PathQuery query, const LineSink& matches,
+                         const WarningHandler& on_warning) const {
+  query.on_unreadable = on_warning;
   if (const PathIndex* index = only_index()) {
     index->search(query, matches);
     return;
   }
   PathSearch paths(device_, query);
-  if (!roots_.empty() && !paths.search_folders(roots_, matches, report_warning)) return;
+  if (!roots_.empty() && !paths.search_folders(roots_, crawl_, matches, on_warning)) return;
   for (const std::string& list : lists_) {
     if (!paths.search_list(open_text(list, FileAccess::Map), format_, matches)) return;
   }
@@ -50,15 +57,17 @@ void FindSources::search(const PathQuery& query, const LineSink& matches) const 
 
 PathIndex FindSources::index_of_matches(PathQuery query) const {
   query.terminator = '\0';
-  // An empty entry first, so that no path is taken for a byte order mark.
-  std::string list(1, '\0');
+  std::string list = empty_path_list();
   LineProgress progress("paths");
-  search(query, [&](const Lines& paths) {
-    list += paths.text;
-    progress.add(paths);
-    return true;
-  });
-  return {device_, TextInput::memory(list), ListFormat::NulSeparated};
+  search(
+      query,
+      [&](const Lines& paths) {
+        list += paths.text;
+        progress.add(paths);
+        return true;
+      },
+      report_warning);
+  return index_of_list(device_, list);
 }
 
 }  // namespace lockstep::cli

@@ -95,6 +95,9 @@ std::optional<Key::Kind> meaning_of(wint_t code, bool is_function_key) {
       {Key::Delete, KEY_DC, {control('D')}},
       {Key::DeleteWord, 0, {control('W')}},
       {Key::DeleteLine, 0, {control('U')}},
+      {Key::MarkDown, 0, {'\t'}},
+      {Key::MarkUp, KEY_BTAB, {}},
+      {Key::SwitchFuzzy, 0, {control('R')}},
       {Key::Enter, KEY_ENTER, {'\n', '\r'}},
       {Key::Cancel, 0, {control('['), control('C'), control('G')}}};
   if (code == 0) return std::nullopt;

@@ -24,6 +24,9 @@ struct Key {
     Delete,
     DeleteWord,
     DeleteLine,
+    MarkDown,
+    MarkUp,
+    SwitchFuzzy,
     Enter,
     Cancel,
   };

@@ -90,6 +90,18 @@ void index_searches(const Device& device, Answer& answer) {
   }
 }
 
+void fuzzy_searches(const Device& device, Answer& answer) {
+  const std::string list = path_list(kPaths, 4);
+  const PathIndex index(device, TextInput::memory(list), ListFormat::Lines);
+  for (const std::string terms : {"lbmn", "src M", "caé"}) {
+    std::string best;
+    const auto count =
+        index.rank({.patterns = {terms}, .syntax = PatternSyntax::Fuzzy}, 33, append_to(best));
+    answer.add_number(terms + ", counted", count.value_or(0));
+    answer.add(terms, best);
+  }
+}
+
 void folder_searches(const Device& device, Answer& answer) {
   with_temporary_folder([&](const std::string& folder) {
     const std::vector<std::string> roots = {folder + "/tree"};
@@ -142,6 +154,7 @@ std::vector<Check> text_checks() {
   return {{"uniq", distinct_lines, 0x39611ea079387b28},
           {"find: lists", list_searches, 0x017267be446c32a4},
           {"find: index", index_searches, 0xf9866b76844ec0f3},
+          {"find: fuzzy", fuzzy_searches, 0xa6e45d38baccb9d8},
           {"find: folders and files", folder_searches, 0xb57a06acb10f562e},
           {"lines in one batch", batched_lines, 0xdc02daa238b45cab}};
 }

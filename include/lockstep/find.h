@@ -1,7 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +15,8 @@
 namespace lockstep {
 
 inline constexpr std::size_t kMaxSubstringBytes = 8192;
+/// Of all the fuzzy terms of a query together.
+inline constexpr std::size_t kMaxFuzzyBytes = 4096;
 
 class PathIndex;
 
@@ -21,9 +26,14 @@ enum class PatternSyntax {
   SubstringOrGlob,
   BasicRegex,  ///< POSIX, without back-references.
   ExtendedRegex,
+  /// Terms with blanks between them, whose characters must occur in order. A term without capitals
+  /// ignores case. `PathIndex::rank` orders the matches by their score.
+  Fuzzy,
 };
 
 enum class PathType { Any, File, Folder };
+
+using FileTime = std::chrono::sys_time<std::chrono::microseconds>;
 
 /// A path matches if it meets every condition. docs/find.md has the details.
 struct PathQuery {
@@ -48,6 +58,25 @@ struct PathQuery {
   PathType type = PathType::Any;
   /// The path must exist now. Links are not followed.
   bool existing = false;
+
+  /// These ask the file system, after all the other conditions. Only a regular file has a size or
+  /// contents.
+  std::optional<std::uint64_t> min_size = {};
+  std::optional<std::uint64_t> max_size = {};
+  /// The time of modification is this or later.
+  std::optional<FileTime> changed_after = {};
+  std::optional<FileTime> changed_before = {};
+  /// Bytes that the file holds, whatever `ignore_case` says.
+  std::optional<std::string> contains = {};
+  /// Hears of each file that `contains` could not read: from any thread, one call at a time.
+  WarningHandler on_unreadable = {};
+};
+
+struct CrawlOptions {
+  /// How far below a root to go. Its own entries are at depth 1.
+  std::optional<std::uint64_t> max_depth = {};
+  /// Skips `.git`, and what `.gitignore` files and `.git/info/exclude` rule out.
+  bool gitignore = false;
 };
 
 enum class ListFormat {
@@ -70,6 +99,8 @@ class PathSearch {
   /// and reported to `on_warning`.
   bool search_folders(std::span<const std::string> roots, const LineSink& matches,
                       const WarningHandler& on_warning);
+  bool search_folders(std::span<const std::string> roots, const CrawlOptions& options,
+                      const LineSink& matches, const WarningHandler& on_warning);
 
   /// To search one index and nothing else, `PathIndex::search` is faster.
   bool search_index(const PathIndex& index, const LineSink& matches);

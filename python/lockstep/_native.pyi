@@ -220,6 +220,7 @@ class PatternSyntax(enum.Enum):
     glob = ...
     basic_regex = ...
     regex = ...
+    fuzzy = ...
 
 class PathType(enum.Enum):
     any = ...
@@ -244,6 +245,12 @@ def make_query(
     extensions: list[bytes],
     type: PathType,
     existing: bool,
+    min_size: int | None,
+    max_size: int | None,
+    changed_after: int | None,
+    changed_before: int | None,
+    contains: bytes | None,
+    warnings: Warnings,
     /,
 ) -> PathQuery: ...
 def find(
@@ -253,6 +260,8 @@ def find(
     lists: list[bytes],
     null_separated: bool,
     paths: bytes,
+    max_depth: int | None,
+    gitignore: bool,
     limit: int,
     warnings: Warnings,
     stop: Stop,

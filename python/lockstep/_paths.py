@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import numbers
 import os
+import time
 from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
 from typing import Literal, TypeAlias, TypeVar
 
 import lockstep._native as native
@@ -12,6 +15,7 @@ from lockstep._errors import UINT64_MAX, StrPath, listed, one_of, path_bytes, wa
 from lockstep._interrupts import interruptible
 
 Paths: TypeAlias = StrPath | Iterable[StrPath]
+When: TypeAlias = datetime | timedelta | float
 _Result = TypeVar("_Result")
 
 
@@ -20,14 +24,18 @@ class Query:
 
     With the default `syntax`, a pattern is a substring, unless ``*``, ``?`` or ``[...]`` makes it
     a glob over the whole path. "fixed" takes it as it is; "regex" and "basic_regex" are POSIX's.
+    "fuzzy" is as for fzf: terms with blanks between them, whose characters must occur in order.
     `exclude` holds names or globs, each ruling out all below it, and `extensions` the endings
     allowed. `basename` looks at the last part only, and `existing` asks the file system.
+
+    Sizes are in bytes, and inclusive. A time of modification is a `datetime`, a `timedelta` before
+    now, or seconds since 1970. `contains` keeps the regular files whose bytes hold the text.
     """
 
     def __init__(
         self,
         *patterns: StrPath,
-        syntax: Literal["glob", "fixed", "regex", "basic_regex"] = "glob",
+        syntax: Literal["glob", "fixed", "regex", "basic_regex", "fuzzy"] = "glob",
         ignore_case: bool = False,
         ignore_accents: bool = False,
         basename: bool = False,
@@ -35,8 +43,14 @@ class Query:
         extensions: Paths = (),
         type: Literal["any", "file", "folder"] = "any",
         existing: bool = False,
+        min_size: int | None = None,
+        max_size: int | None = None,
+        changed_after: When | None = None,
+        changed_before: When | None = None,
+        contains: str | bytes | None = None,
     ) -> None:
         is_fixed = one_of("syntax", syntax, ("fixed", *native.PatternSyntax.__members__)) == "fixed"
+        self._is_fuzzy = syntax == "fuzzy"
         self._arguments = (
             [] if is_fixed else _encoded(patterns),
             _encoded(patterns) if is_fixed else [],
@@ -48,6 +62,13 @@ class Query:
             _encoded(extensions),
             native.PathType[one_of("type", type, native.PathType.__members__)],
             bool(existing),
+        )
+        self._file_arguments = (
+            _optional_whole("min_size", min_size),
+            _optional_whole("max_size", max_size),
+            _microseconds("changed_after", changed_after),
+            _microseconds("changed_before", changed_before),
+            None if contains is None else os.fsencode(contains),
         )
 
 
@@ -61,26 +82,37 @@ def find(
     lists: Paths | None = None,
     paths: Paths | None = None,
     null_separated: bool = False,
+    max_depth: int | None = None,
+    gitignore: bool = False,
     limit: int | None = None,
     device: DeviceLike = None,
 ) -> list[str]:
-    """Each matching path once, in the order first met.
+    """Each matching path once, in the order first met or, for a fuzzy query, best first.
 
     `query` is a pattern, several that must all match, or a `Query`. It searches below the folders
     in `roots`, then the files of paths in `lists`, then `paths` themselves; given none of them, the
     default index. Bytes that are not UTF-8 come back as ``os.fsdecode`` gives them.
+
+    `max_depth` and `gitignore` limit the crawl of `roots`.
     """
+    crawl = (_optional_whole("max_depth", max_depth), bool(gitignore))
+    if crawl != (None, False) and (roots is None or lists is not None or paths is not None):
+        raise ValueError("max_depth and gitignore are for crawls; give roots, and nothing else")
     if roots is None and lists is None and paths is None:
         return PathIndex(device=device).search(query, limit=limit)
-    chosen = resolve(device)
-    arguments = (_compiled(query), _encoded(roots), _encoded(lists), bool(null_separated))
-    given, most = _as_list(paths), _limit(limit)
-    return _decoded(
-        _run(
-            chosen,
-            lambda heard, stop: native.find(chosen._native, *arguments, given, most, heard, stop),
-        )
-    )
+    chosen, wanted, most = resolve(device), _as_query(query), _limit(limit)
+    sources = (_encoded(roots), _encoded(lists), bool(null_separated), _as_list(paths), *crawl)
+
+    def search(heard: native.Warnings, stop: native.Stop) -> bytes:
+        compiled = _compiled(wanted, heard)
+        if not wanted._is_fuzzy:
+            return native.find(chosen._native, compiled, *sources, most, heard, stop)
+        matches = native.find(chosen._native, compiled, *sources, UINT64_MAX, heard, stop)
+        index = native.index_paths(chosen._native, b"\0" + matches)
+        by_text = native.make_query(*wanted._arguments, None, None, None, None, None, heard)
+        return index.search(by_text, most, True, stop)
+
+    return _decoded(_run(chosen, search))
 
 
 class PathIndex(Resident):
@@ -138,20 +170,25 @@ class PathIndex(Resident):
         self._index = native.open_index(device._native, file)
 
     def search(
-        self, query: QueryLike, *, limit: int | None = None, ranked: bool = False
+        self, query: QueryLike, *, limit: int | None = None, ranked: bool | None = None
     ) -> list[str]:
         """The matches in byte order or, if `ranked`, best first.
 
         Best is a match of the whole name, then of its start, then inside it, then the shorter path.
+        A fuzzy query is ranked by default, and by its score.
         """
-        index, compiled, most = self._usable(self._index), _compiled(query), _limit(limit)
+        index, wanted, most = self._usable(self._index), _as_query(query), _limit(limit)
+        by_rank = wanted._is_fuzzy if ranked is None else bool(ranked)
         return _decoded(
-            interruptible(lambda stop: index.search(compiled, most, bool(ranked), stop))
+            _run(
+                self.device,
+                lambda heard, stop: index.search(_compiled(wanted, heard), most, by_rank, stop),
+            )
         )
 
     def count(self, query: QueryLike) -> int:
-        index, compiled = self._usable(self._index), _compiled(query)
-        return interruptible(lambda _: index.count(compiled))
+        index, wanted = self._usable(self._index), _as_query(query)
+        return _run(self.device, lambda heard, _: index.count(_compiled(wanted, heard)))
 
     def __len__(self) -> int:
         return self._index.size()
@@ -174,10 +211,30 @@ def _run(device: Device, work: Callable[[native.Warnings, native.Stop], _Result]
     return result
 
 
-def _compiled(query: QueryLike) -> native.PathQuery:
-    return native.make_query(
-        *(query if isinstance(query, Query) else Query(*listed(query)))._arguments
-    )
+def _as_query(query: QueryLike) -> Query:
+    return query if isinstance(query, Query) else Query(*listed(query))
+
+
+def _compiled(query: Query, heard: native.Warnings) -> native.PathQuery:
+    return native.make_query(*query._arguments, *query._file_arguments, heard)
+
+
+def _optional_whole(name: str, value: int | None) -> int | None:
+    return None if value is None else whole(name, value)
+
+
+def _microseconds(name: str, when: When | None) -> int | None:
+    if when is None:
+        return None
+    if isinstance(when, datetime):
+        when = when.timestamp()
+    elif isinstance(when, timedelta):
+        when = time.time() - when.total_seconds()
+    elif not isinstance(when, numbers.Real):
+        raise TypeError(f"{name} must be a datetime, a timedelta or seconds, not {when!r}")
+    if not abs(when) < 2**43:
+        raise ValueError(f"{name} is {when} seconds from 1970, which no file's time can be")
+    return round(when * 1_000_000)
 
 
 def _encoded(paths: Paths | None) -> list[bytes]:

@@ -1,4 +1,5 @@
 // Results cross as one string, with a NUL after each path.
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
 #include "lockstep/index.h"
@@ -41,9 +42,18 @@ class Collector {
   const Stop& stop_;
 };
 
+std::optional<FileTime> time_of(std::optional<std::int64_t> microseconds) {
+  if (!microseconds) return std::nullopt;
+  return FileTime(FileTime::duration(*microseconds));
+}
+
 PathQuery make_query(const ByteList& patterns, const ByteList& substrings, PatternSyntax syntax,
                      bool ignore_case, bool ignore_accents, bool basename, const ByteList& excluded,
-                     const ByteList& extensions, PathType type, bool existing) {
+                     const ByteList& extensions, PathType type, bool existing,
+                     std::optional<std::uint64_t> min_size, std::optional<std::uint64_t> max_size,
+                     std::optional<std::int64_t> changed_after,
+                     std::optional<std::int64_t> changed_before,
+                     const std::optional<nb::bytes>& contains, const Warnings& warnings) {
   return {.substrings = from_list(substrings),
           .ignore_case = ignore_case,
           .basename = basename,
@@ -54,19 +64,28 @@ PathQuery make_query(const ByteList& patterns, const ByteList& substrings, Patte
           .excluded = from_list(excluded),
           .extensions = from_list(extensions),
           .type = type,
-          .existing = existing};
+          .existing = existing,
+          .min_size = min_size,
+          .max_size = max_size,
+          .changed_after = time_of(changed_after),
+          .changed_before = time_of(changed_before),
+          .contains = contains ? std::optional(from_bytes(*contains)) : std::nullopt,
+          .on_unreadable = warnings.handler()};
 }
 
 nb::bytes find_paths(const Device& device, const PathQuery& query, const ByteList& root_list,
                      const ByteList& list_files, bool null_separated, const nb::bytes& given,
-                     std::size_t limit, const Warnings& warnings, const Stop& stop) {
+                     std::optional<std::uint64_t> max_depth, bool gitignore, std::size_t limit,
+                     const Warnings& warnings, const Stop& stop) {
   const std::vector<std::string> roots = from_list(root_list);
   const std::vector<std::string> lists = from_list(list_files);
   const std::string_view paths(given.c_str(), given.size());
   Collector found(limit, stop);
   without_gil([&] {
     PathSearch search(device, query);
-    if (!roots.empty() && !search.search_folders(roots, found.sink(), warnings.handler())) return;
+    if (!roots.empty() &&
+        !search.search_folders(roots, {max_depth, gitignore}, found.sink(), warnings.handler()))
+      return;
     for (const std::string& list : lists) {
       if (!search.search_list(TextInput::file(list), format_of(null_separated), found.sink()))
         return;
@@ -125,7 +144,8 @@ void bind_paths(nb::module_& module) {
   nb::enum_<PatternSyntax>(module, "PatternSyntax")
       .value("glob", PatternSyntax::SubstringOrGlob)
       .value("basic_regex", PatternSyntax::BasicRegex)
-      .value("regex", PatternSyntax::ExtendedRegex);
+      .value("regex", PatternSyntax::ExtendedRegex)
+      .value("fuzzy", PatternSyntax::Fuzzy);
   nb::enum_<PathType>(module, "PathType")
       .value("any", PathType::Any)
       .value("file", PathType::File)

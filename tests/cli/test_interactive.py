@@ -43,7 +43,7 @@ class Session:
     def keys(self, *keys):
         self.tmux("send-keys", *keys)
 
-    def start(self, arguments="-d index", before=""):
+    def start(self, arguments="-d index", before="", until=r" of \d+ in [\d.]+ ms"):
         """Runs it as `vim "$(lockstep find --interactive)"` would, until its first screen."""
         find = f"{shlex.join(self.lockstep.command('find', '--interactive'))} {arguments}"
         (self.folder / "script").write_text(
@@ -57,7 +57,7 @@ class Session:
         )
         self.wait_for(r"^\$")
         self.keys("bash script", "Enter")
-        return self.wait_for(r" of \d+ in [\d.]+ ms")
+        return self.wait_for(until)
 
     def wait_for(self, pattern, *options):
         deadline = time.monotonic() + 60
@@ -156,6 +156,57 @@ def test_a_half_typed_regex_is_explained_and_a_list_may_be_piped(session):
     session.wait_for("a group is not closed")
     session.keys(")", "Enter")
     assert session.result() == "0 /src/domain.c"
+
+
+def test_a_key_switches_to_fuzzy_and_back(device_session):
+    session = device_session
+    session.start("-d index smc")
+    session.wait_for(r"^\? smc\n  0 of 406 in")
+    session.keys("C-r")
+    session.wait_for(r"^~ smc\n  2 of 406 in .*\n> /src/main.c\n  /src/domain.c")
+    session.keys("C-r")
+    session.wait_for(r"^\? smc\n  0 of 406 in")
+    session.keys("C-r", "Space", "do", "Enter")
+    assert session.result() == "0 /src/domain.c"
+
+
+def test_tab_marks_paths_across_searches(session):
+    session.start()
+    session.keys("main", "Tab", "Tab", "Tab", "Up", "BTab")
+    session.wait_for(r"2 marked\n>\*/doc/main\n  /src/main.c\n \*/src/domain.c")
+    session.keys("C-u", "notes", "Tab", "x", "y", "Enter")
+    assert session.result() == "0 /doc/main\n/src/domain.c\n/src/my notes.txt"
+
+
+def test_results_show_while_a_pipe_is_still_coming(device_session):
+    session = device_session
+    os.mkfifo(session.folder / "pipe")
+    writer = os.open(session.folder / "pipe", os.O_RDWR)
+    session.start("--fuzzy --from-list pipe ab", until="0 of 0, reading")
+    os.write(writer, b"/long/ab\n/longer/ab\n/other\n")
+    session.wait_for(r"2 of 3, reading\n> /long/ab")
+    session.keys("Down")
+    session.wait_for("^> /longer/ab")
+    os.write(writer, b"/ab\n/long/ab\n")
+    session.wait_for(r"3 of 4, reading\n  /ab\n  /long/ab\n> /longer/ab")
+    session.keys("Enter")
+    assert session.result() == "0 /longer/ab"
+    os.close(writer)
+
+
+def test_a_list_too_long_for_one_shard_is_ranked_as_a_whole(session):
+    with (session.folder / "long").open("w") as paths:
+        paths.write("/first/needle\n/xneedle\n")
+        paths.writelines(f"/{number}/{'-' * 1000}\n" for number in range(40_000))
+        paths.write("/last/needle\n")
+    screen = session.start("--from-list long needle")
+    assert screen[1].startswith("  3 of 40003 in")
+    assert screen[2:] == ["> /last/needle", "  /first/needle", "  /xneedle"]
+
+
+def test_a_source_that_fails_restores_the_terminal(session):
+    session.start("--root absent", until="absent: No such file")
+    assert session.result() == "2 "
 
 
 @pytest.mark.parametrize("key", ["Escape", "C-c"])

@@ -1,6 +1,7 @@
 import fnmatch
 import os
 import pickle
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -103,3 +104,30 @@ def test_an_index_does_not_replace_its_own_list(tmp_path):
     with pytest.raises(ValueError, match="is also an input"):
         PathIndex.build(file=link, lists=listed)
     assert listed.read_bytes() == b""
+
+
+def test_a_fuzzy_query_gives_the_best_first(device):
+    paths = ["/domain.c", "/other", "/src/main.c"]
+    query = Query("main c", syntax="fuzzy")
+    assert lockstep.find(query, paths=paths, device=device) == ["/src/main.c", "/domain.c"]
+    index = PathIndex.from_paths(paths, device=device)
+    assert index.search(query, limit=1) == ["/src/main.c"]
+    assert index.search(query, ranked=False) == ["/domain.c", "/src/main.c"]
+
+
+def test_files_are_filtered_by_size_time_contents_and_place(tree):
+    def names(query, **options):
+        return [os.path.basename(path) for path in lockstep.find(query, roots=tree, **options)]
+
+    (tree / "src/main.c").write_text("int café;")
+    (tree / ".gitignore").write_text("build/\n*.h\n*.txt\n")
+    os.utime(tree / "doc/main", (1000.5, 1000.5))
+    assert names(Query(contains="café")) == names(Query(min_size=1, max_size=10)) == ["main.c"]
+    assert names(Query(changed_after=1000.5, changed_before=timedelta(days=1))) == ["main"]
+    assert names(Query(changed_before=datetime.fromtimestamp(1000.5))) == []
+    assert names(Query(type="file"), gitignore=True) == [".gitignore", "main", "main.c"]
+    assert names(Query(type="file"), max_depth=1) == [".gitignore"]
+    with pytest.raises(ValueError, match="are for crawls"):
+        lockstep.find("a", paths=["a"], max_depth=1)
+    with pytest.raises(TypeError, match="changed_after must be a datetime"):
+        Query(changed_after="2d")

@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include "apps/find/gitignore.h"
 #include "apps/find/roots.h"
 #include "runtime/counters.h"
 #include "runtime/cpu/descriptor.h"
@@ -18,9 +19,12 @@ namespace {
 constexpr double kLongestWaitSeconds = 0.1;
 
 struct Folder {
-  explicit Folder(std::string at) : path(std::move(at)) {}
+  Folder(std::string at, std::uint64_t below_root, IgnoreRules::Pointer inherited)
+      : path(std::move(at)), depth(below_root), rules(std::move(inherited)) {}
 
   std::string path;
+  std::uint64_t depth;
+  IgnoreRules::Pointer rules;
   FolderListing listing;
   std::vector<std::unique_ptr<Folder>> subfolders;  // In the listing's order.
   std::atomic<bool> is_read = false;
@@ -37,9 +41,10 @@ class Crawl {
   bool add_root(const std::string& path, bool is_folder) {
     if (settings_.marks_kinds) mark(kind_on_disk(path));
     paths_.append(path).push_back('\0');
-    if (!is_folder) return true;
-    Folder* root = cursor_.emplace_back(std::make_unique<Folder>(path)).folder.get();
-    tasks_.run_and_wait([&] { read(*root, true); });
+    if (!is_folder || !is_entered(0)) return true;
+    const auto rules = settings_.options.gitignore ? IgnoreRules::above(path) : nullptr;
+    Folder* root = cursor_.emplace_back(std::make_unique<Folder>(path, 0, rules)).folder.get();
+    tasks_.run_and_wait([&] { read(*root); });
     return !stopped_;
   }
 
@@ -64,16 +69,23 @@ class Crawl {
 
   void mark(PathKind kind) { paths_ += static_cast<char>('0' + static_cast<int>(kind)); }
 
-  void read(Folder& folder, bool is_root) {
-    folder.listing = settings_.list_folder(folder.path, is_root);
+  bool is_entered(std::uint64_t depth) const {
+    return depth < settings_.options.max_depth.value_or(UINT64_MAX);
+  }
+
+  void read(Folder& folder) {
+    folder.listing = settings_.list_folder(folder.path, folder.depth == 0);
+    if (settings_.options.gitignore) {
+      folder.rules = IgnoreRules::apply(folder.rules, folder.path, folder.listing);
+    }
     for (const FolderEntry entry : folder.listing.entries) {
-      if (entry.kind != PathKind::Folder) continue;
-      folder.subfolders.push_back(
-          std::make_unique<Folder>(join_path(folder.path, folder.listing.name_of(entry))));
+      if (entry.kind != PathKind::Folder || !is_entered(folder.depth + 1)) continue;
+      folder.subfolders.push_back(std::make_unique<Folder>(
+          join_path(folder.path, folder.listing.name_of(entry)), folder.depth + 1, folder.rules));
     }
     // A thread runs its newest task first, so this order keeps it just ahead of the cursor.
     for (auto next = folder.subfolders.rbegin(); next != folder.subfolders.rend(); ++next) {
-      tasks_.run([this, subfolder = next->get()] { read(*subfolder, false); });
+      tasks_.run([this, subfolder = next->get()] { read(*subfolder); });
     }
     folder.is_read = true;
 
@@ -96,7 +108,7 @@ class Crawl {
       paths_ += folder.path;
       if (paths_.back() != '/') paths_ += '/';
       paths_.append(folder.listing.name_of(entry)).push_back('\0');
-      if (entry.kind == PathKind::Folder) {
+      if (entry.kind == PathKind::Folder && !folder.subfolders.empty()) {
         cursor_.emplace_back(std::move(folder.subfolders[position.next_subfolder++]));
       }
       if (paths_.size() >= settings_.chunk_bytes) flush();

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "apps/find/folder_reader.h"
-#include "lockstep/device.h"
+#include "lockstep/find.h"
 
 namespace lockstep::finding {
 
@@ -19,6 +19,7 @@ struct CrawlSettings {
   std::function<FolderListing(const std::string& path, bool is_root)> list_folder = read_folder;
   // Puts the digit of its `PathKind` before each path.
   bool marks_kinds = false;
+  CrawlOptions options = {};
 };
 
 // Reads folders on the threads of the arena that it is called in, and hands on their paths in one

@@ -17,7 +17,8 @@ constexpr std::size_t kIndexChunkBytes = std::size_t{4} << 20;
 
 bool has_only_substrings(const PathQuery& query) {
   return query.patterns.empty() && !query.ignore_accents && query.excluded.empty() &&
-         query.extensions.empty() && query.type == PathType::Any && !query.existing;
+         query.extensions.empty() && query.type == PathType::Any && !query.existing &&
+         !finding::FileConditions(query).are_set();
 }
 
 }  // namespace
@@ -32,7 +33,11 @@ struct PathSearch::State {
 
   bool search(lines::Source& paths, char separator, const LineSink& matches) const {
     return engine->add(paths, {separator, &filter}, [&](const Lines& kept) {
-      return engine->is_on_gpu() ? filter.finishing(kept, matches) : matches(kept);
+      if (!engine->is_on_gpu()) return matches(kept);
+      bool goes_on = false;
+      runtime::Access::chooser(device).threads().run(
+          [&] { goes_on = filter.finishing(kept, matches); });
+      return goes_on;
     });
   }
 
@@ -57,6 +62,11 @@ bool PathSearch::search_list(TextInput list, ListFormat format, const LineSink& 
 
 bool PathSearch::search_folders(std::span<const std::string> roots, const LineSink& matches,
                                 const WarningHandler& on_warning) {
+  return search_folders(roots, {}, matches, on_warning);
+}
+
+bool PathSearch::search_folders(std::span<const std::string> roots, const CrawlOptions& options,
+                                const LineSink& matches, const WarningHandler& on_warning) {
   runtime::DeviceChooser& chooser = runtime::Access::chooser(state_->device);
   const bool on_cpu = chooser.is_auto() || chooser.resident()->is_cpu();
   const auto search = [&](std::string_view paths) {
@@ -66,8 +76,10 @@ bool PathSearch::search_folders(std::span<const std::string> roots, const LineSi
   const runtime::StageTimer timer(chooser.counters(), "crawl");
   bool finished = false;
   chooser.threads().run([&] {
-    finished = finding::crawl(roots, {on_cpu ? kCpuCrawlChunkBytes : kGpuCrawlChunkBytes}, search,
-                              on_warning);
+    finished = finding::crawl(
+        roots,
+        {.chunk_bytes = on_cpu ? kCpuCrawlChunkBytes : kGpuCrawlChunkBytes, .options = options},
+        search, on_warning);
   });
   return finished;
 }
@@ -94,7 +106,9 @@ void PathSearch::search_list(Batch& batch, const Buffer<char>& list, ListFormat 
     throw_error(ErrorKind::InvalidArgument,
                 "a batch searches for substrings only; give other queries a TextInput");
   }
-  const auto filter = std::make_shared<finding::PathFilter>(state_->query);
+  using finding::Folding;
+  const auto filter = std::make_shared<finding::QueryFilter>(
+      state_->query, state_->query.ignore_case ? Folding::AsciiCase : Folding::None);
   runtime::Access::recorder(batch).keep_alive(filter);
   const char separator = format == ListFormat::Lines ? '\n' : '\0';
   state_->engine->record(batch, list, bytes, {separator, filter.get()}, matches);

@@ -9,7 +9,6 @@
 #include <climits>
 #include <memory>
 
-#include "runtime/cpu/descriptor.h"
 #include "runtime/errors.h"
 
 namespace lockstep::finding {
@@ -41,11 +40,7 @@ ShortPath shorten(const std::string& path) {
   return result;
 }
 
-PathKind kind_of(mode_t mode) {
-  return S_ISDIR(mode) ? PathKind::Folder : S_ISREG(mode) ? PathKind::File : PathKind::Other;
-}
-
-PathKind kind_of(DIR* folder, const dirent& entry) {
+PathKind kind_of_entry(DIR* folder, const dirent& entry) {
   if (entry.d_type != DT_UNKNOWN) return kind_of(DTTOIF(entry.d_type));
   struct stat status {};
   const bool is_there = fstatat(dirfd(folder), entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0;
@@ -73,8 +68,8 @@ FolderListing read_folder(const std::string& path, bool follow_link) {
     if (entry == nullptr) break;
     const std::string_view name = entry->d_name;
     if (name == "." || name == "..") continue;
-    listing.entries.push_back(
-        {listing.names.size(), static_cast<std::uint32_t>(name.size()), kind_of(stream, *entry)});
+    listing.entries.push_back({listing.names.size(), static_cast<std::uint32_t>(name.size()),
+                               kind_of_entry(stream, *entry)});
     listing.names += name;
   }
   listing.error_number = errno;
@@ -90,6 +85,16 @@ std::optional<struct stat> status_of(const std::string& path, bool follow_link) 
     return std::nullopt;
   }
   return status;
+}
+
+Descriptor open_file(const std::string& path) {
+  const ShortPath at = shorten(path);
+  return Descriptor(
+      openat(at.base.number(), at.rest, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY));
+}
+
+PathKind kind_of(mode_t mode) {
+  return S_ISDIR(mode) ? PathKind::Folder : S_ISREG(mode) ? PathKind::File : PathKind::Other;
 }
 
 PathKind kind_on_disk(const std::string& path) {

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/cpu/descriptor.h"
+
 namespace lockstep::finding {
 
 // Index files hold these values.
@@ -33,6 +35,11 @@ struct FolderListing {
 FolderListing read_folder(const std::string& path, bool follow_link);
 
 std::optional<struct stat> status_of(const std::string& path, bool follow_link);
+
+// For reading. It follows no link, and waits for no pipe. On failure, `errno` says why.
+runtime::Descriptor open_file(const std::string& path);
+
+PathKind kind_of(mode_t mode);
 
 // `Unknown` if it cannot be reached.
 PathKind kind_on_disk(const std::string& path);

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "apps/find/query/unicode.h"
 #include "runtime/errors.h"
 
 namespace lockstep::finding {
 namespace {
 
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 constexpr std::size_t kLongestFirstLine = std::size_t{64} << 10;
 constexpr std::size_t kWideSampleBytes = 64;
 

@@ -3,32 +3,40 @@
 #include <algorithm>
 
 #include "apps/find/query/ascii.h"
-#include "generated/find_kernels.h"
 
 namespace lockstep::finding {
 
 using lines::LineSpan;
 
-QueryFilter::QueryFilter(const PathQuery& query) : plan_(query) {
-  PathQuery prefilter{.ignore_case = plan_.folding != Folding::None, .basename = query.basename};
+QueryFilter::QueryFilter(const PathQuery& query, Folding folding) : plan_(query, folding) {
+  // One search serves all the literals, so it looks only at names if they all do.
+  const auto looks_at_names = [](const Pattern& one) { return one.excludes || one.name_only; };
+  Prefilter prefilter{.substrings = {},
+                      .ignore_case = plan_.folding != Folding::None,
+                      .basename = std::ranges::all_of(plan_.patterns, looks_at_names)};
   const Choice* first_choice = nullptr;
   for (const Pattern& pattern : plan_.patterns) {
-    is_substrings_ &= pattern.is_only_literals() && !pattern.excludes;
+    is_substrings_ &=
+        pattern.is_only_literals() && !pattern.excludes && pattern.name_only == prefilter.basename;
     if (pattern.excludes) continue;
     for (const Choice& choice : pattern.needs) {
-      const bool is_one = choice.size() == 1 && choice[0].text.size() <= kMaxSubstringBytes;
+      // Only a pattern that matches empty text alone has an empty literal.
+      const bool is_usable = std::ranges::none_of(choice, &std::string::empty, &Literal::text);
+      const bool is_one = is_usable && choice.size() == 1;
       is_substrings_ &= is_one && !choice[0].at_start && !choice[0].at_end;
       if (is_one) prefilter.substrings.push_back(choice[0].text);
-      if (first_choice == nullptr) first_choice = &choice;
+      if (is_usable && first_choice == nullptr) first_choice = &choice;
     }
   }
   if (!prefilter.substrings.empty() || first_choice == nullptr) {
-    prefilters_.emplace_back(prefilter);
+    // The longest is likely the rarest, and the first one tried rules out most lines.
+    std::ranges::stable_sort(prefilter.substrings, std::greater(), &std::string::size);
+    prefilters_.push_back(prefilter);
     return;
   }
   for (const Literal& literal : *first_choice) {
-    prefilter.substrings = {literal.text.substr(0, kMaxSubstringBytes)};
-    prefilters_.emplace_back(prefilter);
+    prefilter.substrings = {literal.text};
+    prefilters_.push_back(prefilter);
   }
 }
 
@@ -36,7 +44,7 @@ void QueryFilter::choose_by_bytes(std::string_view text, std::size_t start, std:
                                   char separator, std::vector<LineSpan>& paths) const {
   const auto first = static_cast<std::ptrdiff_t>(paths.size());
   const std::string_view part = text.substr(start, end - start);
-  for (const Matcher& prefilter : prefilters_) choose_paths(prefilter, part, separator, paths);
+  for (const Prefilter& prefilter : prefilters_) choose_paths(prefilter, part, separator, paths);
   if (start != 0) {
     std::for_each(paths.begin() + first, paths.end(),
                   [&](LineSpan& path) { path.start += static_cast<u32>(start); });
@@ -61,7 +69,7 @@ void QueryFilter::choose(std::string_view text, char separator,
   // Under folding, each line that is not ASCII interrupts the search by bytes.
   for (std::size_t from = 0; from < text.size();) {
     const std::size_t odd_byte =
-        plan_.folding == Folding::None ? text.size() : from + ascii_prefix_size(text.substr(from));
+        folds_by_unicode(plan_.folding) ? from + ascii_prefix_size(text.substr(from)) : text.size();
     if (odd_byte == text.size()) {
       choose_by_bytes(text, from, text.size(), separator, paths);
       break;
@@ -77,57 +85,43 @@ void QueryFilter::choose(std::string_view text, char separator,
     from = end + 1;
   }
   if (!plan_.looks_past_the_text()) return;
-  std::erase_if(paths, [&](LineSpan path) {
-    return !plan_.admits(text.substr(path.start, path.size), PathKind::Unknown);
-  });
+  std::vector<std::string_view> texts;
+  texts.reserve(paths.size());
+  for (const LineSpan path : paths) texts.push_back(text.substr(path.start, path.size));
+  const std::vector<char> is_admitted = plan_.admits_each(texts);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (is_admitted[i] != 0) paths[kept++] = paths[i];
+  }
+  paths.resize(kept);
 }
 
 const GpuPlan& QueryFilter::gpu_plan() const {
-  std::call_once(gpu_plan_made_, [this] { gpu_plan_.emplace(plan_, false); });
+  std::call_once(gpu_plan_made_, [this] { gpu_plan_.emplace(GpuPlan::for_lines(plan_)); });
   return *gpu_plan_;
 }
 
-bool QueryFilter::kernels_need_ascii() const {
-  return plan_.folding != Folding::None || gpu_plan().has_sets();
-}
-
 void QueryFilter::record(runtime::Recorder& recorder, const lines::GpuLines& lines) const {
-  if (is_plain()) return record_path_search(recorder, prefilters_.front(), lines);
-  record_path_search(recorder, Matcher({}), lines);
-  const auto word_for_each_line = [&] { return recorder.scratch(lines.count.bound * sizeof(u32)); };
-  const GpuPaths paths{.text = kernels::ConstBytePtr(lines.text.pieces.address),
-                       .count = lines.count,
-                       .grid = lines.line_grid,
-                       .names = {word_for_each_line(), word_for_each_line()},
-                       .tails = {lines.starts, lines.sizes},
-                       .verdicts = word_for_each_line()};
-  recorder.launch(kernels::start_line_verdicts, lines.line_grid,
-                  {.text = paths.text,
-                   .starts = lines.starts,
-                   .sizes = lines.sizes,
-                   .name_starts = paths.names.starts,
-                   .name_sizes = paths.names.sizes,
-                   .verdicts = paths.verdicts,
-                   .lines = lines.count,
-                   .needs_ascii = kernels_need_ascii()});
-  gpu_plan().record(recorder, paths);
-  recorder.launch(kernels::drop_rejected, lines.line_grid,
-                  {.verdicts = paths.verdicts, .sizes = lines.sizes, .lines = lines.count});
+  gpu_plan().record(recorder, lines);
 }
 
 bool QueryFilter::finishing(const Lines& kept, const LineSink& matches) const {
-  if (is_plain() && !plan_.looks_past_the_text()) return matches(kept);
+  const GpuPlan& kernels = gpu_plan();
+  const bool are_decided = kernels.decides_every_line();
+  if (are_decided && !plan_.looks_past_the_text()) return matches(kept);
+  std::vector<std::string_view> paths;
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    if (are_decided || kernels.decides_line(kept[i]) || plan_.matches(kept[i])) {
+      paths.push_back(kept[i]);
+    }
+  }
+  const std::vector<char> is_admitted = plan_.admits_each(paths);
   std::string text;
   std::vector<u32> ends;
-  for (std::size_t i = 0; i < kept.size(); ++i) {
-    const std::string_view path = kept[i];
-    const bool is_decided =
-        is_plain() || (gpu_plan().is_exact() && path.size() <= kernels::kLongestJudgedPath &&
-                       (!kernels_need_ascii() || is_ascii(path)));
-    if ((is_decided || plan_.matches(path)) && plan_.admits(path, PathKind::Unknown)) {
-      text.append(path.data(), path.size() + 1);
-      ends.push_back(static_cast<u32>(text.size()));
-    }
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (is_admitted[i] == 0) continue;
+    text.append(paths[i].data(), paths[i].size() + 1);
+    ends.push_back(static_cast<u32>(text.size()));
   }
   return matches({text, ends, kept.input_bytes});
 }

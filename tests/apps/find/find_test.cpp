@@ -1,7 +1,7 @@
 #include <rapidcheck.h>
 
 #include "algorithms/lines/helpers.h"
-#include "apps/find/path_filter.h"
+#include "apps/find/query_filter.h"
 
 namespace lockstep::testing {
 namespace {
@@ -78,7 +78,7 @@ TEST(Find, FindsAMatchThatStraddlesATileOrChunkOnce) {
   const std::string list = joined(paths);
   for (const PathQuery& query :
        {PathQuery{{"needle-in-a-haystack"}}, PathQuery{{"IN-A-HAYSTACK", "needle"}, true, true}}) {
-    const finding::PathFilter filter(query);
+    const finding::QueryFilter filter(query);
     const Strings matches = run_engine(test_device(), {.chunk_bytes = 50'000},
                                        TextInput::memory(list), {'\n', &filter});
     EXPECT_EQ(matches.size(), 3360u);
@@ -95,7 +95,7 @@ TEST(Find, TakesSubstringsUpToTheLimit) {
 
 TEST(Find, CapsNothingAndSubmitsOncePerChunk) {
   const std::string list = joined(random_paths(70'000, 200'000));
-  const finding::PathFilter filter(PathQuery{{"usr"}});
+  const finding::QueryFilter filter(PathQuery{{"usr"}});
   const Stats before = test_device().stats();
   const Strings matches = run_engine(test_device(), {.chunk_bytes = list.size() / 3 + 100},
                                      TextInput::memory(list), {'\n', &filter});
@@ -121,6 +121,25 @@ TEST(Find, DedupsAcrossListsOfEitherFormatAndBatches) {
   paths.search_list(batch, list, ListFormat::Lines, found);
   batch.run();
   EXPECT_EQ(read_lines(found), Strings{"/ba"});
+}
+
+TEST(Find, ABatchMatchesSubstringsAndLinesOfAnyLengthByAsciiCase) {
+  const std::string word = std::string(kMaxSubstringBytes - 3, 'a') + "éb";
+  const std::string padding(20'000, '-');
+  const Strings paths = {"/" + word + "/" + padding, "/" + padding + "/A" + word.substr(1) + "/",
+                         "/" + word.substr(1), "/" + word.substr(0, word.size() - 3) + "Éb"};
+  const auto in_batch = [&](const PathQuery& query) {
+    const Buffer<char> list(test_device(), joined(paths));
+    LineBuffers found(test_device(), list.size(), paths.size());
+    Batch batch(test_device());
+    PathSearch(test_device(), query).search_list(batch, list, ListFormat::Lines, found);
+    batch.run();
+    return read_lines(found);
+  };
+  EXPECT_TRUE(in_batch({{word}}) == Strings{paths[0]});
+  EXPECT_TRUE(in_batch({{word, "-/"}, true}) == Strings{paths[1]});
+  EXPECT_TRUE(in_batch({{word}, true, true}) == Strings{paths[1]});
+  EXPECT_TRUE(in_batch({{"É"}, true}) == Strings{paths[3]});
 }
 
 TEST(Find, MatchesTheReferenceOnArbitraryListsAndQueries) {

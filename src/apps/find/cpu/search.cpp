@@ -1,11 +1,12 @@
 // Scans a block for the first substring without regard to lines, and looks for a line's bounds and
 // the other substrings only around a hit.
+#include "apps/find/cpu/search.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
-#include "apps/find/kernels/find_args.h"
-#include "apps/find/path_filter.h"
+#include "apps/find/query/ascii.h"
 #include "runtime/cpu/simd_dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -33,9 +34,8 @@ constexpr std::size_t kPrefetchBytes = 2048;
 template <bool kIgnoreCase>
 HWY_INLINE bool equals_at(const char* text, std::string_view substring) {
   if constexpr (!kIgnoreCase) return std::memcmp(text, substring.data(), substring.size()) == 0;
-  return std::equal(substring.begin(), substring.end(), text, [](char wanted, char byte) {
-    return kernels::fold_case(static_cast<u8>(byte)) == static_cast<u8>(wanted);
-  });
+  return std::equal(substring.begin(), substring.end(), text,
+                    [](char wanted, char byte) { return lower_ascii(byte) == wanted; });
 }
 
 // Setting bit 5 merges the two cases of a letter; what else it merges, `equals_at` sorts out.
@@ -99,9 +99,9 @@ HWY_INLINE std::size_t end_without_cr(std::string_view text, std::size_t start, 
 }
 
 template <bool kIgnoreCase>
-void choose_matching(const Matcher& matcher, std::string_view text, char separator,
+void choose_matching(const Prefilter& prefilter, std::string_view text, char separator,
                      std::vector<LineSpan>& paths) {
-  const std::string_view lead = matcher.substrings.front();
+  const std::string_view lead = prefilter.substrings.front();
   for (std::size_t from = 0; from < text.size();) {
     const std::size_t hit = find_substring<kIgnoreCase>(text, from, text.size(), lead);
     if (hit == kNotFound) return;
@@ -111,33 +111,38 @@ void choose_matching(const Matcher& matcher, std::string_view text, char separat
 
     const std::size_t end = end_without_cr(text, start, line_end, separator);
     if (end == start) continue;
-    const std::size_t searched = matcher.basename ? after_last(text, start, end - 1, '/') : start;
-    const bool hit_counts = hit >= searched && hit + lead.size() <= end;
+    const std::size_t to = prefilter.basename && text[end - 1] == '/' ? end - 1 : end;
+    const std::size_t searched = prefilter.basename ? after_last(text, start, to, '/') : start;
+    const bool hit_counts = hit >= searched && hit + lead.size() <= to;
     bool matches = true;
-    for (std::size_t i = hit_counts ? 1 : 0; matches && i < matcher.substrings.size(); ++i) {
+    for (std::size_t i = hit_counts ? 1 : 0; matches && i < prefilter.substrings.size(); ++i) {
       matches =
-          find_substring<kIgnoreCase>(text, searched, end, matcher.substrings[i]) != kNotFound;
+          find_substring<kIgnoreCase>(text, searched, to, prefilter.substrings[i]) != kNotFound;
     }
-    if (matches) paths.push_back({static_cast<u32>(start), static_cast<u32>(end - start)});
+    if (matches)
+      paths.push_back({static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(end - start)});
   }
 }
 
-void choose(const Matcher& matcher, std::string_view text, char separator,
+void choose(const Prefilter& prefilter, std::string_view text, char separator,
             std::vector<LineSpan>& paths) {
-  if (matcher.matches_nothing) return;
-  if (!matcher.substrings.empty()) {
-    return matcher.ignore_case ? choose_matching<true>(matcher, text, separator, paths)
-                               : choose_matching<false>(matcher, text, separator, paths);
+  if (!prefilter.substrings.empty()) {
+    return prefilter.ignore_case ? choose_matching<true>(prefilter, text, separator, paths)
+                                 : choose_matching<false>(prefilter, text, separator, paths);
   }
   const std::size_t first = paths.size();
   lines::split_lines(text, separator, paths);
   const std::span<LineSpan> added = std::span(paths).subspan(first);
   for (LineSpan& path : added) {
     const std::size_t end = end_without_cr(text, path.start, path.start + path.size, separator);
-    path.size = static_cast<u32>(end - path.start);
+    path.size = static_cast<std::uint32_t>(end - path.start);
   }
   const auto is_blank = [](LineSpan path) { return path.size == 0; };
   paths.resize(first + (std::remove_if(added.begin(), added.end(), is_blank) - added.begin()));
+}
+
+bool holds(std::string_view text, std::string_view substring) {
+  return find_substring<false>(text, 0, text.size(), substring) != kNotFound;
 }
 
 }  // namespace lockstep::finding::HWY_NAMESPACE
@@ -147,10 +152,15 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep::finding {
 
 SIMD_EXPORT(choose);
+SIMD_EXPORT(holds);
 
-void choose_paths(const Matcher& matcher, std::string_view text, char separator,
+bool holds_substring(std::string_view text, std::string_view substring) {
+  return SIMD_DISPATCH(holds)(text, substring);
+}
+
+void choose_paths(const Prefilter& prefilter, std::string_view text, char separator,
                   std::vector<lines::LineSpan>& paths) {
-  SIMD_DISPATCH(choose)(matcher, text, separator, paths);
+  SIMD_DISPATCH(choose)(prefilter, text, separator, paths);
 }
 
 }  // namespace lockstep::finding

@@ -1,10 +1,11 @@
-// A plan as automata for the kernels. They reject no match, and leave to the host only regexes,
+// A plan as steps for the kernels. They reject no match, and leave to the host only regexes,
 // very long patterns and paths, and what needs Unicode's tables.
 #pragma once
 
 #include <array>
 #include <vector>
 
+#include "algorithms/lines/gpu/lines.h"
 #include "apps/find/kernels/automaton_args.h"
 #include "apps/find/query/plan.h"
 #include "runtime/recorder.h"
@@ -33,15 +34,24 @@ struct GpuPaths {
 
 class GpuPlan {
  public:
-  GpuPlan(const Plan& plan, bool ranks);
+  // For an index, where each step is an automaton, which reads a shared folder once.
+  GpuPlan(const Plan& plan, bool ranks) : GpuPlan(plan, ranks, false) {}
+  // For a list, where lanes share out the bytes to look for a literal, whatever its length.
+  static GpuPlan for_lines(const Plan& plan) { return {plan, false, true}; }
 
   // Whether a path that the kernels do not reject, and can read, is a match.
   bool is_exact() const { return is_exact_; }
   // Automata step by bytes, so a set of characters works on ASCII only.
   bool has_sets() const { return has_sets_; }
 
-  // Sets `kRejected` and the tiers in verdicts that have been started.
+  // Sets `kRejected`, and the tiers or scores, in verdicts that have been started.
   void record(runtime::Recorder& recorder, const GpuPaths& paths) const;
+
+  // Drops blank and rejected lines, and the CR of a CRLF.
+  void record(runtime::Recorder& recorder, const lines::GpuLines& lines) const;
+  // Whether a line that was kept is then known to match.
+  bool decides_every_line() const;
+  bool decides_line(std::string_view line) const;
 
  private:
   struct Step {
@@ -52,18 +62,34 @@ class GpuPlan {
     u32 hit_bit = kernels::kHit;
     u32 ending = kernels::kGoOn;
     bool is_cut_short = false;
+    Literal literal = {};  // Takes the automaton's place, unless it is empty.
 
+    bool is_for_tiles() const { return !literal.text.empty(); }
     void add_star() { loops |= accepting; }
     template <class Accepts>
     void add_position(Accepts accepts, Folding folding);
     void add_bytes(std::string_view bytes, Folding folding);
   };
 
+  GpuPlan(const Plan& plan, bool ranks, bool is_for_lines);
+
+  Step step_for(const FuzzyTerm& term, bool name_only);
   Step step_for(const Literal& literal, bool name_only) const;
   Step step_for(const Glob& glob, bool name_only);
   void add_condition(std::vector<Step> alternatives, bool excludes);
+  void add_ranking(const Plan& plan);
+
+  bool needs_ascii_lines() const;
+  // Each step's masks or literal, in one upload.
+  std::vector<runtime::Region> upload_tables(runtime::Recorder& recorder) const;
+  static void record_automaton(runtime::Recorder& recorder, const Step& step, runtime::Region masks,
+                               const GpuPaths& paths, runtime::Region folder_states);
+  void record_score(runtime::Recorder& recorder, const Pattern& pattern,
+                    const GpuPaths& paths) const;
 
   Folding folding_;
+  bool is_for_lines_;
+  std::vector<Pattern> scored_;
   std::vector<Step> steps_;
   bool is_exact_ = true;
   bool has_sets_ = false;

@@ -2,7 +2,7 @@ lockstep_add_unit(lockstep index
   path_index.cpp build/build.cpp build/collector.cpp build/index_writer.cpp build/path_sorter.cpp
   build/replacement.cpp format/block.cpp format/checksum.cpp format/gram_filter.cpp
   format/index_file.cpp format/recipe.cpp format/strings.cpp search/searcher.cpp
-  search/cpu/block_search.cpp search/gpu/index.cpp)
+  search/cpu/block_search.cpp search/cpu/fuzzy_search.cpp search/gpu/index.cpp)
 lockstep_add_vector_sources(format/string_loops.cpp)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")

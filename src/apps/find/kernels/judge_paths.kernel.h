@@ -9,20 +9,20 @@ FUNCTION void kernel_main(Launch launch, JudgePathsArgs args) {
   if (path >= count_of(args.paths)) return;
   u32 verdict = load(args.verdicts, path);
   if ((verdict & (kRejected | kLeftToHost)) != 0u) return;
+  const u32 size = load(args.sizes, path);
+  if (size > kLongestJudgedPath) {
+    store(args.verdicts, path, kLeftToHost);
+    return;
+  }
 
   u64 state = kStartState;
   if (is_present(args.folder_states)) {
     state = load_or(args.folder_states, load_or(args.folder_numbers, path, 0u), kStartState);
   }
   const u64 address = args.text.address + u64(load(args.starts, path));
-  state = advance(args.automaton, state, address, load(args.sizes, path));
+  state = advance(args.automaton, state, address, size);
   if ((state & args.automaton.accepting) != 0ul) verdict |= args.hit_bit;
-
-  if (args.ending != kGoOn) {
-    const bool is_hit = (verdict & kHit) != 0u;
-    verdict = is_hit == (args.ending == kRejectHits) ? kRejected : verdict & ~kHit;
-  }
-  store(args.verdicts, path, verdict);
+  store(args.verdicts, path, end_condition_of(verdict, args.ending));
 }
 
 DIALECT_END

@@ -1,37 +1,28 @@
-// Initializes each line's verdict and locates its basename. Lines that are too long, or not ASCII
-// when the pattern needs that, are left to the CPU.
-#include "algorithms/lines/kernels/text_word.h"
-#include "apps/find/kernels/automaton_args.h"
+// Strips the CR of each CRLF line ending, drops empty lines, and initializes the verdicts. A line's
+// name starts as all of it but a final slash.
+#include "apps/find/kernels/line_args.h"
+#include "kernel/kernel.h"
 
 DIALECT_BEGIN
 
-const u32 kSlashByte = 0x2Fu;
+const u32 kLineFeed = 0x0Au;
+const u32 kCarriageReturn = 0x0Du;
 
 FUNCTION void kernel_main(Launch launch, StartLineVerdictsArgs args) {
   const u32 line = global_lane(launch);
   if (line >= count_of(args.lines)) return;
+  const ConstBytePtr text = ConstBytePtr(args.text.pieces.address);
   const u32 start = load(args.starts, line);
-  const u32 size = load(args.sizes, line);
-  if (size > kLongestJudgedPath) {
-    store(args.verdicts, line, size == kDroppedLine ? kRejected : kLeftToHost);
-    return;
+  u32 size = load(args.sizes, line);
+  if (args.text.separator == kLineFeed && size != 0u &&
+      load(text, start + size - 1u) == kCarriageReturn) {
+    --size;
   }
-
-  const u32 name_end = load(args.text, start + size - 1u) == kSlashByte ? size - 1u : size;
-  u32 name_start = 0u;
-  u64 all_bits = 0ul;
-  for (u32 offset = 0u; offset < name_end; offset += kTextWordBytes) {
-    const u64 word = text_word(args.text.address + u64(start), name_end, offset);
-    all_bits |= word;
-    UNROLL
-    for (u32 i = 0u; i < kTextWordBytes; ++i) {
-      name_start = (u32(word >> (8u * i)) & 0xFFu) == kSlashByte ? offset + i + 1u : name_start;
-    }
-  }
-  const bool is_readable = args.needs_ascii == 0u || (all_bits & 0x8080808080808080ul) == 0ul;
-  store(args.name_starts, line, start + name_start);
-  store(args.name_sizes, line, name_end - name_start);
-  store(args.verdicts, line, is_readable ? 0u : kLeftToHost);
+  const bool has_final_slash = size != 0u && load(text, start + size - 1u) == kSlash;
+  store(args.sizes, line, size == 0u ? kDroppedLine : size);
+  store(args.name_starts, line, start);
+  store(args.name_sizes, line, has_final_slash ? size - 1u : size);
+  store(args.verdicts, line, size == 0u ? kRejected : 0u);
 }
 
 DIALECT_END

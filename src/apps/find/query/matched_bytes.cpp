@@ -14,6 +14,9 @@ void mark_matches(const Pattern& pattern, std::string_view folded, std::vector<b
     std::fill_n(marks.begin() + (part.data() - folded.data()), part.size(), true);
   };
   if (pattern.regex) return mark(pattern.regex->first_match(text));
+  if (pattern.fuzzy) {
+    std::ranges::for_each(finding::FuzzyScorer::best_characters(*pattern.fuzzy, text), mark);
+  }
   for (const finding::Choice& choice :
        pattern.glob ? std::vector<finding::Choice>{pattern.glob->literals()} : pattern.needs) {
     for (const finding::Literal& literal : choice) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "apps/find/query/posix_regex.h"
+#include "runtime/cpu/parallel.h"
 #include "runtime/errors.h"
 
 namespace lockstep::finding {
@@ -10,6 +11,9 @@ namespace {
 
 // More would cost more passes than they save checks.
 constexpr std::size_t kMaxPrefilters = 3;
+
+// Files differ much in what reading them costs.
+constexpr std::size_t kPathsATask = 8;
 
 void check_size(const std::string& pattern) {
   if (pattern.size() <= kMaxSubstringBytes) return;
@@ -55,6 +59,21 @@ Pattern from_text(const std::string& text, PatternSyntax syntax, Folding folding
   return with_prefilters({.needs = std::move(regex.needs),
                           .regex = std::make_shared<Regex>(regex.re2),
                           .stays_in_a_name = regex.stays_in_a_name});
+}
+
+void add_fuzzy_terms(const std::vector<std::string>& texts, Folding folding,
+                     std::vector<Pattern>& patterns) {
+  std::size_t bytes = 0;
+  for (const std::string& text : texts) {
+    for (const std::string& term : split_fuzzy_terms(text)) {
+      const std::string folded = fold(term, folding);
+      if ((bytes += folded.size()) > kMaxFuzzyBytes) {
+        throw_error(ErrorKind::Capacity, "the fuzzy terms pass the limit of {} bytes; shorten them",
+                    kMaxFuzzyBytes);
+      }
+      if (!folded.empty()) patterns.push_back({.fuzzy = std::make_shared<FuzzyTerm>(folded)});
+    }
+  }
 }
 
 // As for tar: the glob matches a run of whole parts of the path.
@@ -106,22 +125,26 @@ std::string_view folded_briefly(std::string_view text, Folding folding) {
 
 }  // namespace
 
-Plan::Plan(const PathQuery& query)
-    : folding(query.ignore_accents ? Folding::CaseAndAccents
-              : query.ignore_case  ? Folding::Case
-                                   : Folding::None),
+Plan::Plan(const PathQuery& query, Folding chosen_folding)
+    : folding(chosen_folding),
       type(query.type),
-      must_exist(query.existing) {
+      file_conditions(query),
+      must_exist(query.existing || file_conditions.are_set()) {
+  check_size(query.contains.value_or(""));
   for (const std::string& substring : query.substrings) {
     check_size(substring);
     patterns.push_back(from_choice({{fold(substring, folding)}}));
   }
-  for (const std::string& text : query.patterns) {
-    check_size(text);
-    try {
-      patterns.push_back(from_text(text, query.syntax, folding));
-    } catch (const Error& error) {
-      throw_error(error.kind(), "the pattern '{}': {}", text, error.what());
+  if (query.syntax == PatternSyntax::Fuzzy) {
+    add_fuzzy_terms(query.patterns, folding, patterns);
+  } else {
+    for (const std::string& text : query.patterns) {
+      check_size(text);
+      try {
+        patterns.push_back(from_text(text, query.syntax, folding));
+      } catch (const Error& error) {
+        throw_error(error.kind(), "the pattern '{}': {}", text, error.what());
+      }
     }
   }
   for (Pattern& pattern : patterns) {
@@ -151,14 +174,46 @@ bool Plan::matches(std::string_view path) const {
 }
 
 bool Plan::admits(std::string_view path, PathKind kind) const {
+  std::string name;
+  std::optional<struct stat> status;
   if (must_exist || (type != PathType::Any && kind == PathKind::Unknown)) {
-    const PathKind on_disk = kind_on_disk(std::string(path));
-    if (must_exist && on_disk == PathKind::Unknown) return false;
-    if (kind == PathKind::Unknown) kind = on_disk;
+    status = status_of(name = path, false);
+    if (must_exist && !status) return false;
+    if (kind == PathKind::Unknown && status) kind = kind_of(status->st_mode);
   }
   if (kind == PathKind::Unknown) kind = path.ends_with('/') ? PathKind::Folder : PathKind::File;
-  return type == PathType::Any ||
-         kind == (type == PathType::File ? PathKind::File : PathKind::Folder);
+  if (type != PathType::Any &&
+      kind != (type == PathType::File ? PathKind::File : PathKind::Folder)) {
+    return false;
+  }
+  return !status || file_conditions.hold_for(name, *status);
+}
+
+std::vector<char> Plan::admits_each(std::span<const std::string_view> paths,
+                                    std::span<const PathKind> kinds) const {
+  std::vector<char> verdicts(paths.size());
+  runtime::parallel_for_ranges(paths.size(), kPathsATask, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      verdicts[i] = admits(paths[i], kinds.empty() ? PathKind::Unknown : kinds[i]) ? 1 : 0;
+    }
+  });
+  return verdicts;
+}
+
+bool Plan::is_fuzzy() const {
+  return std::ranges::any_of(patterns, [](const Pattern& one) { return one.fuzzy != nullptr; });
+}
+
+std::uint32_t Plan::score_of(std::string_view path) const {
+  const std::string_view text = folded_briefly(path, folding);
+  std::uint32_t score = 0;
+  for (const Pattern& pattern : patterns) {
+    if (!pattern.fuzzy) continue;
+    FuzzyScorer scorer(*pattern.fuzzy);
+    scorer.read_path(pattern.name_only ? name_of(text) : text);
+    score += scorer.score();
+  }
+  return score;
 }
 
 Tier Plan::tier_of(std::string_view path) const {

@@ -188,6 +188,10 @@ void append_folded(std::string_view text, Folding folding, std::string& folded) 
     folded += text;
     return;
   }
+  if (folding == Folding::AsciiCase) {
+    folded.resize(folded.size() + text.size());
+    return lower_ascii(text, folded.data() + folded.size() - text.size());
+  }
   while (!text.empty()) {
     if (std::size_t plain = (text.front() & 0x80) != 0 ? 0 : ascii_prefix_size(text); plain != 0) {
       // The last one may carry the marks that follow.

@@ -11,7 +11,14 @@ enum class Folding {
   None,
   Case,  // NFC(casefold(NFD(text))), with Unicode's full case folding.
   CaseAndAccents,
+  AsciiCase,  // For a batch, which cannot turn to the host for Unicode's tables.
 };
+
+constexpr bool folds_by_unicode(Folding folding) {
+  return folding == Folding::Case || folding == Folding::CaseAndAccents;
+}
+
+inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
 // A byte that is not UTF-8 counts as one character: this private-use code, plus the byte.
 inline constexpr char32_t kStrayByteBase = 0x10FF00;

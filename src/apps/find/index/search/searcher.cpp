@@ -111,7 +111,9 @@ class Searcher::Scan {
  private:
   bool run_tasks(std::span<const u32> blocks, std::size_t blocks_per_task, const OnTask& on_task,
                  const std::function<void(Task&, u32 block)>& search_block) {
-    const bool is_serial = blocks.size() <= kBlocksForOneThread || chooser_.threads().size() == 1;
+    // Files are checked by the threads of the arena.
+    const bool is_serial = !plan_.must_exist &&
+                           (blocks.size() <= kBlocksForOneThread || chooser_.threads().size() == 1);
     const std::size_t in_flight = is_serial ? 1 : kTasksPerThread * chooser_.threads().size();
     if (tasks_.size() < in_flight) tasks_.resize(in_flight);
     std::size_t started = 0;

@@ -1,6 +1,7 @@
 #include "apps/find/index/search/cpu/block_search.h"
 
 #include "apps/find/index/search/kernels/index_args.h"
+#include "apps/find/kernels/fuzzy_score.h"
 
 namespace lockstep::indexing {
 namespace {
@@ -83,6 +84,7 @@ void BlockSearch::confirm(const Pattern& pattern, Bits& paths) {
 }
 
 Bits BlockSearch::matching(const Pattern& pattern, Bits among) {
+  if (pattern.fuzzy) return fuzzy_matches(block_, pattern, among);
   for (const finding::Choice& choice : pattern.needs) {
     Bits found;
     for (const Literal& literal : choice) {
@@ -103,11 +105,31 @@ Bits BlockSearch::matching_one_by_one(Bits among) {
   return among;
 }
 
+// One block may have many files to read, so idle threads help.
+Bits BlockSearch::admitted_on_disk(Bits paths) {
+  PathText text;
+  block_.append_to(text, paths, '\0');
+  const Lines lines{text.text, text.ends};
+  std::vector<std::string_view> names;
+  std::vector<finding::PathKind> kinds;
+  paths.for_each([&](u32 path) {
+    names.push_back(lines[names.size()]);
+    kinds.push_back(block_.kind(path));
+  });
+  const std::vector<char> is_admitted = plan_.admits_each(names, kinds);
+  std::size_t next = 0;
+  paths.for_each([&](u32 path) {
+    if (is_admitted[next++] == 0) paths.remove(path);
+  });
+  return paths;
+}
+
 Bits BlockSearch::admitted(Bits paths) {
-  if (!plan_.looks_past_the_text()) return paths;
+  if (!plan_.looks_past_the_text() || paths.is_empty()) return paths;
+  if (plan_.must_exist) return admitted_on_disk(paths);
   block_.for_each(paths, [&](u32 path, u32 run) {
     const finding::PathKind kind = block_.kind(path);
-    const bool needs_path = plan_.must_exist || kind == finding::PathKind::Unknown;
+    const bool needs_path = kind == finding::PathKind::Unknown;
     if (!plan_.admits(needs_path ? block_.whole_path(path, run) : "", kind)) paths.remove(path);
   });
   return paths;
@@ -138,8 +160,25 @@ Bits BlockSearch::contenders(Tier best_tier, u64 worst) {
   return paths_in(short_enough);
 }
 
+void BlockSearch::rank_fuzzy(const Bits& matches, u64 worst, std::vector<u64>& keys) {
+  const auto add = [&](u32 path, u32 score_and_size) {
+    const u64 key = rank_key(score_and_size, block_.number(), path);
+    if (key <= worst) keys.push_back(key);
+  };
+  const Bits nameless = matches & block_.nameless();
+  block_.for_each(nameless, [&](u32 path, u32 run) {
+    const std::string_view whole = block_.whole_path(path, run);
+    add(path, kernels::score_and_size(plan_.score_of(whole), static_cast<u32>(whole.size())));
+  });
+  for (const auto [path, score_and_size] :
+       fuzzy_ranker_.rank(block_, matches - nameless, static_cast<u32>(worst >> 32))) {
+    add(path, score_and_size);
+  }
+}
+
 void BlockSearch::rank(Bits matches, Tier best_tier, u64 worst, std::vector<u64>& keys) {
   if (matches.is_empty()) return;
+  if (plan_.is_fuzzy()) return rank_fuzzy(matches, worst, keys);
   const Bits nameless = matches & block_.nameless();
   matches = (matches - nameless) & contenders(best_tier, worst);
   // Most blocks end here, before their names are unpacked.

@@ -5,6 +5,7 @@
 
 #include "apps/find/index/format/block.h"
 #include "apps/find/index/format/gram_filter.h"
+#include "apps/find/index/search/cpu/fuzzy_search.h"
 
 namespace lockstep::indexing {
 
@@ -16,7 +17,7 @@ inline u64 rank_key(u32 tier_and_size, u32 block, u32 path) {
 class BlockSearch {
  public:
   BlockSearch(const IndexFile& file, const finding::Plan& plan, const BlockFilter& filter)
-      : plan_(plan), filter_(filter), block_(file, plan.folding) {}
+      : plan_(plan), filter_(filter), block_(file, plan.folding), fuzzy_ranker_(plan) {}
 
   Block& block() { return block_; }
 
@@ -35,12 +36,15 @@ class BlockSearch {
   Bits matching(const finding::Pattern& pattern, Bits among);
   void confirm(const finding::Pattern& pattern, Bits& paths);
   Bits matching_one_by_one(Bits among);
+  Bits admitted_on_disk(Bits paths);
   Bits admitted(Bits paths);
+  void rank_fuzzy(const Bits& matches, u64 worst, std::vector<u64>& keys);
   Bits contenders(finding::Tier best_tier, u64 worst);
 
   const finding::Plan& plan_;
   const BlockFilter& filter_;
   Block block_;
+  FuzzyRanker fuzzy_ranker_;
   std::string path_;
 };
 

@@ -1,5 +1,6 @@
 // Packs the verdicts into bitmaps for the host, and writes each match's sort key for top-k.
 #include "apps/find/index/search/kernels/index_args.h"
+#include "apps/find/kernels/fuzzy_score.h"
 #include "kernel/kernel.h"
 
 DIALECT_BEGIN
@@ -25,7 +26,9 @@ FUNCTION void kernel_main(Launch launch, ReportVerdictsArgs args) {
   if (is_present(args.ranks)) {
     const u32 tier = lowest_bit((verdict >> kTierShift) | 8u);
     const u32 size = load(args.traits, path) & kSizeMask;
-    store(U32Ptr(args.ranks.address), path, is_accepted ? tier_and_size(tier, size) : kNoRank);
+    const u32 rank = (verdict & kScored) != 0u ? score_and_size(verdict >> kScoreShift, size)
+                                               : tier_and_size(tier, size);
+    store(U32Ptr(args.ranks.address), path, is_accepted ? rank : kNoRank);
   }
   group_barrier();
 
