@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import re
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -90,6 +91,19 @@ class Rows:
         ]
         return Row("`find -b --root /usr`, a file's name", cases, 1, ordered=False)
 
+    def contains(self) -> Row:
+        root = "/usr/include"
+        headers = Path(root).glob("*.h")
+        words = {word for file in headers for word in re.findall(rb"\w{6,}", file.read_bytes())}
+        cases = [
+            Case(
+                ["find", "--contains", word.decode(), "--root", root],
+                {"`rg -uuu -lF`": [[*RIPGREP, "-uuu", "-l", word.decode(), root]]},
+            )
+            for word in random.Random(self.seed).sample(sorted(words), self.draws)
+        ]
+        return Row(f"`find --contains --root {root}`, a word", cases, 1, ordered=False)
+
 
 def time_row(row: Row, budget_seconds: float) -> tuple[float, bool]:
     """Prints the row, and returns its ratio and whether the contenders agreed."""
@@ -123,7 +137,7 @@ def same_bytes_on(device: str, case: Case) -> bool:
 
 
 def main() -> None:
-    parts = ["rare", "common", "uniq", "crawl"]
+    parts = ["rare", "common", "uniq", "crawl", "contains"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, help="a list of paths (default: Debian's)")
     parser.add_argument("--only", choices=parts, action="append")

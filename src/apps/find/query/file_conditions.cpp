@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <vector>
 
 #include "apps/find/cpu/search.h"
 #include "apps/find/folder_reader.h"
@@ -12,8 +11,13 @@
 namespace lockstep::finding {
 namespace {
 
-// It stays in a core's L2 cache, and is far above the longest text.
-constexpr std::size_t kReadBytes = std::size_t{128} << 10;
+constexpr std::size_t kReadBytes = std::size_t{64} << 10;
+
+// The kernel copies to an aligned place half as fast again. What the last read left goes before it.
+struct alignas(4096) ReadBuffer {
+  static constexpr std::size_t kStart = kMaxSubstringBytes;
+  char bytes[kStart + kReadBytes];
+};
 
 // A file may carry any time, and microseconds reach only some 292,000 years.
 FileTime time_of(const struct stat& status) {
@@ -50,20 +54,21 @@ bool FileConditions::file_holds_text(const std::string& path, std::uint64_t size
     report_unreadable(path, errno);
     return false;
   }
-  thread_local std::vector<char> buffer(kReadBytes);
+  thread_local const auto buffer = std::make_unique<ReadBuffer>();
+  char* const fresh = buffer->bytes + ReadBuffer::kStart;
   std::size_t kept = 0;
   for (std::uint64_t total = 0;;) {
-    const ssize_t got = read(file.number(), &buffer[kept], buffer.size() - kept);
+    const ssize_t got = read(file.number(), fresh, kReadBytes);
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) report_unreadable(path, errno);
     if (got <= 0) return false;
-    const std::string_view window(buffer.data(), kept + static_cast<std::size_t>(got));
+    const std::string_view window(fresh - kept, kept + static_cast<std::size_t>(got));
     if (text.empty() || holds_substring(window, text)) return true;
     // This saves a call. A file in /proc, whose size is made up, is read to its end.
     total += static_cast<std::uint64_t>(got);
-    if (total == size && window.size() < buffer.size()) return false;
+    if (total == size && got < ssize_t{kReadBytes}) return false;
     kept = std::min(window.size(), text.size() - 1);
-    std::memmove(buffer.data(), window.data() + window.size() - kept, kept);
+    std::memmove(fresh - kept, window.data() + window.size() - kept, kept);
   }
 }
 
