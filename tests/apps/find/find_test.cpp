@@ -1,5 +1,7 @@
 #include <rapidcheck.h>
 
+#include <set>
+
 #include "algorithms/lines/helpers.h"
 #include "apps/find/query_filter.h"
 
@@ -83,6 +85,22 @@ TEST(Find, FindsAMatchThatStraddlesATileOrChunkOnce) {
                                        TextInput::memory(list), {'\n', &filter});
     EXPECT_EQ(matches.size(), 3360u);
     EXPECT_TRUE(same_elements(matches, reference::search_list(list, '\n', query)));
+  }
+}
+
+TEST(Find, FindsEveryMatchInABlockThatIsReadInSeveralStreams) {
+  Strings paths = random_paths(50'000, 200'000);
+  for (std::size_t i = 0; i < paths.size(); i += 37) paths[i] += "/Needle" + std::to_string(i);
+  const std::string list = joined(paths) + "/last/Needle";
+  ASSERT_GT(list.size(), std::size_t{1} << 20);
+  for (const PathQuery& query :
+       {PathQuery{{"Needle"}}, PathQuery{{"/nEEDLE1"}, true}, PathQuery{{"u"}}}) {
+    std::vector<lines::LineSpan> spans;
+    finding::QueryFilter(query).choose(list, '\n', spans);
+    std::set<std::string> chosen;
+    for (const lines::LineSpan span : spans) chosen.insert(list.substr(span.start, span.size));
+    const Strings expected = reference::search_list(list, '\n', query);
+    EXPECT_TRUE(chosen == std::set(expected.begin(), expected.end())) << query.substrings[0];
   }
 }
 

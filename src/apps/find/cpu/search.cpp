@@ -31,6 +31,12 @@ constexpr std::size_t kNotFound = std::string_view::npos;
 // The hardware does not prefetch across pages, and a mapped list comes straight from memory.
 constexpr std::size_t kPrefetchBytes = 2048;
 
+// A smaller block was read into the cache, not mapped.
+constexpr std::size_t kLargeBlockBytes = std::size_t{1} << 20;
+constexpr std::size_t kStreams = 4;
+constexpr std::size_t kCellBytes = 128;
+constexpr char kMarked = 1;
+
 template <bool kIgnoreCase>
 HWY_INLINE bool equals_at(const char* text, std::string_view substring) {
   if constexpr (!kIgnoreCase) return std::memcmp(text, substring.data(), substring.size()) == 0;
@@ -46,6 +52,16 @@ HWY_INLINE hn::Mask<ByteTag> may_equal(const char* text, hn::Vec<ByteTag> wanted
   return hn::Eq(hn::Or(load_bytes(text), case_bit), hn::Or(wanted, case_bit));
 }
 
+// Three bytes far apart rule out nearly every position, even in paths, which repeat themselves.
+template <bool kIgnoreCase>
+HWY_INLINE hn::Mask<ByteTag> may_start_at(const char* text, std::string_view substring) {
+  const std::size_t middle = substring.size() / 2;
+  const std::size_t last = substring.size() - 1;
+  return hn::And(hn::And(may_equal<kIgnoreCase>(text, repeat_byte(substring[0])),
+                         may_equal<kIgnoreCase>(text + middle, repeat_byte(substring[middle]))),
+                 may_equal<kIgnoreCase>(text + last, repeat_byte(substring[last])));
+}
+
 // The first match within [from, to). Vectors may read past `to`, as far as the text goes.
 template <bool kIgnoreCase>
 HWY_INLINE std::size_t find_substring(std::string_view text, std::size_t from, std::size_t to,
@@ -54,20 +70,12 @@ HWY_INLINE std::size_t find_substring(std::string_view text, std::size_t from, s
   const std::size_t last_start = to - substring.size();
   const std::size_t lanes = hn::Lanes(ByteTag());
 
-  // Three bytes far apart rule out nearly every position, even in paths, which repeat themselves.
-  const std::size_t middle = substring.size() / 2;
   const std::size_t last = substring.size() - 1;
-  const auto first_byte = repeat_byte(substring[0]);
-  const auto middle_byte = repeat_byte(substring[middle]);
-  const auto last_byte = repeat_byte(substring[last]);
-
   std::size_t at = from;
   for (; at <= last_start && at + last + lanes <= text.size(); at += lanes) {
     const char* here = text.data() + at;
     __builtin_prefetch(here + kPrefetchBytes);
-    const auto possible = hn::And(hn::And(may_equal<kIgnoreCase>(here, first_byte),
-                                          may_equal<kIgnoreCase>(here + middle, middle_byte)),
-                                  may_equal<kIgnoreCase>(here + last, last_byte));
+    const auto possible = may_start_at<kIgnoreCase>(here, substring);
     if (HWY_LIKELY(hn::AllFalse(ByteTag(), possible))) continue;
     for (std::uint64_t starts = mask_bits(possible); starts != 0; starts &= starts - 1) {
       const std::size_t start = at + std::countr_zero(starts);
@@ -77,6 +85,43 @@ HWY_INLINE std::size_t find_substring(std::string_view text, std::size_t from, s
   }
   for (; at <= last_start; ++at) {
     if (equals_at<kIgnoreCase>(text.data() + at, substring)) return at;
+  }
+  return kNotFound;
+}
+
+// Marks the cells of a large block in which the substring may start. It reads several parts of the
+// block at once, since memory serves that about a sixth faster than one stream.
+template <bool kIgnoreCase>
+HWY_INLINE std::string mark_cells(std::string_view text, std::string_view substring) {
+  std::string marks(text.size() / kCellBytes + 1, kMarked);
+  const std::size_t cells = (text.size() - substring.size()) / (kStreams * kCellBytes);
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    for (std::size_t own = cell; own < kStreams * cells; own += cells) {
+      const char* start = text.data() + own * kCellBytes;
+      auto possible = may_start_at<kIgnoreCase>(start, substring);
+      HWY_UNROLL(8)
+      for (std::size_t at = hn::Lanes(ByteTag()); at < kCellBytes; at += hn::Lanes(ByteTag())) {
+        possible = hn::Or(possible, may_start_at<kIgnoreCase>(start + at, substring));
+      }
+      __builtin_prefetch(start + kPrefetchBytes / 2);
+      __builtin_prefetch(start + kPrefetchBytes / 2 + kCellBytes / 2);
+      marks[own] = hn::AllFalse(ByteTag(), possible) ? '\0' : kMarked;
+    }
+  }
+  return marks;
+}
+
+// The first match from `from` on. Without marks, all the text is searched.
+template <bool kIgnoreCase>
+HWY_INLINE std::size_t find_in_cells(std::string_view text, std::size_t from,
+                                     std::string_view substring, std::string_view marks) {
+  if (marks.empty()) return find_substring<kIgnoreCase>(text, from, text.size(), substring);
+  for (std::size_t cell = from / kCellBytes; cell < marks.size(); ++cell) {
+    if (marks[cell] != kMarked && (cell = marks.find(kMarked, cell)) == kNotFound) break;
+    const std::size_t to = std::min(text.size(), (cell + 1) * kCellBytes + substring.size() - 1);
+    const std::size_t hit =
+        find_substring<kIgnoreCase>(text, std::max(from, cell * kCellBytes), to, substring);
+    if (hit != kNotFound) return hit;
   }
   return kNotFound;
 }
@@ -102,8 +147,10 @@ template <bool kIgnoreCase>
 void choose_matching(const Prefilter& prefilter, std::string_view text, char separator,
                      std::vector<LineSpan>& paths) {
   const std::string_view lead = prefilter.substrings.front();
+  const bool is_large = text.size() >= kLargeBlockBytes + lead.size();
+  const std::string marks = is_large ? mark_cells<kIgnoreCase>(text, lead) : "";
   for (std::size_t from = 0; from < text.size();) {
-    const std::size_t hit = find_substring<kIgnoreCase>(text, from, text.size(), lead);
+    const std::size_t hit = find_in_cells<kIgnoreCase>(text, from, lead, marks);
     if (hit == kNotFound) return;
     const std::size_t start = after_last(text, from, hit, separator);
     const std::size_t line_end = std::min(text.find(separator, hit), text.size());
