@@ -149,17 +149,28 @@ struct HeldWarnings {
   std::vector<std::string> messages;
 };
 
-std::vector<std::string> pick_among(const Device& device,
-                                    const std::shared_ptr<const FindSources>& sources,
-                                    const FindOptions& options) {
+FindSources open_sources(const Device& device, const FindOptions& options) {
+  return {device,
+          options.roots,
+          options.crawl,
+          options.lists,
+          options.read_nul ? ListFormat::NulSeparated : ListFormat::Lines,
+          options.indexes};
+}
+
+std::vector<std::string> pick_among(const Device& device, const FindOptions& options) {
   PathQuery everything = with_file_checks(text_query(options, {}, false), options);
   // Files are read once, not again for each key.
-  if (sources->only_index() != nullptr && !has_file_filters(options)) {
-    GrowingIndex whole(*sources->only_index());
+  if (const FindSources sources = open_sources(device, options);
+      sources.only_index() != nullptr && !has_file_filters(options)) {
+    GrowingIndex whole(*sources.only_index());
     return pick_paths(whole, options.words, options.fuzzy, [&](const auto& words, bool is_fuzzy) {
       return with_file_checks(text_query(options, words, is_fuzzy), options);
     });
   }
+  // A crawl holds all of its device's threads until it ends, so it gets its own.
+  const auto sources = std::make_shared<const FindSources>(
+      open_sources(Device::open("cpu", {.threads = device.threads()}), options));
   everything.terminator = '\0';
   const auto held = std::make_shared<HeldWarnings>();
   GrowingIndex arriving(device, [sources, everything, held](const LineSink& paths) {
@@ -242,13 +253,9 @@ Command find_command() {
       .run =
           [options](const Device& device) {
             check_options(*options);
-            const auto sources = std::make_shared<const FindSources>(
-                device, options->roots, options->crawl, options->lists,
-                options->read_nul ? ListFormat::NulSeparated : ListFormat::Lines, options->indexes);
-            const std::uint64_t found =
-                options->interactive
-                    ? print_choices(pick_among(device, sources, *options), *options)
-                    : search(*sources, *options);
+            const std::uint64_t found = options->interactive
+                                            ? print_choices(pick_among(device, *options), *options)
+                                            : search(open_sources(device, *options), *options);
             if (options->count) write_output(std::to_string(found) + "\n");
             return found != 0 ? Exit::Success : Exit::NoMatch;
           },

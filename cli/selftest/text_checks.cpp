@@ -154,7 +154,7 @@ std::vector<Check> text_checks() {
   return {{"uniq", distinct_lines, 0x39611ea079387b28},
           {"find: lists", list_searches, 0x017267be446c32a4},
           {"find: index", index_searches, 0xf9866b76844ec0f3},
-          {"find: fuzzy", fuzzy_searches, 0xa6e45d38baccb9d8},
+          {"find: fuzzy", fuzzy_searches, 0xf99290bf4e93048b},
           {"find: folders and files", folder_searches, 0xb57a06acb10f562e},
           {"lines in one batch", batched_lines, 0xdc02daa238b45cab}};
 }

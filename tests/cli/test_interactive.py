@@ -194,6 +194,20 @@ def test_results_show_while_a_pipe_is_still_coming(device_session):
     os.close(writer)
 
 
+def test_results_show_while_a_crawl_is_held_up(session):
+    """Reading a sparse file keeps every thread of the crawl busy for far longer than the test."""
+    tree = session.folder / "tree"
+    (tree / "a").mkdir(parents=True)
+    for number in range(1000):
+        (tree / "a" / f"{number:0200}").write_text("needle")
+    for number in range(4):
+        with (tree / f"huge{number}").open("w") as file:
+            file.truncate(2**38)
+    session.start("--root tree --contains needle --threads 2", until=r"[1-9]\d* of \d+, reading")
+    session.keys("00000007", "Enter")
+    assert session.result() == f"0 tree/a/{7:0200}"
+
+
 def test_a_list_too_long_for_one_shard_is_ranked_as_a_whole(session):
     with (session.folder / "long").open("w") as paths:
         paths.write("/first/needle\n/xneedle\n")

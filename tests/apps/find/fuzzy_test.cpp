@@ -42,8 +42,8 @@ class Alignments {
     const int own = path_[at];
     const bool is_hump = before >= 'a' && before <= 'z' && own >= 'A' && own <= 'Z';
     const bool starts_word = is_hump || (!is_word(before) && is_word(own));
-    const int in_name = at >= name_start_ && at < name_end_ ? 2 : 0;
-    return in_name + (before == '/' ? 6 : is_run ? 5 : starts_word ? 4 : 0);
+    const int in_name = at >= name_start_ && at < name_end_ ? 1 : 0;
+    return in_name + (is_run ? 7 : before == '/' ? 6 : starts_word ? 4 : 0);
   }
 
   Characters term_;
@@ -79,10 +79,12 @@ Strings ranked(const Strings& paths, const std::string& pattern) {
   return best_in(open_bytes(index_bytes(paths, {})), fuzzy({pattern}), paths.size());
 }
 
-TEST(Fuzzy, FavoursTheNameThenRunsAndWordStarts) {
-  const Strings best_first = {"/long/way/down/main.c", "/my_app_is_new", "/domain.c", "/main/x",
+TEST(Fuzzy, FavoursRunsWordStartsAndTheName) {
+  const Strings best_first = {"/long/way/down/main.c", "/main/x", "/domain.c", "/my_app_is_new",
                               "/xmxaxixn"};
   EXPECT_EQ(ranked(best_first, "main"), best_first);
+  const Strings by_parts = {"/a/long/way/src/main.c", "/s/r/c/main", "/src_matrix_info"};
+  EXPECT_EQ(ranked(by_parts, "srcmain"), by_parts);
   EXPECT_EQ(ranked({"/fooxbar", "/a/fooBar"}, "fb"), (Strings{"/a/fooBar", "/fooxbar"}));
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <span>
 
 #include "apps/find/query/ascii.h"
 #include "runtime/cpu/simd_dispatch.h"

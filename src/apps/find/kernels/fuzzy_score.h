@@ -6,12 +6,13 @@
 
 DIALECT_BEGIN
 
-// A character gets the largest of these three that applies.
+// A character gets the first of these three that applies.
+const u32 kRunPoints = 7u;
 const u32 kPartStartPoints = 6u;
-const u32 kRunPoints = 5u;
 const u32 kWordStartPoints = 4u;
-// And this as well, in the path's last part.
-const u32 kNamePoints = 2u;
+// And this as well, in the path's last part. With more, scattered words of a long name would beat
+// `src/main.c` for `srcmain`.
+const u32 kNamePoints = 1u;
 
 FUNCTION bool is_capital(u32 code) { return code - 0x41u < 26u; }
 FUNCTION bool is_small_letter(u32 code) { return code - 0x61u < 26u; }

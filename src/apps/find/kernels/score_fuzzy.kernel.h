@@ -39,7 +39,7 @@ FUNCTION void kernel_main(Launch launch, ScoreFuzzyArgs args) {
     const u32 compared = args.ignore_case != 0u && is_capital(byte) ? byte | 0x20u : byte;
     const u32 name_points = is_in_name ? kNamePoints : 0u;
     const u32 apart = start_points(before, byte) + name_points;
-    const u32 in_run = max(apart, kRunPoints + name_points);
+    const u32 in_run = kRunPoints + name_points;
     before = byte;
     UNROLL
     for (u32 i = kLongestScoredTerm; i != 0u; --i) {

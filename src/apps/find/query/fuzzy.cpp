@@ -75,11 +75,11 @@ bool FuzzyTerm::matches(std::string_view text) const {
 
 u32 FuzzyTerm::score_bound() const {
   using namespace kernels;
-  // Up to an inner slash, the term lies in the folder. A name has one start.
-  const auto in_folder =
-      static_cast<u32>(std::u32string_view(codes_).substr(0, codes_.size() - 1).rfind('/') + 1);
-  const auto in_name = static_cast<u32>(codes_.size()) - in_folder;
-  return (in_folder + 1) * kPartStartPoints + (in_name - 1) * kRunPoints + in_name * kNamePoints;
+  // Up to an inner slash, the term lies in the folder.
+  const std::size_t in_folder =
+      std::u32string_view(codes_).substr(0, codes_.size() - 1).rfind('/') + 1;
+  return static_cast<u32>(kPartStartPoints + (codes_.size() - 1) * kRunPoints +
+                          (codes_.size() - in_folder) * kNamePoints);
 }
 
 FuzzyScorer::FuzzyScorer(const FuzzyTerm& term) : term_(&term) { reset(); }
@@ -103,10 +103,8 @@ void FuzzyScorer::read(std::string_view text, bool is_name, const OnHit& on_hit)
          place = term_->earlier_place_[place]) {
       const Prefix& shorter = prefixes_[place - 1];
       if (shorter.best == 0) continue;
-      const u32 points = kernels::start_points(before_, next.code);
-      const u32 apart = shorter.best + points;
-      const u32 in_run =
-          shorter.latest_at + 1 == at ? shorter.latest + std::max(points, kernels::kRunPoints) : 0;
+      const u32 apart = shorter.best + kernels::start_points(before_, next.code);
+      const u32 in_run = shorter.latest_at + 1 == at ? shorter.latest + kernels::kRunPoints : 0;
       const bool is_run = place > 1 && in_run > apart;
       const u32 score = (is_run ? in_run : apart) + name_points;
       prefixes_[place] = {std::max(prefixes_[place].best, score), score, at};
