@@ -3,6 +3,14 @@ find_package(nlohmann_json REQUIRED)
 # Static where it can be: loading the shared ones would add 0.3 ms to every command.
 find_library(LOCKSTEP_NCURSESW NAMES libncursesw.a ncursesw REQUIRED)
 find_library(LOCKSTEP_TINFO NAMES libtinfo.a tinfo ncursesw REQUIRED)
+# The same for the library's own. An archive that comes first leaves the shared one unneeded.
+set(archives "")
+foreach(library ${LOCKSTEP_RE2} ${LOCKSTEP_UTF8PROC})
+  string(REGEX REPLACE "\\.so$" ".a" archive ${library})
+  if(EXISTS ${archive})
+    list(APPEND archives ${archive})
+  endif()
+endforeach()
 
 # Apart, so that tests can hand it a faulty device.
 add_library(lockstep_selftest OBJECT)
@@ -44,6 +52,7 @@ lockstep_add_unit(lockstep_cli commands COLD
   find/sources.cpp
   find/terminal.cpp
   index/command.cpp
+  index/status.cpp
   main.cpp
   manual/command.cpp
   rollout/command.cpp
@@ -62,10 +71,12 @@ lockstep_add_unit(lockstep_cli video_commands COLD
   quality/summary.cpp)
 set_target_properties(lockstep_cli PROPERTIES OUTPUT_NAME lockstep)
 target_compile_definitions(lockstep_cli PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
+# For runtime/cpu/pipe_writer.h alone, which is no part of the API.
+target_include_directories(lockstep_cli PRIVATE ../src)
 target_compile_options(lockstep_cli PRIVATE ${LOCKSTEP_WARNINGS})
 target_link_libraries(lockstep_cli PRIVATE
-  lockstep lockstep_selftest CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${LOCKSTEP_UTF8PROC}
-  ${LOCKSTEP_NCURSESW} ${LOCKSTEP_TINFO} ${CMAKE_DL_LIBS})
+  lockstep lockstep_selftest ${archives} CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
+  ${LOCKSTEP_UTF8PROC} ${LOCKSTEP_NCURSESW} ${LOCKSTEP_TINFO} ${CMAKE_DL_LIBS})
 # Nothing of libhwy.so is used on x86-64, and loading it costs 4 ms.
 target_link_options(lockstep_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 

@@ -9,6 +9,7 @@ lockstep_add_unit(lockstep_python bindings
   native/call.cpp
   native/devices.cpp
   native/module.cpp
+  native/index.cpp
   native/paths.cpp
   native/quality.cpp
   native/rollouts.cpp

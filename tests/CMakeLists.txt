@@ -83,11 +83,13 @@ lockstep_add_unit(device_tests tables
 lockstep_add_unit(device_tests columns
   algorithms/columns/aggregate_test.cpp
   algorithms/columns/relational_test.cpp)
+lockstep_add_unit(device_tests index
+  apps/find/index/index_test.cpp
+  apps/find/index/watch_test.cpp)
 lockstep_add_unit(device_tests apps
   algorithms/dedup/dedup_test.cpp
   apps/find/find_test.cpp
   apps/find/fuzzy_test.cpp
-  apps/find/index/index_test.cpp
   apps/find/query_test.cpp
   apps/quality/quality_test.cpp
   apps/quality/sharing_test.cpp

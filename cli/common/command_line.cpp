@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 
@@ -95,7 +96,9 @@ std::optional<Invocation> parse_command_line(std::span<const Command> commands, 
   app.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
   app.formatter(std::make_shared<HelpFormatter>());
   app.require_subcommand(0, 1);
-  for (const Command& command : commands) {
+  // Setting up every subcommand takes longer than a search of the index.
+  const auto named = std::ranges::find(commands, argc > 1 ? argv[1] : "", &Command::name);
+  for (const Command& command : named == commands.end() ? commands : std::span(named, 1)) {
     CLI::App* parser = app.add_subcommand(command.name, command.help);
     for (const Option& option : command.options) add_option(*parser, option);
     for (const Option& option : common) add_option(*parser, option);

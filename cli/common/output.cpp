@@ -9,6 +9,7 @@
 
 #include "common/quoting.h"
 #include "lockstep/error.h"
+#include "runtime/cpu/pipe_writer.h"
 
 namespace lockstep::cli {
 namespace {
@@ -21,8 +22,11 @@ std::atomic<bool> progress_is_shown = false;
 
 // Returns zero, or the errno of the failure.
 int write_all(int descriptor, std::string_view bytes) {
+  static runtime::PipeWriter output(STDOUT_FILENO);
   while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    const ssize_t written = descriptor == STDOUT_FILENO
+                                ? output.write(bytes)
+                                : write(descriptor, bytes.data(), bytes.size());
     if (written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
     } else if (errno == EAGAIN) {

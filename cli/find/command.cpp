@@ -155,7 +155,8 @@ FindSources open_sources(const Device& device, const FindOptions& options) {
           options.crawl,
           options.lists,
           options.read_nul ? ListFormat::NulSeparated : ListFormat::Lines,
-          options.indexes};
+          options.indexes,
+          options.interactive ? FileAccess::Read : FileAccess::Map};
 }
 
 std::vector<std::string> pick_among(const Device& device, const FindOptions& options) {

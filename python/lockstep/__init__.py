@@ -10,6 +10,7 @@ from lockstep._device import Device, DeviceInfo, DeviceStats, devices
 from lockstep._errors import DeviceError, LimitError, LockstepWarning
 from lockstep._frames import FrameFormat
 from lockstep._group_by import group_by
+from lockstep._index_upkeep import IndexStatus, IndexWatcher
 from lockstep._inputs import asarray
 from lockstep._join import Pairs, isin, join
 from lockstep._ladder import Encode, Ladder, bd_rate, quality_ladder
@@ -43,6 +44,8 @@ __all__ = [
     "FrameFormat",
     "FramePairing",
     "HashMap",
+    "IndexStatus",
+    "IndexWatcher",
     "Ladder",
     "LimitError",
     "LockstepWarning",

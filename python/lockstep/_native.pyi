@@ -1,7 +1,7 @@
 """The compiled module. Its arrays are flat and C-contiguous, and its paths are bytes."""
 
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -280,7 +280,22 @@ def build_index(
     stop: Stop,
     /,
 ) -> None: ...
-def refresh_index(device: Device, file: bytes, warnings: Warnings, stop: Stop, /) -> None: ...
+def change_index(
+    device: Device,
+    file: bytes,
+    added: list[bytes],
+    removed: list[bytes],
+    excluded: list[bytes],
+    warnings: Warnings,
+    stop: Stop,
+    /,
+) -> None: ...
+def watch_index(
+    device: Device, file: bytes, on_watching: Callable[[], None], warnings: Warnings, stop: Stop, /
+) -> None: ...
+def index_status(
+    file: bytes, /
+) -> tuple[list[bytes], list[bytes], list[bytes], int, float, bool]: ...
 def open_index(device: Device, file: bytes, /) -> PathIndex: ...
 def index_paths(device: Device, paths: bytes, /) -> PathIndex: ...
 

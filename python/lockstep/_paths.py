@@ -12,6 +12,7 @@ from typing import Literal, TypeAlias, TypeVar
 import lockstep._native as native
 from lockstep._device import Device, DeviceLike, Resident, resolve
 from lockstep._errors import UINT64_MAX, StrPath, listed, one_of, path_bytes, warn, whole
+from lockstep._index_upkeep import IndexStatus, IndexWatcher, status_of
 from lockstep._interrupts import interruptible
 
 Paths: TypeAlias = StrPath | Iterable[StrPath]
@@ -163,10 +164,37 @@ class PathIndex(Resident):
 
     def refresh(self) -> None:
         """Builds the file again from its sources, reading only the folders that have changed."""
-        if (file := self._file) is None:
+        self._change([], [], [])
+
+    def add(self, roots: Paths, *, exclude: Paths = ()) -> None:
+        """Refreshes it with more folders, and with more exclusions for all of its sources."""
+        self._change(_encoded(roots), [], _encoded(exclude))
+
+    def remove(self, sources: Paths) -> None:
+        """Refreshes it without these folders or lists."""
+        self._change([], _encoded(sources), [])
+
+    def watch(self) -> IndexWatcher:
+        """Refreshes it, and then keeps it current for every reader, until the result is stopped."""
+        return IndexWatcher(self.device, self._stored_file())
+
+    def status(self) -> IndexStatus:
+        """The file's sources, count and time, and whether any process is watching it."""
+        return status_of(self._stored_file())
+
+    def _stored_file(self) -> bytes:
+        if self._file is None:
             raise ValueError("an index in memory has no sources to read again")
-        device = self.device
-        _run(device, lambda heard, stop: native.refresh_index(device._native, file, heard, stop))
+        return self._file
+
+    def _change(self, added: list[bytes], removed: list[bytes], excluded: list[bytes]) -> None:
+        device, file = self.device, self._stored_file()
+        _run(
+            device,
+            lambda heard, stop: native.change_index(
+                device._native, file, added, removed, excluded, heard, stop
+            ),
+        )
         self._index = native.open_index(device._native, file)
 
     def search(

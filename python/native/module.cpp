@@ -15,6 +15,7 @@ NB_MODULE(_native, module) {
   bind_arrow(module);
   bind_strings(module);
   bind_paths(module);
+  bind_index_upkeep(module);
   bind_quality(module);
   bind_rollouts(module);
 }

@@ -108,12 +108,6 @@ void build(const Device& device, const nb::bytes& name, const ByteList& roots,
   without_gil([&] { build_index(device, file, sources, listeners(warnings, stop)); });
 }
 
-void refresh(const Device& device, const nb::bytes& name, const Warnings& warnings,
-             const Stop& stop) {
-  const std::string file = from_bytes(name);
-  without_gil([&] { refresh_index(device, file, listeners(warnings, stop)); });
-}
-
 PathIndex open_index(const Device& device, const nb::bytes& name) {
   const std::string file = from_bytes(name);
   return without_gil([&] { return PathIndex(device, file); });
@@ -152,7 +146,7 @@ void bind_paths(nb::module_& module) {
       .value("folder", PathType::Folder);
   const nb::class_<PathQuery> query(module, "PathQuery");
   nb::class_<PathIndex>(module, "PathIndex")
-      .def("size", &PathIndex::size)
+      .def("size", [](const PathIndex& index) { return without_gil([&] { return index.size(); }); })
       .def("search", search_index)
       .def("count", [](const PathIndex& index, const PathQuery& wanted) {
         return without_gil([&] { return index.count(wanted); });
@@ -161,7 +155,6 @@ void bind_paths(nb::module_& module) {
   module.def("find", find_paths);
   module.def("default_index_file", [] { return to_bytes(default_index_file()); });
   module.def("build_index", build);
-  module.def("refresh_index", refresh);
   module.def("open_index", open_index);
   module.def("index_paths", index_paths);
 }

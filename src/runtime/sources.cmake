@@ -3,8 +3,8 @@ lockstep_add_unit(lockstep runtime
   recorder.cpp scratch_pool.cpp shared_library.cpp transfer.cpp
   choice/cuda_visibility.cpp choice/device_chooser.cpp choice/known_answer.cpp choice/variants.cpp
   choice/workload.cpp
-  cpu/backend.cpp cpu/host_pages.cpp cpu/parallel.cpp cpu/simd_dispatch.cpp cpu/spare_pages.cpp
-  cpu/thread_pool.cpp cpu/worker_threads.cpp)
+  cpu/backend.cpp cpu/brief_threads.cpp cpu/host_pages.cpp cpu/parallel.cpp cpu/pipe_writer.cpp
+  cpu/simd_dispatch.cpp cpu/spare_pages.cpp cpu/thread_pool.cpp cpu/worker_threads.cpp)
 lockstep_add_unit(lockstep readers COLD choice/tuning_cache.cpp)
 lockstep_add_unit(lockstep gpu COLD
   vulkan/adapter.cpp vulkan/api.cpp vulkan/backend.cpp vulkan/encoder.cpp vulkan/memory.cpp

@@ -61,6 +61,11 @@ def devices():
 
 
 @pytest.fixture
+def index(tmp_path):
+    return tmp_path / "index"
+
+
+@pytest.fixture
 def cpu():
     return Lockstep("cpu")
 

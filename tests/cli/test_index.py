@@ -7,37 +7,12 @@ import shutil
 import struct
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
+from index_helpers import everything, let_stamps_settle, make_files, walk
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1.index"
-
-
-def make_files(root, *names):
-    for name in names:
-        path = root / os.fsdecode(name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
-
-
-def let_stamps_settle(folder):
-    """A folder that changed within a tick of being read is read again next time."""
-    time.sleep(3.1 if folder.stat().st_ctime_ns % 10**7 == 0 else 0.05)
-
-
-@pytest.fixture
-def index(tmp_path):
-    return tmp_path / "index"
-
-
-def everything(lockstep, index, *args):
-    return lockstep("find", "-0", "-d", index, "", *args).stdout.split(b"\0")[:-1]
-
-
-def walk(root):
-    return sorted(os.fsencode(path) for path in [root, *root.rglob("*")])
 
 
 def folders_read(cpu, *args):
@@ -248,7 +223,7 @@ def test_readers_and_writers_at_once_see_only_whole_indexes(cpu, tmp_path, index
         (lambda data: b"", "truncated"),
         (lambda data: data[:-1], "truncated"),
         (lambda data: data[:99] + bytes([data[99] ^ 1]) + data[100:], "damaged"),
-        (lambda data: data[:8] + b"\2" + data[9:], "format 2, newer than"),
+        (lambda data: data[:8] + b"\3" + data[9:], "format 3, newer than"),
         (lambda data: b"\0plocate" + data[8:], "not a Lockstep index"),
     ],
 )
@@ -288,6 +263,14 @@ def test_only_an_index_is_replaced_and_a_link_to_one_stays(cpu, tmp_path, index)
         (["index", "-d", "i:j", "."], "several indexes"),
         (["index", "-d", "i", "--exclude", "x"], "keeps the index's own options"),
         (["index", "-d", "i", "--from-list", "-"], "NUL byte"),
+        (["index", "-d", "i", ".", "--add", "."], "give one kind"),
+        (["index", "-d", "i", "--add", "/missing"], "/missing: No such file"),
+        (["index", "-d", "i", "--remove", "."], "i: No such file"),
+        (["index", "-d", "i", "--status"], "i: No such file"),
+        (["index", "-d", "i", "--status", "."], "changes nothing"),
+        (["index", "-d", "i", "--json"], "for --status"),
+        (["index", "-d", "i", "--watch"], "i: No such file"),
+        (["index", "-d", "i", "--watch", "--from-list", "-"], "cannot be watched"),
         (["find", "-d", "i", "x"], "i: No such file"),
         (["find", "-d", ".", "x"], "not a regular file"),
         (["find", "--root", ".", "--type", "l"], "f for files"),

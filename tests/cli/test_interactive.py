@@ -242,7 +242,7 @@ def test_an_index_that_is_cut_short_restores_the_terminal(session):
     os.truncate(session.folder / "index", 0)
     session.keys("m")
     assert session.result() == "2 "
-    session.wait_for("index: it shrank")
+    session.wait_for("index was overwritten")
 
 
 def test_suspending_restores_the_terminal_until_fg(session):

@@ -1,7 +1,6 @@
 #include "runtime/cpu/backend.h"
 
 #include <hwy/targets.h>
-#include <oneapi/tbb/info.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -80,8 +79,7 @@ const char* vector_name() {
 
 DeviceInfo cpu_info() {
   return {.name = "cpu",
-          .description = fmt::format("{} threads, {} vectors", tbb::info::default_concurrency(),
-                                     vector_name()),
+          .description = fmt::format("{} threads, {} vectors", core_count(), vector_name()),
           .problem = {},
           .memory_bytes =
               static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * static_cast<u64>(sysconf(_SC_PAGESIZE))};

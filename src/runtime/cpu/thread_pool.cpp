@@ -14,12 +14,6 @@ namespace {
 
 constexpr unsigned kMaxThreads = 1024;
 
-unsigned core_count() {
-  // oneTBB gives the same answer, but first searches for an OpenMP library and loads it.
-  if (const std::optional<unsigned> cores = os::allowed_cores()) return *cores;
-  return static_cast<unsigned>(tbb::info::default_concurrency());
-}
-
 struct LivePools {
   std::mutex mutex;
   std::set<ThreadPool*> pools;
@@ -40,6 +34,12 @@ unsigned checked_size(unsigned threads) {
 }
 
 }  // namespace
+
+unsigned core_count() {
+  // oneTBB gives the same answer, but first searches for an OpenMP library and loads it.
+  if (const std::optional<unsigned> cores = os::allowed_cores()) return *cores;
+  return static_cast<unsigned>(tbb::info::default_concurrency());
+}
 
 // With every slot reserved, oneTBB starts no workers of its own.
 ThreadPool::ThreadPool(unsigned threads)

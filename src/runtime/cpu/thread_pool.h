@@ -14,6 +14,9 @@ namespace lockstep::runtime {
 
 class WorkerThreads;
 
+// The cores that the process may use.
+unsigned core_count();
+
 // A device's CPU threads: the caller's, and workers that start with the first work. If some cannot
 // start, the rest do their share.
 class ThreadPool {
@@ -27,6 +30,7 @@ class ThreadPool {
   static void release_all();
 
   unsigned size() const { return size_; }
+  bool has_started() const { return has_started_; }
 
   // oneTBB's algorithms, called from `work`, use these threads.
   template <class Work>

@@ -28,7 +28,8 @@ bool has_limit(int resource) {
   return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
-// Under a limit on memory, threads may take a quarter of what is left. The work needs the rest.
+}  // namespace
+
 unsigned affordable_threads(unsigned wanted) {
   if (!has_limit(RLIMIT_AS) && !has_limit(RLIMIT_DATA)) return wanted;
   for (; wanted != 0; wanted = wanted * 3 / 4) {
@@ -40,8 +41,6 @@ unsigned affordable_threads(unsigned wanted) {
   }
   return wanted;
 }
-
-}  // namespace
 
 WorkerThreads::WorkerThreads(tbb::task_arena& arena, unsigned count)
     : arena_(arena), count_(affordable_threads(count)), creators_core_(os::current_core()) {

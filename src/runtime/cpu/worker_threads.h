@@ -10,6 +10,9 @@
 
 namespace lockstep::runtime {
 
+// Under a limit on memory, threads may take a quarter of what is left. The work needs the rest.
+unsigned affordable_threads(unsigned wanted);
+
 // Threads that run an arena's tasks, in place of oneTBB's own workers. Those start one another, and
 // one that fails to start terminates the process; here a failure only means fewer threads.
 class WorkerThreads {

@@ -26,6 +26,12 @@ bool make_pipe(std::array<int, 2>& ends) {
 
 void enlarge_pipe(int /*descriptor*/) {}
 
+bool can_give_to_pipes() { return false; }
+
+ssize_t give_to_pipe(int descriptor, std::string_view bytes) {
+  return write(descriptor, bytes.data(), bytes.size());
+}
+
 int open_unnamed_file(const char* /*folder*/, mode_t /*mode*/) { return -1; }
 
 bool name_file(int /*unnamed_file*/, const char* /*path*/) {
@@ -54,6 +60,21 @@ std::set<std::uint64_t> pseudo_file_systems() {
   }
   return {static_cast<std::uint64_t>(devices.st_dev)};
 }
+
+std::vector<Mount> mounts() { return {}; }
+int open_mount_events() { return -1; }
+
+int open_folder_events() {
+  errno = ENOSYS;
+  return -1;
+}
+
+int watch_folder(int /*events*/, const char* /*path*/, bool /*follow_link*/, bool /*sees_writes*/) {
+  return open_folder_events();
+}
+
+void unwatch_folder(int /*events*/, int /*watch*/) {}
+std::vector<FolderEvent> read_folder_events(int /*events*/) { return {}; }
 
 std::size_t find_last(std::string_view text, char byte) { return text.rfind(byte); }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "algorithms/lines/helpers.h"
 #include "apps/find/index/build/index_writer.h"
 #include "apps/find/index/format/recipe.h"
@@ -22,8 +24,23 @@ inline std::string index_bytes(const Strings& paths, const indexing::Layout& lay
 }
 
 inline indexing::Searcher open_bytes(const std::string& bytes, std::size_t slab_bytes = 0) {
-  return {test_device(), std::make_unique<indexing::IndexFile>("the index", bytes), slab_bytes};
+  auto file = std::make_unique<indexing::IndexFile>("the index", bytes);
+  file->read_journal();
+  return {test_device(), std::move(file), slab_bytes};
 }
+
+class ScratchFolder {
+ public:
+  ScratchFolder() { EXPECT_NE(mkdtemp(path_.data()), nullptr); }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() { std::filesystem::remove_all(path_); }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_ = ::testing::TempDir() + "lockstep-XXXXXX";
+};
 
 template <class Index>
 Strings matches_in(const Index& index, const PathQuery& query) {

@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <fstream>
 #include <thread>
 
@@ -128,8 +127,8 @@ TEST(Index, SeveralThreadsMayShareOne) {
 }
 
 TEST(Index, ARefreshDoesNotUndoAWriterThatOvertookIt) {
-  std::string folder = ::testing::TempDir() + "lockstep-XXXXXX";
-  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  const ScratchFolder scratch;
+  const std::string& folder = scratch.path();
   const std::string file = folder + "/index";
   const auto list_of = [&](const std::string& name, const std::string& path) {
     std::ofstream(folder + name) << path;
@@ -147,7 +146,25 @@ TEST(Index, ARefreshDoesNotUndoAWriterThatOvertookIt) {
   EXPECT_EQ(refresh_index(test_device(), file, {.on_progress = overtake}).paths, 2u);
   EXPECT_EQ(matches_in(PathIndex(test_device(), file), {}), (Strings{"/new", "/newer"}));
   EXPECT_EQ(matches_in(opened_before, {}), Strings{"/old"});
-  std::filesystem::remove_all(folder);
+}
+
+TEST(Index, OverwritingAnOpenOneGivesAnError) {
+  const ScratchFolder scratch;
+  const std::string file = scratch.path() + "/index";
+  const std::string first = index_bytes(varied_paths(400), {.block_paths = 4});
+  for (const std::string& second : {std::string(), first.substr(0, first.size() / 2),
+                                    index_bytes({"/a"}, {}), index_bytes(varied_paths(900), {})}) {
+    const auto is_refused = [](const auto& use) {
+      return throws(Error::Kind::Io, "overwritten", use);
+    };
+    std::ofstream(file) << first;
+    const PathIndex index(test_device(), file);
+    const indexing::IndexFile opened(file);
+    std::ofstream(file) << second;
+    EXPECT_TRUE(is_refused([&] { index.count({.patterns = {"lib"}}); }));
+    // As in the middle of a search.
+    EXPECT_TRUE(is_refused([&] { opened.check_everything(); }));
+  }
 }
 
 template <class T>
@@ -165,9 +182,10 @@ void reseal(std::string& bytes, const Header& original) {
   };
   for (u32 block = 0; block < original.blocks; ++block) {
     auto entry = read_as<BlockEntry>(&bytes[original.entry_offset(block)]);
-    entry.folder_part.checksum = indexing::checksum_of(part(entry.offset, entry.folder_part.bytes));
+    entry.folder_part.checksum =
+        indexing::checksum_of(part(entry.folder_offset, entry.folder_part.bytes));
     entry.name_part.checksum =
-        indexing::checksum_of(part(entry.offset + entry.folder_part.bytes, entry.name_part.bytes));
+        indexing::checksum_of(part(entry.name_offset, entry.name_part.bytes));
     put(bytes, original.entry_offset(block), entry);
     seal(original.entry_offset(block), sizeof(entry));
   }
@@ -220,7 +238,8 @@ TEST_F(IndexFuzz, DamageGivesAnErrorOrTheRightAnswer) {
       EXPECT_TRUE(std::string_view(error.what()).starts_with("the index: ")) << error.what();
     }
   }
-  EXPECT_TRUE(throws(Error::Kind::InvalidArgument, "damaged", [&] { open_bytes(whole_ + "x"); }));
+  EXPECT_TRUE(throws(Error::Kind::InvalidArgument, "damaged",
+                     [&] { open_bytes(whole_ + std::string(30, 'x')); }));
 }
 
 // $LOCKSTEP_FUZZ_ROUNDS makes a longer run.

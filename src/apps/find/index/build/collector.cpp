@@ -10,7 +10,6 @@
 #include "apps/find/roots.h"
 #include "runtime/access.h"
 #include "runtime/errors.h"
-#include "runtime/os/os.h"
 
 namespace lockstep::indexing {
 namespace {
@@ -40,7 +39,7 @@ KnownFolders::KnownFolders(const IndexFile& file, const Recipe& recipe) {
   }
   Block block(file);
   for (u32 number = 0; number < file.header().blocks; ++number) {
-    block.open(number);
+    block.open_stored(number);
     if (!block.has(kHasKinds)) continue;
     u32 path = 0;
     for (u32 run = 0; run < block.folders().count; ++run) {
@@ -62,13 +61,12 @@ const FolderListing* KnownFolders::find(const std::string& path, const Stamp& st
   return known != folders_.end() && known->second.stamp == stamp ? &known->second.listing : nullptr;
 }
 
-Collector::Collector(Device device, const IndexSources& sources, const IndexListeners& listeners,
+Collector::Collector(Device device, Recipe recipe, const IndexListeners& listeners,
                      PathSorter& paths)
     : device_(std::move(device)),
       listeners_(listeners),
       paths_(paths),
-      recipe_{sources, {}},
-      kept_({.excluded = sources.excluded}),
+      recipe_(std::move(recipe)),
       start_ns_(nanoseconds_now()) {}
 
 void Collector::watch(const std::string& path, const Stamp& stamp, Reading reading) {
@@ -84,16 +82,23 @@ void Collector::report_progress(std::size_t more_paths) {
 }
 
 // The stamp is taken first, so that a change during the reading shows next time.
-FolderListing Collector::list_folder(const std::string& path, bool is_root, u64 root_device,
-                                     const KnownFolders& known) {
-  const std::optional<struct stat> status = finding::status_of(path, is_root);
-  const Stamp stamp = status ? Stamp::of(*status) : Stamp();
-  const bool is_out_of_bounds =
-      status && stamp.device != root_device &&
-      (recipe_.sources.one_file_system || pseudo_devices_.contains(stamp.device));
-  if (is_out_of_bounds) {
-    watch(path, stamp, Reading::NotEntered);
+FolderListing Collector::list_folder(const Bounds& bounds, const Bounds::Root& root,
+                                     const std::string& path, const KnownFolders& known,
+                                     const BeforeFolder& before_folder) {
+  const bool is_root = path == root.path;
+  std::optional<struct stat> status = finding::status_of(path, is_root);
+  if (status && !bounds.enters(root, path, Stamp::of(*status).device)) {
+    watch(path, Stamp::of(*status), Reading::NotEntered);
     return {};
+  }
+  if (before_folder) {
+    before_folder(path, is_root);
+    status = finding::status_of(path, is_root);
+  }
+  const Stamp stamp = status ? Stamp::of(*status) : Stamp();
+  if (const auto mount = bounds.mount_points().find(path); mount != bounds.mount_points().end()) {
+    const std::lock_guard lock(watched_mutex_);
+    recipe_.mounted.push_back({path, mount->second});
   }
 
   FolderListing listing;
@@ -104,23 +109,16 @@ FolderListing Collector::list_folder(const std::string& path, bool is_root, u64 
     ++folders_read_;
   }
   watch(path, stamp, listing.error_number != 0 ? Reading::Failed : Reading::Complete);
-  if (!kept_.patterns.empty()) {
-    std::erase_if(listing.entries, [&](finding::FolderEntry entry) {
-      return !kept_.matches(finding::join_path(path, listing.name_of(entry)));
-    });
-  }
+  bounds.drop_excluded(root, path, listing);
   return listing;
 }
 
-void Collector::add_roots(const KnownFolders& known) {
-  std::vector<std::string>& roots = recipe_.sources.roots;
-  if (roots.empty()) return;
-  for (std::string& root : roots) {
-    finding::is_folder_or_throw(root);
-    root = finding::absolute_path(root);
+void Collector::add_roots(const Bounds& bounds, const KnownFolders& known,
+                          const AbsentFolders& absent, const BeforeFolder& before_folder) {
+  if (bounds.roots().empty()) return;
+  for (const Bounds::Root& root : bounds.roots()) {
+    if (!absent.hold(root.path)) finding::is_folder_or_throw(root.path);
   }
-  roots = finding::spell_roots(roots);
-  pseudo_devices_ = runtime::os::pseudo_file_systems();
 
   const auto add_marked = [&](std::string_view marked) {
     std::size_t count = 0;
@@ -134,21 +132,49 @@ void Collector::add_roots(const KnownFolders& known) {
   };
   runtime::DeviceChooser& chooser = runtime::Access::chooser(device_);
   const runtime::StageTimer timer(chooser.counters(), "crawl");
-  for (const std::string& root : roots) {
-    if (!kept_.matches(root)) {
-      if (listeners_.on_warning) listeners_.on_warning(root + ": the root itself is excluded");
+  for (const Bounds::Root& root : bounds.roots()) {
+    if (absent.hold(root.path)) continue;
+    if (!bounds.keeps(root, root.path)) {
+      if (listeners_.on_warning) listeners_.on_warning(root.path + ": the root itself is excluded");
       continue;
     }
-    const std::optional<struct stat> status = finding::status_of(root, true);
-    const Stamp stamp = status ? Stamp::of(*status) : Stamp();
-    if (!status || !S_ISDIR(status->st_mode)) watch(root, stamp, Reading::Complete);
-    const auto list = [&](const std::string& path, bool is_root) {
-      return list_folder(path, is_root, stamp.device, known);
+    if (const auto status = finding::status_of(root.path, true);
+        !status || !S_ISDIR(status->st_mode)) {
+      watch(root.path, status ? Stamp::of(*status) : Stamp(), Reading::Complete);
+    }
+    const auto list = [&](const std::string& path, bool) {
+      if (absent.hold(path)) return FolderListing();
+      return list_folder(bounds, root, path, known, before_folder);
     };
     chooser.threads().run([&] {
-      finding::crawl(std::span(&root, 1), {kChunkBytes, list, true}, add_marked,
+      finding::crawl(std::span(&root.path, 1), {kChunkBytes, list, true}, add_marked,
                      listeners_.on_warning);
     });
+  }
+}
+
+void Collector::keep_absent(const Bounds& bounds, const AbsentFolders& absent,
+                            const IndexFile& file, const Recipe& earlier) {
+  if (absent.is_empty()) return;
+  const auto is_kept = [&](std::string_view path) {
+    return absent.hold(path) && bounds.keeps(*bounds.root_of(path), path);
+  };
+  Block block(file);
+  for (u32 number = 0; number < file.blocks(); ++number) {
+    block.open(number);
+    block.for_each_path([&](std::string_view path, PathKind kind, u32) {
+      if (kind != PathKind::Unknown && is_kept(path)) paths_.add({path, kind});
+    });
+  }
+  for (const Watched& watched : earlier.watched) {
+    if (!is_kept(watched.path)) continue;
+    // The journal's paths are newer than the stamps.
+    const bool is_outdated = watched.reading == Reading::Complete && !file.journal().is_blank();
+    recipe_.watched.push_back(
+        {watched.path, watched.stamp, is_outdated ? Reading::Unsettled : watched.reading});
+  }
+  for (const Mounted& mounted : earlier.mounted) {
+    if (is_kept(mounted.folder)) recipe_.mounted.push_back(mounted);
   }
 }
 
@@ -203,6 +229,9 @@ Recipe Collector::finish() {
     }
   }
   watched = std::move(distinct);
+  std::vector<Mounted>& mounted = recipe_.mounted;
+  std::ranges::sort(mounted);
+  mounted.erase(std::unique(mounted.begin(), mounted.end()), mounted.end());
   return std::move(recipe_);
 }
 

@@ -3,18 +3,18 @@
 
 #include <atomic>
 #include <mutex>
-#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "apps/find/index/build/absent_folders.h"
 #include "apps/find/index/build/path_sorter.h"
 #include "apps/find/index/format/recipe.h"
-#include "apps/find/query/plan.h"
 
 namespace lockstep::indexing {
 
-// The folders of an earlier index, for a refresh to reuse.
+// The folders of an earlier index, for a refresh to reuse. The journal is left out, since the
+// stamps are older than it.
 class KnownFolders {
  public:
   KnownFolders() = default;
@@ -33,10 +33,16 @@ class KnownFolders {
 
 class Collector {
  public:
-  Collector(Device device, const IndexSources& sources, const IndexListeners& listeners,
-            PathSorter& paths);
+  using BeforeFolder = std::function<void(const std::string& folder, bool follow_link)>;
 
-  void add_roots(const KnownFolders& known);
+  // `recipe` has sources, with absolute roots, and their spellings.
+  Collector(Device device, Recipe recipe, const IndexListeners& listeners, PathSorter& paths);
+
+  void add_roots(const Bounds& bounds, const KnownFolders& known, const AbsentFolders& absent,
+                 const BeforeFolder& before_folder);
+  // Takes over all that an earlier index says of these folders.
+  void keep_absent(const Bounds& bounds, const AbsentFolders& absent, const IndexFile& file,
+                   const Recipe& earlier);
   void add_lists();
   void add_list(TextInput list, ListFormat format);
 
@@ -44,8 +50,9 @@ class Collector {
   u64 folders_read() const { return folders_read_; }
 
  private:
-  finding::FolderListing list_folder(const std::string& path, bool is_root, u64 root_device,
-                                     const KnownFolders& known);
+  finding::FolderListing list_folder(const Bounds& bounds, const Bounds::Root& root,
+                                     const std::string& path, const KnownFolders& known,
+                                     const BeforeFolder& before_folder);
   void watch(const std::string& path, const Stamp& stamp, Reading reading);
   void report_progress(std::size_t more_paths);
 
@@ -53,8 +60,6 @@ class Collector {
   const IndexListeners& listeners_;
   PathSorter& paths_;
   Recipe recipe_;
-  finding::Plan kept_;
-  std::set<u64> pseudo_devices_;
   u64 start_ns_;
   u64 paths_read_ = 0;
   std::atomic<u64> folders_read_ = 0;

@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t kLargestBlockBytes = std::size_t{512} << 10;
 // In flight beyond one for each thread, so that none waits for the serial stages.
 constexpr std::size_t kSpareDrafts = 6;
+// A group's folder parts lie together, so that a search of folders alone can read several at once.
+constexpr std::size_t kBlocksPerGroup = 64;
 
 struct BlockDraft {
   explicit BlockDraft(u32 filter_bits) : grams(filter_bits) {}
@@ -129,19 +131,33 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
     draft->cut_paths();
     draft->pack();
   };
+  std::string name_parts;
+  std::size_t group_start = 0;
+  const auto end_group = [&] {
+    const u64 offset = write(name_parts);
+    for (; group_start < directory.size(); ++group_start) {
+      directory[group_start].name_offset += offset;
+    }
+    name_parts.clear();
+  };
   const auto store = [&](void* item) {
     auto* const draft = static_cast<BlockDraft*>(item);
     if (directory.size() == kMaxBlocks) {
       throw_error(ErrorKind::Capacity, "one index is full at {} paths; make several", header.paths);
     }
     header.paths += draft->entry.paths;
-    draft->entry.offset = write(draft->packed);
+    const std::string_view packed = draft->packed;
+    draft->entry.folder_offset = write(packed.substr(0, draft->entry.folder_part.bytes));
+    draft->entry.name_offset = name_parts.size();
+    name_parts += packed.substr(draft->entry.folder_part.bytes);
     directory.push_back(draft->entry);
+    if (directory.size() % kBlocksPerGroup == 0) end_group();
     filter.add(draft->column);
   };
   using runtime::PipelineStage;
   const PipelineStage stages[] = {{PipelineStage::Parallel, pack}, {PipelineStage::InOrder, store}};
   chooser.threads().run([&] { runtime::run_pipeline(drafts.size(), fill, stages); });
+  end_group();
 
   header.magic = kMagic;
   header.version = kFormatVersion;
@@ -156,7 +172,7 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
     write(bytes_of(seal_of(bytes, write(bytes), header.salt)));
   };
   for (const BlockEntry& entry : directory) write_sealed(bytes_of(entry));
-  filter.for_each_page(write_sealed);
+  filter.for_each_page(header.rows_per_filter_page(), write_sealed);
   write_sealed(recipe);
   header.checksum = checksum_of(bytes_of(header).substr(0, offsetof(Header, checksum)));
   return header;

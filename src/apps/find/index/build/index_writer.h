@@ -10,8 +10,8 @@ namespace lockstep::indexing {
 
 // The writer's choices within the format. Results depend on none, and tests change them to show it.
 struct Layout {
-  u32 block_paths = 384;
-  u32 filter_bits = 13;
+  u32 block_paths = 256;
+  u32 filter_bits = 14;
   std::size_t sort_chunk_bytes = std::size_t{32} << 20;
 };
 

@@ -43,6 +43,17 @@ void lock_briefly(const Descriptor& folder) {
 
 }  // namespace
 
+int write_at(int descriptor, u64 offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t done = pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (done < 0 && errno != EINTR) return errno;
+    if (done < 0) continue;
+    bytes.remove_prefix(done);
+    offset += done;
+  }
+  return 0;
+}
+
 Replacement::Replacement(const std::string& path) : name_(path) {
   std::error_code error;
   target_ = fs::absolute(path, error);
@@ -59,7 +70,7 @@ Replacement::Replacement(const std::string& path) : name_(path) {
   file_ = Descriptor(runtime::os::open_unnamed_file(target_.parent_path().c_str(), kOwnerOnly));
   if (file_.number() < 0) {
     const std::string name = fresh_name();
-    file_ = Descriptor(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kOwnerOnly));
+    file_ = Descriptor(open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, kOwnerOnly));
     if (file_.number() < 0) fail(errno);
     temporary_ = name;
   }
@@ -73,22 +84,12 @@ Replacement::~Replacement() {
 std::string Replacement::fresh_name() const {
   static std::atomic<unsigned> serial = 0;
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
-  return target_.parent_path() / fmt::format(".lockstep-{}-{}-{:x}", getpid(), serial++, now);
-}
-
-void Replacement::write_at(u64 offset, std::string_view bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t done =
-        pwrite(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (done < 0 && errno != EINTR) fail(errno);
-    if (done < 0) continue;
-    bytes.remove_prefix(done);
-    offset += done;
-  }
+  return target_.parent_path() /
+         fmt::format("{}{}-{}-{:x}", kTemporaryPrefix, getpid(), serial++, now);
 }
 
 void Replacement::flush() {
-  write_at(written_, pending_);
+  if (const int failure = write_at(file_.number(), written_, pending_)) fail(failure);
   // The disk starts now, so that little is left to wait for at the end.
   runtime::os::start_writing_back(file_.number(), written_, pending_.size());
   written_ += pending_.size();
@@ -104,16 +105,23 @@ void Replacement::append(std::string_view bytes) {
   }
 }
 
-bool Replacement::commit(const Header& header, std::optional<FileIdentity> expected) {
+void Replacement::finish(const Header& header) {
   flush();
-  write_at(0, bytes_of(header));
+  if (const int failure = write_at(file_.number(), 0, bytes_of(header))) fail(failure);
   if (fsync(file_.number()) != 0) fail(errno);
+}
 
+Descriptor Replacement::share() const {
+  Descriptor copy(fcntl(file_.number(), F_DUPFD_CLOEXEC, 0));
+  if (copy.number() < 0) fail(errno);
+  return copy;
+}
+
+bool Replacement::commit(std::optional<FileIdentity> expected) {
   const Descriptor folder(open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   lock_briefly(folder);
   struct stat status {};
-  if (expected && stat(target_.c_str(), &status) == 0 &&
-      FileIdentity{static_cast<u64>(status.st_dev), status.st_ino} != *expected) {
+  if (expected && stat(target_.c_str(), &status) == 0 && FileIdentity::of(status) != *expected) {
     return false;
   }
   if (temporary_.empty()) {

@@ -11,6 +11,12 @@
 
 namespace lockstep::indexing {
 
+// Of the name that a new file has for a moment.
+inline constexpr std::string_view kTemporaryPrefix = ".lockstep-";
+
+// Returns zero, or the errno of the failure.
+int write_at(int descriptor, u64 offset, std::string_view bytes);
+
 class Replacement {
  public:
   // Throws if `path` holds something other than an index.
@@ -21,13 +27,17 @@ class Replacement {
 
   void append(std::string_view bytes);
 
-  // Writes the header and replaces the file. Given `expected`, it returns false and changes nothing
-  // if another writer has replaced that meanwhile.
-  bool commit(const Header& header, std::optional<FileIdentity> expected);
+  // Writes the header, and waits for the disk.
+  void finish(const Header& header);
+  // Another descriptor of the new file, for reading and writing.
+  runtime::Descriptor share() const;
+
+  // Replaces the file. Given `expected`, it returns false and changes nothing if another writer has
+  // replaced that meanwhile.
+  bool commit(std::optional<FileIdentity> expected);
 
  private:
   [[noreturn]] void fail(int error_number) const;
-  void write_at(u64 offset, std::string_view bytes) const;
   void flush();
   std::string fresh_name() const;
 

@@ -1,12 +1,75 @@
 #include "apps/find/index/format/block.h"
 
+#include "apps/find/query/ascii.h"
+
 namespace lockstep::indexing {
 
 using finding::Folding;
 
+void EditedBlock::clear() {
+  folders.clear();
+  names.clear();
+  run_ends.clear();
+  kinds.clear();
+}
+
+void EditedBlock::add(std::string_view folder, std::string_view name, finding::PathKind kind) {
+  if (folders.count == 0 || folders[folders.count - 1] != folder) {
+    folders.push_back(folder);
+    run_ends.push_back(0);
+  }
+  if (names.count % 4 == 0) kinds += '\0';
+  kinds.back() = static_cast<char>(kinds.back() | static_cast<int>(kind) << (names.count % 4 * 2));
+  names.push_back(name);
+  run_ends.back() = names.count;
+}
+
 void Block::open(u32 number) {
+  const BlockSource source = file_.journal().source_of(number);
+  open_stored(source.stored_block);
   number_ = number;
-  entry_ = file_.block(number);
+  if (source.is_edited()) apply_edits(source);
+}
+
+void Block::apply_edits(const BlockSource& source) {
+  Bits kept = Bits::first(size());
+  for (const PathNumber path : source.dropped) kept.remove(path % kMaxBlockPaths);
+  if (size() + source.added.size() > kMaxBlockPaths) file_.throw_damaged();
+
+  edited_.clear();
+  u32 flags = entry_.flags | kHasKinds;
+  u64 bytes = 0;
+  const auto add = [&](std::string_view path, std::size_t cut, finding::PathKind path_kind) {
+    if ((bytes += path.size() + 1) > kMaxBlockBytes) file_.throw_damaged();
+    edited_.add(path.substr(0, cut), path.substr(cut), path_kind);
+  };
+  auto next = source.added.begin();
+  const auto add_next = [&] {
+    add(next->text, folder_size(next->text), next->kind);
+    if (!finding::is_ascii(next->text)) flags |= kHasNonAscii;
+    if (next->text.ends_with('/')) flags |= kHasFinalSlash;
+    ++next;
+  };
+  for_each(kept, [&](u32 path, u32 run) {
+    const std::string_view text = whole_path(path, run);
+    if (text < source.from || (!source.to.empty() && text >= source.to)) return;
+    while (next != source.added.end() && next->text < text) add_next();
+    add(text, folders()[run].size(), kind(path));
+  });
+  while (next != source.added.end()) add_next();
+
+  std::swap(folders_.strings, edited_.folders);
+  std::swap(names_.strings, edited_.names);
+  std::swap(run_ends_, edited_.run_ends);
+  kinds_ = edited_.kinds;
+  folders_.is_ready = names_.is_ready = true;
+  entry_.paths = static_cast<std::uint16_t>(names_.strings.count);
+  entry_.flags = flags;
+}
+
+void Block::open_stored(u32 number) {
+  number_ = number;
+  entry_ = file_.stored_block(number, directory_bytes_);
   for (Unpacked* part : {&folders_, &names_, &folded_folders_, &folded_names_}) {
     part->is_ready = false;
   }
@@ -14,7 +77,7 @@ void Block::open(u32 number) {
 
 const Strings& Block::folders() {
   if (folders_.is_ready) return folders_.strings;
-  std::string_view bytes = file_.folder_part(entry_);
+  std::string_view bytes = file_.part(entry_.folder_offset, entry_.folder_part, folder_bytes_);
   run_ends_.resize(entry_.folders);
   u32 end = 0;
   for (u32 run = 0; run < entry_.folders; ++run) {
@@ -40,7 +103,8 @@ const Strings& Block::folders() {
 
 const Strings& Block::names() {
   if (names_.is_ready) return names_.strings;
-  if (!unpack(file_.name_part(entry_), size(), entry_.name_part.text_bytes, names_.strings)) {
+  const std::string_view bytes = file_.part(entry_.name_offset, entry_.name_part, name_bytes_);
+  if (!unpack(bytes, size(), entry_.name_part.text_bytes, names_.strings)) {
     file_.throw_damaged();
   }
   names_.is_ready = true;

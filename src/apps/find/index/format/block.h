@@ -7,13 +7,26 @@
 
 namespace lockstep::indexing {
 
+// Where a block's paths are put together with the journal's.
+struct EditedBlock {
+  void clear();
+  void add(std::string_view folder, std::string_view name, finding::PathKind kind);
+
+  Strings folders, names;
+  std::vector<u32> run_ends;
+  std::string kinds;
+};
+
 // A path is cut after its last slash. Consecutive paths with the same folder are a run.
 class Block {
  public:
   explicit Block(const IndexFile& file, finding::Folding folding = finding::Folding::None)
       : file_(file), folding_(folding) {}
 
+  // With the journal's edits, after which a block may be empty.
   void open(u32 number);
+  // Without them. The two count blocks differently.
+  void open_stored(u32 number);
 
   u32 number() const { return number_; }
   u32 size() const { return entry_.paths; }
@@ -42,6 +55,13 @@ class Block {
     });
   }
 
+  // Calls `visit(whole path, its kind, its place)` for all paths, in rising order.
+  template <class Visit>
+  void for_each_path(Visit visit) {
+    for_each(Bits::first(size()),
+             [&](u32 path, u32 run) { visit(whole_path(path, run), kind(path), path); });
+  }
+
   // The result lasts until the next call.
   std::string_view whole_path(u32 path, u32 run) {
     return joined_.assign(folders()[run]).append(names()[path]);
@@ -56,6 +76,7 @@ class Block {
   };
 
   const Strings& folded(const Strings& strings, Unpacked& into);
+  void apply_edits(const BlockSource& source);
 
   const IndexFile& file_;
   finding::Folding folding_;
@@ -65,6 +86,8 @@ class Block {
   std::vector<u32> run_ends_;
   std::string_view kinds_;
   std::string joined_;
+  ReadBuffer directory_bytes_, folder_bytes_, name_bytes_;
+  EditedBlock edited_;
 };
 
 }  // namespace lockstep::indexing

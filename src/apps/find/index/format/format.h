@@ -1,8 +1,11 @@
-// The index file, format 1. docs/index-format.md specifies it; released files must open for ever.
+// The index file, formats 1 and 2. docs/index-format.md specifies them; released files must
+// open for ever.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -16,16 +19,17 @@ namespace lockstep::indexing {
 static_assert(std::endian::native == std::endian::little);
 
 inline constexpr std::array<char, 8> kMagic = {'\x89', 'L', 'S', 'P', 'A', 'T', 'H', '\n'};
-inline constexpr u32 kFormatVersion = 1;
+inline constexpr u32 kFormatVersion = 2;
 
 inline constexpr u32 kMaxBlockPaths = 1024;
 inline constexpr u64 kMaxBlockBytes = u64{1} << 28;  // Of its paths, with a byte more for each.
 inline constexpr u32 kMaxBlocks = u32{1} << 22;      // So a path's block and place fit 32 bits.
 inline constexpr u32 kFewestFilterBits = 7;
 inline constexpr u32 kMostFilterBits = 24;
-inline constexpr u32 kRowsPerFilterPage = 8;
+inline constexpr u32 kMostRowsPerFilterPage = 64;
+inline constexpr u64 kFullFilterPageBytes = 1024;
 
-// The file is a header, the blocks, the directory, the filter and the recipe.
+// The file is a header, the blocks, the directory, the filter, the recipe and the journal.
 struct Header {
   std::array<char, 8> magic;
   u32 version;
@@ -40,14 +44,23 @@ struct Header {
 
   // Each `BlockEntry`, each page of the filter, and the recipe is followed by a seal.
   static constexpr u64 kSealBytes = sizeof(u64);
-  u64 entry_offset(u32 block) const;
+  u64 entry_bytes() const;
+  u64 entry_offset(u32 block) const {
+    return directory_offset + block * (entry_bytes() + kSealBytes);
+  }
   u64 filter_row_bytes() const { return (u64{blocks} + 7) / 8; }
-  u64 filter_page_bytes() const { return kRowsPerFilterPage * filter_row_bytes(); }
-  u32 filter_pages() const { return (u32{1} << filter_bits) / kRowsPerFilterPage; }
+  u32 rows_per_filter_page() const {
+    if (version == 1) return 8;
+    const u64 fitting = kFullFilterPageBytes / std::max<u64>(filter_row_bytes(), 1);
+    return static_cast<u32>(std::bit_floor(std::clamp<u64>(fitting, 1, kMostRowsPerFilterPage)));
+  }
+  u64 filter_page_bytes() const { return rows_per_filter_page() * filter_row_bytes(); }
+  u32 filter_pages() const { return (u32{1} << filter_bits) / rows_per_filter_page(); }
   u64 filter_page_offset(u32 page) const {
     return entry_offset(blocks) + page * (filter_page_bytes() + kSealBytes);
   }
   u64 recipe_offset() const { return filter_page_offset(filter_pages()); }
+  // Without the journal.
   u64 file_bytes() const { return recipe_offset() + recipe_bytes + kSealBytes; }
 };
 
@@ -62,18 +75,19 @@ inline constexpr u32 kHasNonAscii = 2;
 inline constexpr u32 kHasFinalSlash = 4;
 
 struct BlockEntry {
-  u64 offset;
+  u64 folder_offset;
   std::uint16_t paths;
   std::uint16_t folders;
   u32 flags;
   BlockPart folder_part;
-  BlockPart name_part;  // Follows the folder part.
+  BlockPart name_part;
+  u64 name_offset;  // Not stored in format 1, where the name part follows the folder part.
 };
 
-static_assert(sizeof(Header) == 64 && sizeof(BlockEntry) == 48);
+static_assert(sizeof(Header) == 64 && sizeof(BlockEntry) == 56);
 
-inline u64 Header::entry_offset(u32 block) const {
-  return directory_offset + block * (sizeof(BlockEntry) + kSealBytes);
+inline u64 Header::entry_bytes() const {
+  return version == 1 ? offsetof(BlockEntry, name_offset) : sizeof(BlockEntry);
 }
 
 // Two bits a path.

@@ -1,6 +1,6 @@
-// Rules out most blocks without reading them. Each two or three bytes of a path hash to a row, and
-// a row says which blocks hold any of its grams. Those that end in a name have rows of their own,
-// so a search also learns which half of a block it can skip.
+// Rules out most blocks without reading them. Each two, three or four bytes of a path hash to a
+// row, and a row says which blocks hold any of its grams. Those that end in a name have rows of
+// their own, so a search also learns which half of a block it can skip.
 #pragma once
 
 #include <deque>
@@ -41,7 +41,8 @@ class FilterWriter {
   explicit FilterWriter(u32 filter_bits) : words_((std::size_t{1} << filter_bits) / 64) {}
 
   void add(const FilterColumn& column);
-  void for_each_page(const std::function<void(std::string_view page)>& visit) const;
+  void for_each_page(u32 rows_per_page,
+                     const std::function<void(std::string_view page)>& visit) const;
 
  private:
   // For each 64 rows, a word of every block: making those rows then reads memory in order.
@@ -63,20 +64,24 @@ class BlockFilter {
   const std::vector<u32>& candidates() const { return candidates_; }
   // For one of the plan's own literals.
   Places places(const finding::Literal& literal, u32 block) const;
-  // For each block, a tier that none of its names beats, unless that name has no folder.
+  // For each candidate, a tier that none of its names beats, unless that name has no folder. It
+  // serves one thread at a time.
   std::vector<finding::Tier> best_tiers(const std::vector<std::string>& rank_words) const;
 
  private:
-  using BlockSet = std::vector<u8>;  // A bit for each block.
+  using BlockSet = std::vector<u8>;  // A bit for each stored block.
   struct Found {
     BlockSet within_a_folder;
     BlockSet ending_in_a_name;
   };
 
   BlockSet blocks_with(std::string_view text, std::size_t name_start) const;
+  void keep_with_gram(u32 gram, u32 place, BlockSet& blocks) const;
+  void list_candidates(const BlockSet& possible, const finding::Plan& plan);
   const Found& look_up(const finding::Literal& literal, bool name_only);
 
   const IndexFile& file_;
+  mutable ReadBuffer row_bytes_;
   BlockSet beyond_the_filter_;
   std::map<const finding::Literal*, Found> found_;
   std::vector<u32> candidates_;

@@ -22,7 +22,7 @@ void append_text(std::string_view text, std::string& bytes) {
 
 class Reader {
  public:
-  explicit Reader(const IndexFile& file) : file_(file), rest_(file.recipe()) {}
+  explicit Reader(const IndexFile& file) : file_(file), rest_(file.recipe(bytes_)) {}
 
   u64 number(u64 most = ~u64{0}) {
     u64 value = 0;
@@ -38,6 +38,7 @@ class Reader {
 
  private:
   const IndexFile& file_;
+  ReadBuffer bytes_;
   std::string_view rest_;
 };
 
@@ -50,6 +51,11 @@ Stamp Stamp::of(const struct stat& status) {
   return {static_cast<u64>(status.st_dev), status.st_ino,
           nanoseconds(runtime::os::change_time(status)),
           nanoseconds(runtime::os::modification_time(status))};
+}
+
+Stamp Stamp::of_path(const std::string& path) {
+  const std::optional<struct stat> status = finding::status_of(path, true);
+  return status ? of(*status) : Stamp();
 }
 
 std::string Recipe::to_bytes() const {
@@ -74,6 +80,14 @@ std::string Recipe::to_bytes() const {
     }
     before = &one;
   }
+  for (std::size_t i = 0; i < sources.roots.size(); ++i) {
+    append_text(i < root_spellings.size() ? root_spellings[i] : sources.roots[i], bytes);
+  }
+  append_number(mounted.size(), bytes);
+  for (const Mounted& one : mounted) {
+    append_text(one.folder, bytes);
+    append_text(one.mount_point, bytes);
+  }
   return bytes;
 }
 
@@ -95,6 +109,12 @@ Recipe Recipe::read(const IndexFile& file) {
     latest.reading = static_cast<Reading>(reader.number(static_cast<u64>(Reading::NotEntered)));
     for (const auto field : kStampFields) latest.stamp.*field += unzigzag(reader.number());
     recipe.watched.push_back(latest);
+  }
+  recipe.root_spellings = sources.roots;
+  if (file.header().version == 1) return recipe;
+  for (std::string& spelling : recipe.root_spellings) spelling = reader.text();
+  for (u64 left = reader.number(); left != 0; --left) {
+    recipe.mounted.push_back({std::string(reader.text()), std::string(reader.text())});
   }
   return recipe;
 }

@@ -14,6 +14,8 @@ namespace lockstep::indexing {
 // Adding, removing or renaming a folder's entry changes its stamp, and so does writing a file.
 struct Stamp {
   static Stamp of(const struct stat& status);
+  // Follows a link. All zeros if the path cannot be reached.
+  static Stamp of_path(const std::string& path);
 
   u64 device = 0;
   u64 inode = 0;
@@ -28,7 +30,7 @@ enum class Reading : u8 {
   Complete = 0,
   Unsettled = 1,  // A later change could have left the stamp as it is.
   Failed = 2,
-  NotEntered = 3,  // Another file system, of which only the device matters.
+  NotEntered = 3,  // Out of bounds. Only the device and the inode matter.
 };
 
 // A folder, a list, or a root that is a file.
@@ -38,12 +40,23 @@ struct Watched {
   Reading reading;
 };
 
+// An indexed folder that lay on a mounted file system, and where that was mounted, links resolved.
+struct Mounted {
+  std::string folder;
+  std::string mount_point;
+
+  auto operator<=>(const Mounted&) const = default;
+};
+
 struct Recipe {
   static Recipe read(const IndexFile& file);
   std::string to_bytes() const;
 
   IndexSources sources;          // With absolute paths, and "-" for a list that was a pipe.
   std::vector<Watched> watched;  // In byte order of their paths.
+  // Each root as it was given, which is what the exclusions are matched against.
+  std::vector<std::string> root_spellings = {};
+  std::vector<Mounted> mounted = {};  // Format 1 has none.
 };
 
 }  // namespace lockstep::indexing

@@ -39,6 +39,21 @@ std::size_t common_ending(Rest a, Rest b) {
 
 }  // namespace
 
+void Strings::clear() {
+  if (text.size() < 1 + kSlackBytes) text.resize(1 + kSlackBytes);
+  starts.assign(1, 1);
+  count = 0;
+}
+
+void Strings::push_back(std::string_view string) {
+  const std::size_t new_end = end() + string.size() + 1;
+  if (text.size() < new_end + kSlackBytes) text.resize(new_end + new_end / 2 + kSlackBytes);
+  string.copy(&text[end()], string.size());
+  text[new_end - 1] = '\0';
+  starts.push_back(static_cast<u32>(new_end));
+  ++count;
+}
+
 void append_packed(std::span<const std::string_view> strings, std::string& packed) {
   const std::size_t codes = packed.size();
   packed.resize(codes + strings.size() * sizeof(std::uint16_t));

@@ -22,6 +22,9 @@ struct Strings {
     return {text.data() + starts[i], starts[i + 1] - starts[i] - 1};
   }
 
+  void clear();
+  void push_back(std::string_view string);
+
   std::string text;
   std::vector<u32> starts;  // One more than there are strings.
   u32 count = 0;

@@ -1,16 +1,15 @@
 #include "apps/find/index/search/searcher.h"
 
-#include <oneapi/tbb/parallel_pipeline.h>
-
 #include <algorithm>
 #include <atomic>
 
-#include "algorithms/top_k/cpu/top_k.h"
 #include "apps/find/index/format/gram_filter.h"
 #include "apps/find/index/search/cpu/block_search.h"
 #include "apps/find/index/search/gpu/index.h"
 #include "lockstep/sort.h"
 #include "runtime/access.h"
+#include "runtime/cpu/brief_threads.h"
+#include "runtime/cpu/pipeline.h"
 #include "runtime/cpu/quick_start.h"
 
 namespace lockstep::indexing {
@@ -18,10 +17,15 @@ namespace {
 
 using runtime::Access;
 
-// Starting threads would take longer than searching this many blocks.
-constexpr std::size_t kBlocksForOneThread = 256;
-constexpr std::size_t kBlocksPerPrintedTask = 8;
-constexpr std::size_t kBlocksPerTask = 32;
+// Starting a thread takes about as long as searching this many blocks.
+constexpr std::size_t kBlocksForOneThread = 160;
+// A task takes fewer blocks when each gives much text, so that the text stays in the cache.
+constexpr std::size_t kFewestBlocksPerTask = 4;
+constexpr std::size_t kMostBlocksPerTask = 32;
+constexpr std::size_t kTextBytesPerTask = std::size_t{128} << 10;
+// Each call of a sink may wake the reader of a pipe, so small results wait for more, but not long.
+constexpr std::size_t kBytesWorthACall = std::size_t{32} << 10;
+constexpr double kLongestWaitForMore = 0.002;
 constexpr std::size_t kTasksPerThread = 2;
 constexpr std::size_t kSpareKeys = 1024;
 constexpr std::size_t kKeysWorthASubmit = 2048;
@@ -39,20 +43,18 @@ struct Task {
   std::vector<u64> keys;
 };
 
-// Leaves the k lowest keys, in order.
-void keep_best(std::vector<u64>& keys, std::size_t k, runtime::Context& cpu) {
-  std::vector<u64> best(std::min(k, keys.size()));
-  std::vector<u32> places(best.size());
-  ranking::cpu_top_k({sizeof(u64),
-                      {kernels::kUnsignedKeys, 0, 0, 64},
-                      keys.data(),
-                      1,
-                      keys.size(),
-                      best.size(),
-                      best.data(),
-                      places.data()},
-                     cpu);
-  keys = std::move(best);
+// Leaves the k lowest keys, in any order but with the highest last.
+void keep_best(std::vector<u64>& keys, std::size_t k) {
+  k = std::min(k, keys.size());
+  if (k != 0) std::ranges::nth_element(keys, keys.begin() + static_cast<std::ptrdiff_t>(k - 1));
+  keys.resize(k);
+}
+
+void append_text(const PathText& more, PathText& paths) {
+  const auto start = static_cast<u32>(paths.size());
+  paths.text.resize(start);
+  paths.text.append(more.text, 0, more.size());
+  for (const u32 end : more.ends) paths.ends.push_back(start + end);
 }
 
 }  // namespace
@@ -79,12 +81,12 @@ class Searcher::Scan {
   }
 
   // `on_block` runs on many threads; `on_task` runs in order, and returns false to stop.
-  bool run(std::size_t blocks_per_task, const OnBlock& on_block, const OnTask& on_task) {
+  bool run(const OnBlock& on_block, const OnTask& on_task) {
     const std::vector<u32>& candidates = filter_.candidates();
     if (!searcher_.gpu_) {
       chooser_.counters().latest_on_gpu = false;
       const runtime::StageTimer timer(chooser_.counters(), "search");
-      return run_tasks(candidates, blocks_per_task, on_task,
+      return run_tasks(candidates, on_task,
                        [&](Task& task, u32) { on_block(task, task.search.matches(), {}); });
     }
 
@@ -102,33 +104,38 @@ class Searcher::Scan {
         on_block(task, task.search.matches(accepted, undecided), gpu_ranks ? accepted : Bits());
       };
       const runtime::StageTimer timer(chooser_.counters(), "finish");
-      if (!run_tasks({next, end}, blocks_per_task, on_task, finish_block)) return false;
+      if (!run_tasks({next, end}, on_task, finish_block)) return false;
       next = end;
     }
     return true;
   }
 
  private:
-  bool run_tasks(std::span<const u32> blocks, std::size_t blocks_per_task, const OnTask& on_task,
+  bool run_tasks(std::span<const u32> blocks, const OnTask& on_task,
                  const std::function<void(Task&, u32 block)>& search_block) {
-    // Files are checked by the threads of the arena.
-    const bool is_serial = !plan_.must_exist &&
-                           (blocks.size() <= kBlocksForOneThread || chooser_.threads().size() == 1);
-    const std::size_t in_flight = is_serial ? 1 : kTasksPerThread * chooser_.threads().size();
+    runtime::ThreadPool& pool = chooser_.threads();
+    // Asking the disk about one block's paths is work for all threads.
+    const auto threads = static_cast<unsigned>(
+        plan_.must_exist
+            ? pool.size()
+            : std::min<std::size_t>(pool.size(), 1 + blocks.size() / kBlocksForOneThread));
+    const std::size_t in_flight = threads == 1 ? 1 : kTasksPerThread * threads;
     if (tasks_.size() < in_flight) tasks_.resize(in_flight);
     std::size_t started = 0;
     std::atomic<bool> stopped = false;
+    std::atomic<std::size_t> blocks_per_task = kFewestBlocksPerTask;
 
     // Tasks end in order, so the one that started `in_flight` turns ago is free.
-    const auto start = [&]() -> Task* {
+    const auto start = [&]() -> void* {
       if (blocks.empty() || stopped) return nullptr;
       std::unique_ptr<Task>& task = tasks_[started++ % in_flight];
       if (!task) task = std::make_unique<Task>(*searcher_.file_, plan_, filter_);
-      task->blocks = blocks.first(std::min(blocks_per_task, blocks.size()));
+      task->blocks = blocks.first(std::min(blocks_per_task.load(), blocks.size()));
       blocks = blocks.subspan(task->blocks.size());
       return task.get();
     };
-    const auto search = [&](Task* task) {
+    const auto search = [&](void* item) {
+      auto* const task = static_cast<Task*>(item);
       task->text.ends.clear();
       task->keys.clear();
       task->count = 0;
@@ -136,28 +143,25 @@ class Searcher::Scan {
         task->search.block().open(block);
         search_block(*task, block);
       }
-      return task;
     };
-    const auto end = [&](Task* task) {
+    const auto end = [&](void* item) {
+      auto* const task = static_cast<Task*>(item);
+      const std::size_t fitting = task->blocks.size() * kTextBytesPerTask / (task->text.size() + 1);
+      blocks_per_task = std::clamp(std::min(fitting, 2 * task->blocks.size()), kFewestBlocksPerTask,
+                                   kMostBlocksPerTask);
       if (!stopped && !on_task(*task)) stopped = true;
     };
 
-    if (is_serial) {
-      while (Task* task = start()) end(search(task));
+    if (!plan_.must_exist && (threads == 1 || !pool.has_started())) {
+      runtime::run_on_brief_threads(threads, in_flight, start, search, end);
       return !stopped;
     }
-    const auto start_or_stop = [&](tbb::flow_control& flow) {
-      Task* task = start();
-      if (task == nullptr) flow.stop();
-      return task;
-    };
-    chooser_.threads().run([&] {
+    pool.run([&] {
       const runtime::QuickStart quick_start;
-      using tbb::filter_mode;
-      tbb::parallel_pipeline(
-          in_flight, tbb::make_filter<void, Task*>(filter_mode::serial_in_order, start_or_stop) &
-                         tbb::make_filter<Task*, Task*>(filter_mode::parallel, search) &
-                         tbb::make_filter<Task*, void>(filter_mode::serial_in_order, end));
+      using runtime::PipelineStage;
+      const PipelineStage stages[] = {{PipelineStage::Parallel, search},
+                                      {PipelineStage::InOrder, end}};
+      runtime::run_pipeline(in_flight, start, stages);
     });
     return !stopped;
   }
@@ -172,7 +176,7 @@ class Searcher::Scan {
 };
 
 Searcher::Searcher(Device device, std::unique_ptr<const IndexFile> file, std::size_t slab_bytes)
-    : device_(std::move(device)), file_(std::move(file)) {
+    : device_(std::move(device)), file_(std::move(file)), slab_bytes_(slab_bytes) {
   // The CPU has searched every block long before a GPU would be open.
   runtime::DeviceChooser& chooser = Access::chooser(device_);
   if (!chooser.is_auto() && !chooser.resident()->is_cpu()) {
@@ -180,44 +184,55 @@ Searcher::Searcher(Device device, std::unique_ptr<const IndexFile> file, std::si
   }
 }
 
+Searcher::Searcher(const Searcher& earlier, std::unique_ptr<const IndexFile> file)
+    : Searcher(earlier.device_, std::move(file), earlier.slab_bytes_) {
+  if (gpu_) gpu_->take_unchanged_slabs(*earlier.gpu_);
+}
+
 Searcher::~Searcher() = default;
 
 bool Searcher::search(const PathQuery& query, const LineSink& matches) const {
-  return Scan(*this, query)
-      .run(
-          kBlocksPerPrintedTask,
-          [&](Task& task, const Bits& found, const Bits&) {
-            task.search.block().append_to(task.text, found, query.terminator);
-          },
-          [&](Task& task) {
-            return matches({{task.text.text.data(), task.text.size()}, task.text.ends});
-          });
+  PathText waiting;
+  std::optional<double> latest_call;
+  const auto pass_on = [&](PathText& paths) {
+    if (paths.size() != 0) latest_call = runtime::seconds_now();
+    const bool goes_on = matches({{paths.text.data(), paths.size()}, paths.ends});
+    paths.ends.clear();
+    return goes_on;
+  };
+  const auto flush = [&] { return waiting.size() == 0 || pass_on(waiting); };
+  const auto gather = [&](Task& task) {
+    if (task.text.size() >= kBytesWorthACall) return flush() && pass_on(task.text);
+    append_text(task.text, waiting);
+    const bool can_wait = waiting.size() < kBytesWorthACall && latest_call &&
+                          runtime::seconds_now() - *latest_call < kLongestWaitForMore;
+    return can_wait || pass_on(waiting);
+  };
+  const auto append_found = [&](Task& task, const Bits& found, const Bits&) {
+    task.search.block().append_to(task.text, found, query.terminator);
+  };
+  return Scan(*this, query).run(append_found, gather) && flush();
 }
 
 u64 Searcher::count(const PathQuery& query) const {
   u64 total = 0;
   Scan(*this, query)
-      .run(
-          kBlocksPerTask,
-          [](Task& task, const Bits& found, const Bits&) { task.count += found.count(); },
-          [&](Task& task) {
-            total += task.count;
-            return true;
-          });
+      .run([](Task& task, const Bits& found, const Bits&) { task.count += found.count(); },
+           [&](Task& task) {
+             total += task.count;
+             return true;
+           });
   return total;
 }
 
 std::optional<u64> Searcher::rank(const PathQuery& query, u64 limit, const LineSink& best,
                                   const std::stop_token& stop) const {
   runtime::DeviceChooser& chooser = Access::chooser(device_);
-  const std::size_t k = std::min(limit, u64{file_->header().blocks} * kMaxBlockPaths);
+  const std::size_t k = std::min(limit, u64{file_->blocks()} * kMaxBlockPaths);
   u64 total = 0;
   std::vector<u64> keys;
   // Once k keys are known, a worse one need not even be made.
   std::atomic<u64> worst = ~u64{0};
-  const auto keep_best_keys = [&] {
-    chooser.threads().run([&] { keep_best(keys, k, *chooser.cpu()); });
-  };
 
   Scan scan(*this, query);
   scan.want_best(k, [&](const SlabVerdicts::Ranked& ranked) {
@@ -233,17 +248,26 @@ std::optional<u64> Searcher::rank(const PathQuery& query, u64 limit, const LineS
     total += task.count;
     keys.insert(keys.end(), task.keys.begin(), task.keys.end());
     if (keys.size() >= 2 * k + kSpareKeys) {
-      keep_best_keys();
+      keep_best(keys, k);
       worst = keys.back();
     }
     return !stop.stop_requested();
   };
-  if (stop.stop_requested() || !scan.run(kBlocksPerTask, rank_block, collect)) return std::nullopt;
+  if (stop.stop_requested() || !scan.run(rank_block, collect)) return std::nullopt;
 
   const runtime::StageTimer timer(chooser.counters(), "rank");
-  keep_best_keys();
+  keep_best(keys, k);
+  sort_keys(keys);
   deliver_ranked(keys, query.terminator, best);
   return total;
+}
+
+void Searcher::sort_keys(std::vector<u64>& keys) const {
+  if (keys.size() < kKeysWorthASubmit) {
+    std::ranges::sort(keys);
+  } else {
+    lockstep::sort(device_, std::span(keys));
+  }
 }
 
 // Paths are unpacked in the index's order, so that each block is opened once.
@@ -254,11 +278,7 @@ void Searcher::deliver_ranked(std::span<const u64> keys, char terminator,
   for (std::size_t rank = 0; rank < keys.size(); ++rank) {
     numbers_and_ranks[rank] = u64{number_of(keys[rank])} << 32 | rank;
   }
-  if (keys.size() < kKeysWorthASubmit) {
-    std::ranges::sort(numbers_and_ranks);
-  } else {
-    lockstep::sort(device_, std::span(numbers_and_ranks));
-  }
+  sort_keys(numbers_and_ranks);
 
   std::vector<PathText> texts;
   std::vector<std::string_view> by_rank(keys.size());

@@ -76,19 +76,66 @@ GpuIndex::GpuIndex(const IndexFile& file, std::shared_ptr<runtime::Context> gpu,
   if (slab_bytes == 0) {
     slab_bytes = std::min(kLargestSlabBytes, gpu_->info().memory_bytes / kSlabsPerDeviceMemory);
   }
-  std::size_t bytes = slab_bytes;
-  for (u32 number = 0; number < file.header().blocks; ++number) {
-    if (bytes >= slab_bytes) {
+  // Added bytes are counted apart, so that a few edits do not move the ends of all later slabs.
+  std::size_t stored_bytes = slab_bytes;
+  std::size_t added_bytes = 0;
+  ReadBuffer directory;
+  for (u32 number = 0; number < file.blocks(); ++number) {
+    const BlockSource source = file.journal().source_of(number);
+    const bool is_first_piece = source.from.empty();
+    const bool is_full = is_first_piece && stored_bytes >= slab_bytes;
+    if (is_full || added_bytes >= slab_bytes / 2) {
       slabs_.push_back({.first_block = number});
-      bytes = 0;
+      if (is_full) stored_bytes = 0;
+      added_bytes = 0;
     }
-    const BlockEntry entry = file.block(number);
-    const auto lanes = static_cast<u32>(runtime::round_up(entry.paths, kernels::kGroupSize));
+    const BlockEntry entry = file.stored_block(source.stored_block, directory);
+    if (entry.paths + source.added.size() > kMaxBlockPaths) file.throw_damaged();
+    const auto lanes_for = [](std::size_t paths) {
+      return static_cast<u32>(runtime::round_up(paths, kernels::kGroupSize));
+    };
     Slab& slab = slabs_.back();
+    const u32 lanes = lanes_for(entry.paths + source.added.size());
     slab.first_lanes.push_back(slab.first_lanes.back() + lanes);
     slab.is_ascii &= (entry.flags & kHasNonAscii) == 0;
-    bytes += lanes * kBytesPerLane + entry.folder_part.text_bytes + entry.name_part.text_bytes;
+    const u32 stored_lanes = is_first_piece ? lanes_for(entry.paths) : 0;
+    stored_bytes += stored_lanes * kBytesPerLane;
+    if (is_first_piece) stored_bytes += entry.folder_part.text_bytes + entry.name_part.text_bytes;
+    added_bytes += (lanes - stored_lanes) * kBytesPerLane;
+    for (const AddedPath& path : source.added) {
+      slab.is_ascii &= finding::is_ascii(path.text);
+      added_bytes += path.text.size();
+    }
   }
+}
+
+bool GpuIndex::has_same_paths(const Slab& slab, const GpuIndex& other, const Slab& others) const {
+  if (slab.first_lanes != others.first_lanes) return false;
+  for (u32 i = 0; i + 1 < slab.first_lanes.size(); ++i) {
+    const BlockSource a = file_.journal().source_of(slab.first_block + i);
+    const BlockSource b = other.file_.journal().source_of(others.first_block + i);
+    if (std::tie(a.stored_block, a.from, a.to) != std::tie(b.stored_block, b.from, b.to) ||
+        !std::ranges::equal(a.dropped, b.dropped) ||
+        !std::ranges::equal(a.added, b.added, {}, &AddedPath::text, &AddedPath::text)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void GpuIndex::take_unchanged_slabs(GpuIndex& earlier) {
+  const std::lock_guard lock(earlier.mutex_);
+  const bool has_same_blocks = bytes_of(file_.header()) == bytes_of(earlier.file_.header());
+  for (Slab& old : earlier.slabs_) {
+    const std::shared_ptr<const Loaded> loaded = std::exchange(old.loaded, nullptr);
+    if (!loaded || !has_same_blocks) continue;
+    const auto same = std::ranges::find_if(
+        slabs_, [&](const Slab& slab) { return has_same_paths(slab, earlier, old); });
+    if (same == slabs_.end()) continue;
+    same->loaded = loaded;
+    resident_bytes_ += loaded->bytes;
+  }
+  earlier.resident_bytes_ = 0;
 }
 
 std::size_t GpuIndex::slab_of(u32 block) const {

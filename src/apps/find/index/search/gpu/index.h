@@ -42,6 +42,9 @@ class GpuIndex {
   // Zero for `slab_bytes` suits the device.
   GpuIndex(const IndexFile& file, std::shared_ptr<runtime::Context> gpu, std::size_t slab_bytes);
 
+  // `earlier` is another state of the index. It gives up all that it holds on the GPU.
+  void take_unchanged_slabs(GpuIndex& earlier);
+
   // One past the last block of the slab that holds `block`.
   u32 slab_end(u32 block) const;
 
@@ -59,6 +62,7 @@ class GpuIndex {
     u32 end_block() const { return first_block + static_cast<u32>(first_lanes.size()) - 1; }
   };
 
+  bool has_same_paths(const Slab& slab, const GpuIndex& other, const Slab& others) const;
   std::size_t slab_of(u32 block) const;
   std::shared_ptr<const Loaded> load(const Slab& slab, finding::Folding folding,
                                      runtime::Recorder& recorder) const;
