@@ -291,7 +291,8 @@ inline CountedWork quality_work(FrameFormat format) {
 
 inline CountedWork rollout_work(std::size_t games) {
   constexpr u32 kTurns = 20;
-  return {"rollouts, a turn of a duel", {}, games * kTurns, [=](const Device& device) {
+  return {"rollouts, a turn of a duel", runtime::Operation::Rollout, games * kTurns,
+          [=](const Device& device) {
             const Scenario scenario =
                 Scenario::load(std::filesystem::path(LOCKSTEP_EXAMPLES) / "rollout/duel.json");
             Futures futures = scenario.start(device, run_seed, 0, games);

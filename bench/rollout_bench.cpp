@@ -175,7 +175,8 @@ bool run(std::string_view part) {
   bool agree = true;
   if (part != "search") {
     fmt::print(
-        "| 2 threads | Games/s | Turns/s | Reference's turns/s | Ratio (target 4) | Over 1 thread "
+        "| 2 threads | Games/s | Turns/s | Reference's turns/s | Ratio (targets 3 and 4) | Over 1 "
+        "thread "
         "(1.8) "
         "| Time of 4x the games | Bytes a state |\n|---|---|---|---|---|---|---|---|\n");
     agree &= compare_speed("duel.json", 6144);

@@ -7,6 +7,9 @@ include(GoogleTest)
 add_library(test_kernels OBJECT)
 target_link_libraries(test_kernels PUBLIC lockstep_internals)
 include(kernel/kernels/sources.cmake)
+lockstep_add_game(test_kernels lottery_code apps/rollout/games/lottery.h PASSES 2)
+lockstep_add_game(test_kernels checked_lottery_code apps/rollout/games/lottery.h PASSES 2 CHECKED)
+lockstep_add_game(test_kernels nim_code apps/rollout/games/nim.h)
 
 get_target_property(product_kernels lockstep LOCKSTEP_KERNELS)
 get_target_property(simulated_kernels test_kernels LOCKSTEP_KERNELS)
@@ -94,6 +97,8 @@ lockstep_add_unit(device_tests apps
   apps/quality/quality_test.cpp
   apps/quality/sharing_test.cpp
   apps/quality/vmaf_v1_test.cpp
+  apps/rollout/maps_test.cpp
+  apps/rollout/own_game_test.cpp
   apps/rollout/rollout_test.cpp
   apps/rollout/rules_test.cpp)
 
@@ -120,7 +125,7 @@ target_link_libraries(sample_tests PRIVATE
   lockstep lockstep_internals Boost::context GTest::gmock rapidcheck ${CMAKE_DL_LIBS})
 
 set(validation_complaint "Validation (Error|Warning)")
-set(slow_suites "Sort*:TopK*:Hash*:Column*:Rollout*:Quality.*")
+set(slow_suites "Sort*:TopK*:Hash*:Column*:Rollout*:OwnGame*:Quality.*")
 foreach(device cpu lavapipe:4 lavapipe:8 lavapipe:16 simulator:32 simulator:64)
   string(REPLACE ":" "-" prefix ${device})
   set(one_by_one "*")
@@ -143,8 +148,8 @@ lockstep_add_suites(lavapipe-4.slow_suites lavapipe:4 ${slow_suites})
 
 # Every run above takes each operation's default variant.
 set(other_variants
-    LOCKSTEP_VARIANTS=sort=ballot,top_k=radix,top_k_rows=sort,scan=two_pass,select=two_pass,insert=direct)
-set(suites_with_variants "Sort*:TopK*:Scan*:Select*:Batch*:Hash*.*LargeInserts*")
+    LOCKSTEP_VARIANTS=sort=ballot,top_k=radix,top_k_rows=sort,scan=two_pass,select=two_pass,insert=direct,rollout=passes)
+set(suites_with_variants "Sort*:TopK*:Scan*:Select*:Batch*:Hash*.*LargeInserts*:OwnGame.*:Rollout.Steps*:Rollout.AGame*")
 lockstep_add_suites(simulator-64.other_variants simulator:64 ${suites_with_variants} ${other_variants})
 lockstep_add_suites(lavapipe-8.other_variants lavapipe:8 ${suites_with_variants} ${other_variants})
 

@@ -125,6 +125,17 @@ void tree_search(const Device& device, Answer& answer) {
   answer.add("action, rollouts, wins and draws", numbers);
 }
 
+void maps_and_planes(const Device& device, Answer& answer) {
+  const Scenario scenario = Scenario::parse(kScenario, {{"map.games_per_map", 2}});
+  Futures futures = scenario.start(device, kSeed, 1, 5);
+  advance_n_futures(futures, 9);
+  add_outcomes(answer, futures.step_to_choice({}), "at the next choice");
+  add_states(answer, scenario, futures);
+  Buffer<std::uint8_t> planes(device, futures.size() * scenario.game().shape().observation_size);
+  futures.observe(planes, 1);
+  answer.add("planes", planes.read());
+}
+
 Fighter draw_fighter(Random& random) {
   Fighter fighter{.strength = 1 + random.below(60), .health = 1 + random.below(50)};
   for (const char* keyword : {"ranged", "first_strike", "armored", "brace", "charge", "siege",
@@ -162,7 +173,8 @@ void rules_on_arrays(const Device& device, Answer& answer) {
 
 std::vector<Check> rollout_checks() {
   return {{"rollout: whole games", whole_games, 0xfc172dbcf118c062},
-          {"rollout: clones and steps", steps, 0x8d9b466290f17a1c},
+          {"rollout: clones and steps", steps, 0x8d9b466290f17a1c, true},
+          {"rollout: maps and planes", maps_and_planes, 0xe31ecd27e5434c7b},
           {"rollout: tree search", tree_search, 0xa5230bdfaa31fae5},
           {"rollout: combat and fauna", rules_on_arrays, 0x28b499b8e40650a3}};
 }

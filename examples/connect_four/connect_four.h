@@ -3,11 +3,14 @@
 #ifndef LOCKSTEP_EXAMPLES_CONNECT_FOUR_H
 #define LOCKSTEP_EXAMPLES_CONNECT_FOUR_H
 
+#define GAME_HAS_OBSERVATION
+
 DIALECT_BEGIN
 
 const u32 kDiscsWord = kFirstGameWord;  // Two words for each player.
 const u32 kRandomWord = kDiscsWord + 4u;
 const u32 kColumns = 7u;
+const u32 kRows = 6u;
 const u32 kConnected = 1u;
 const u32 kBoardFull = 2u;
 
@@ -25,11 +28,9 @@ FUNCTION void reseed(Match match, u64 seed) { set_wide(match.state, kRandomWord,
 
 FUNCTION u32 legal_actions(Match match, u32 player) {
   if (get(match.state, kTurnWord) % 2u != player) return 0u;
-  u32 open_columns = 0u;
-  for (u32 column = 0u; column < kColumns; ++column) {
-    open_columns |= (u32(~all_discs(match) >> (7u * column + 5u)) & 1u) << column;
-  }
-  return open_columns;
+  // The product moves bit 7c of the top row to bit 36 + c.
+  const u64 open_tops = (~all_discs(match) >> 5) & 0x40810204081ul;
+  return u32((open_tops * 0x1041041041ul) >> 36) & 127u;
 }
 
 // Any legal column.
@@ -49,13 +50,24 @@ FUNCTION void take_action(Match match, u32 player, u32 column) {
   set_wide(match.state, kDiscsWord + 2u * player, discs);
   if (has_line(discs, 1u) || has_line(discs, 6u) || has_line(discs, 7u) || has_line(discs, 8u)) {
     end_game(match, player, kConnected);
-  } else if (get(match.state, kTurnWord) == 42u) {
+  } else if (get(match.state, kTurnWord) == kRows * kColumns) {
     end_game(match, kNoWinner, kBoardFull);
   }
 }
 
 FUNCTION u32 score(Match match, u32 player) {
   return u32(is_over(match) && get(match.state, kWinnerWord) == player);
+}
+
+// Two planes of rows, from the bottom: the player's discs, and the other's.
+FUNCTION void observe(Match match, u32 player, u32 item, ObservationOut seen) {
+  for (u32 plane = item; plane < 2u; ++plane) {
+    for (u64 discs = discs_of(match, player ^ plane); discs != 0ul; discs &= discs - 1ul) {
+      const u32 bit =
+          u32(discs) != 0u ? lowest_bit(u32(discs)) : 32u + lowest_bit(u32(discs >> 32));
+      add_observed(seen, (plane * kRows + bit % 7u) * kColumns + bit / 7u, 1u);
+    }
+  }
 }
 
 DIALECT_END

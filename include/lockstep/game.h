@@ -26,13 +26,22 @@ inline constexpr std::uint32_t kScripted = ~std::uint32_t{0};
 /// In place of a winner: the game is drawn, or not over.
 inline constexpr std::uint32_t kNobody = ~std::uint32_t{0};
 
+/// In place of a player: all of them, or for `search` the first who has a choice.
+inline constexpr std::uint32_t kAnyPlayer = ~std::uint32_t{0};
+inline constexpr std::uint32_t kMaxActions = 65'536;
+
 struct GameShape {
   std::uint32_t players = 0;      ///< 1 to 32.
-  std::uint32_t actions = 0;      ///< 1 to 32.
+  std::uint32_t actions = 0;      ///< 1 to 32, or to `kMaxActions` with GAME_HAS_MANY_ACTIONS.
   std::uint32_t max_turns = 0;    ///< Every game has ended by then; at most 10,000.
   std::uint32_t state_words = 0;  ///< With the three that every state starts with.
   std::uint32_t work_words = 0;   ///< Follow the state, start as zero, and are never saved.
   std::vector<std::uint32_t> pass_items = {};  ///< The most in each pass; 1 to 2,048.
+  std::uint32_t observation_size = 0;          ///< The elements that one player sees.
+  std::uint32_t observation_items = 1;         ///< The calls of `observe` that fill them.
+
+  /// The words in one player's mask of legal actions.
+  std::uint32_t mask_words() const { return (actions + 31) / 32; }
 };
 
 /// What all the futures of a game share. Copies are cheap.
@@ -52,21 +61,29 @@ class Game {
   std::shared_ptr<const rollout::GameData> data_;
 };
 
-/// How each future stands. The last two have an element for each player of each future.
+/// How each future stands. The last two have an entry for each player of each future.
 struct Outcomes {
   std::vector<std::uint32_t> winners;
   std::vector<std::uint32_t> endings;  ///< The game's own code; zero while it goes on.
   std::vector<std::uint32_t> turns;    ///< Played so far.
   std::vector<std::uint32_t> scores;
-  std::vector<std::uint32_t> legal_actions;  ///< Bit masks; zero if the player has no choice now.
+  /// Bit masks of `mask_words()` words, the lowest first; zero if the player has no choice now.
+  std::vector<std::uint32_t> legal_actions;
 };
 
 /// States of one game that stay on a device. One thread at a time may change them.
 class Futures {
  public:
   /// `states` lie one after another. The game itself must have made them: they are not checked.
+  /// The first that a game gets are played out in checked mode, to refuse a shape that is too
+  /// small.
   Futures(const Device& device, const Game& game, std::span<const std::uint32_t> states);
 
+  /// Copies of one state, each with the random draws that the seed and its number give it.
+  static Futures start(const Device& device, const Game& game, std::span<const std::uint32_t> state,
+                       std::uint64_t seed, std::uint64_t first_game, std::size_t games);
+
+  const Game& game() const { return game_; }
   std::size_t size() const { return size_; }
   std::vector<std::uint32_t> states() const;
   Outcomes outcomes() const;
@@ -75,9 +92,21 @@ class Futures {
   Futures clone(std::span<const std::uint32_t> sources,
                 std::span<const std::uint64_t> seeds = {}) const;
 
+  /// Future `places[i]` becomes a copy of future i of `from`, which is of the same `Game`.
+  void replace(std::span<const std::uint32_t> places, const Futures& from);
+
+  /// Fills `to` with what `player`, or each player, sees of each future. Bytes saturate at 255.
+  void observe(Buffer<std::uint8_t>& to, std::uint32_t player = kAnyPlayer) const;
+  void observe(Buffer<std::uint32_t>& to, std::uint32_t player = kAnyPlayer) const;
+
   /// Plays `turns` turns, the first with these actions: one for each player of each future. Each
   /// is legal or `kScripted`, or else this throws and plays nothing.
   Outcomes step(std::span<const std::uint32_t> actions, std::uint32_t turns = 1);
+
+  /// Plays the next decision with these actions, if there are any, and then plays on until one of
+  /// `players`, a bit for each, has a choice. An illegal action is left to the script.
+  Outcomes step_to_choice(std::span<const std::uint32_t> actions,
+                          std::uint32_t players = ~std::uint32_t{0});
 
  private:
   friend struct rollout::Access;
@@ -96,6 +125,15 @@ Outcomes advance_n_futures(Futures& futures, std::uint32_t turns);
 void advance_n_futures(Batch& batch, Futures& futures, std::uint32_t turns,
                        Buffer<std::uint32_t>& winners, Buffer<std::uint32_t>& scores);
 
+/// What the caller makes of a batch of leaves. Those that have ended are ignored.
+struct Evaluation {
+  /// A weight for each action of each player of each leaf. If empty, all legal ones weigh the same.
+  std::vector<float> priors = {};
+  /// For each player of each leaf, from -1 for a sure loss to 1 for a sure win. If empty, the
+  /// scripts play the leaves out.
+  std::vector<float> values = {};
+};
+
 struct SearchOptions {
   std::uint32_t rollouts = 1024;  ///< For each future; at most 2^24.
   std::uint32_t leaves_per_batch = 32;
@@ -105,13 +143,18 @@ struct SearchOptions {
   std::uint32_t players = ~std::uint32_t{0};
   /// Hears how many rollouts are done, over all the futures.
   std::function<void(std::uint64_t)> on_progress = {};
+  /// The caller's policy and value function. Each leaf stands at a decision, or has ended.
+  std::function<Evaluation(const Futures& leaves, const Outcomes& outcomes)> evaluate = {};
+  /// With `evaluate`: how strongly the priors draw the search from the best action so far.
+  double exploration = 1.25;
 };
 
 struct ActionValue {
   std::uint32_t action = 0;
   std::uint32_t rollouts = 0;
-  std::uint32_t wins = 0;
+  std::uint32_t wins = 0;  ///< This and the draws count only rollouts that reached an end.
   std::uint32_t draws = 0;
+  double value = 0;  ///< The mean over its rollouts, from -1 to 1.
 };
 
 /// Monte Carlo tree search from each future. It ranks what `player` may do at the game's next

@@ -27,6 +27,12 @@ inline constexpr std::array<std::string_view, 4> kStanceNames = {"expand", "deve
 inline constexpr std::array<std::string_view, 8> kStandingNames = {
     "stance", "gold", "science", "technologies", "culture", "civics", "cities", "units"};
 
+/// The planes that `Futures::observe` gives of a scenario's map, for one player.
+inline constexpr std::array<std::string_view, 14> kPlaneNames = {
+    "move_cost",  "defense",        "lairs",          "free_site",    "capital",
+    "own_city",   "enemy_city",     "city_health",    "own_soldiers", "own_founders",
+    "own_health", "enemy_soldiers", "enemy_founders", "enemy_health"};
+
 /// Numbers to use in place of a file's, by their JSON path, such as "units.archer.attack".
 using Overrides = std::map<std::string, std::int64_t>;
 
@@ -45,16 +51,23 @@ class Scenario {
   /// The file that its rules were read from, or empty if they were inside it.
   const std::filesystem::path& rules_file() const;
 
+  /// It plays on the map of the scenario's own seed only; see `resume`.
   const Game& game() const { return game_; }
   /// Their factions, with "#2" and so on after one that plays again.
   const std::vector<std::string>& players() const;
   /// Players choose their stances once in so many turns.
   std::uint32_t decision_turns() const;
+  /// So many games in a row share a generated map. Zero if all have the same one.
+  std::uint32_t games_per_map() const;
+  /// Of one player's observation: the planes, the rows and the columns.
+  std::array<std::uint32_t, 3> plane_shape() const;
 
   /// The games numbered from `first_game`. In game g, seat s has player (s + g) modulo their
   /// number.
   Futures start(const Device& device, std::uint64_t seed, std::uint64_t first_game,
                 std::size_t games) const;
+  /// These states, one after another, each on its own map.
+  Futures resume(const Device& device, std::span<const std::uint32_t> states) const;
 
   /// The player in each seat of one state.
   std::vector<std::string> seating(std::span<const std::uint32_t> state) const;
@@ -73,13 +86,26 @@ class Scenario {
   Game game_;
 };
 
-/// Counts only, so that the tallies of separate ranges of games add up.
+/// Sums over the generated maps, of the games on each and of one player's or seat's wins there.
+/// They are zero if all games have the same map.
+struct MapSums {
+  std::uint64_t maps = 0;
+  std::uint64_t games_squared = 0;
+  std::uint64_t wins_squared = 0;
+  std::uint64_t wins_times_games = 0;
+};
+
+/// Counts only, so that the tallies of separate ranges of games add up, if they share no generated
+/// map.
 struct Tally {
   std::uint64_t games = 0;
   std::uint64_t draws = 0;
   std::vector<std::uint64_t> domination_wins;  ///< For each of the scenario's players.
   std::vector<std::uint64_t> score_wins;
   std::map<std::uint32_t, std::uint64_t> games_by_length;
+  std::vector<std::uint64_t> seat_wins = {};
+  std::vector<MapSums> player_sums = {};
+  std::vector<MapSums> seat_sums = {};
 };
 
 /// Plays whole games, a batch at a time. `on_progress` hears how many are done.
@@ -94,6 +120,14 @@ struct Interval {
 
 /// Wilson's 95% interval for a rate.
 Interval wilson_interval(std::uint64_t successes, std::uint64_t trials);
+/// The same, widened as far as the games on one map are alike.
+Interval interval_over_maps(std::uint64_t wins, std::uint64_t games, const MapSums& sums);
+
+/// Whether wins differ more by seat than by player, and more than chance explains.
+bool seat_decides_more(const Tally& tally);
+
+/// Scenarios, their rules, and a game of one's own, to start from: each file's text by its name.
+std::map<std::string_view, std::string_view> starter_files();
 
 /// One game as a self-contained HTML page: its map, with a slider for the turn.
 std::string replay_page(const Device& device, const Scenario& scenario, std::uint64_t seed,

@@ -99,6 +99,7 @@ struct ClearCommand {
 struct LaunchCommand {
   const KernelCode* kernel;
   u32 max_groups;
+  u32 group_weight = 1;  // See `Grid::weight`.
   Region indirect_grid;  // Empty when exactly `max_groups` run.
   kernels::LaunchHeader header;
   std::size_t args_size;

@@ -129,6 +129,7 @@ void Recorder::launch_bytes(const KernelCode& kernel, Grid grid, std::span<const
   const u32 grid_word = grid.record != 0 ? kernels::kGridOnDevice + grid.record : grid.max_groups;
   LaunchCommand command{.kernel = &kernel,
                         .max_groups = grid.max_groups,
+                        .group_weight = grid.weight,
                         .indirect_grid = {},
                         .header = {.control = {}, .grid = grid_word, .step = steps()},
                         .args_size = args.size(),

@@ -34,6 +34,7 @@ std::size_t read_count(DeviceCount count);
 struct Grid {
   u32 max_groups = 0;
   u32 record = 0;  // Where a kernel will `set_grid`; zero when the host knows the size.
+  u32 weight = 1;  // How many usual workgroups each one outlasts, for cutting a batch into submits.
 
   // At least one workgroup, so that a kernel can report on an empty input.
   static Grid covering(std::size_t items, std::size_t items_per_group) {

@@ -21,7 +21,7 @@ def test_it_lists_every_variant_and_a_later_run_takes_the_winner(lockstep, tmp_p
     env = with_cache(lockstep, tmp_path / "cache")
     report = json.loads(lockstep("tune", "--seconds", "1", "--json", env=env).stdout)
     operations = {operation["name"]: operation for operation in report["operations"]}
-    assert list(operations) == ["sort", "top_k", "top_k_rows", "scan", "select", "insert"]
+    assert " ".join(operations) == "sort top_k top_k_rows scan select insert rollout"
     for operation in operations.values():
         seconds = {variant["name"]: variant["seconds"] for variant in operation["variants"]}
         assert len(seconds) == (1 if lockstep.device == "cpu" else 2)

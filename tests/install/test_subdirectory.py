@@ -69,7 +69,7 @@ def test_the_parent_compiles_its_own_game(build):
     commands = run("ninja", "-C", build, "-t", "commands", "user").splitlines()
     game = [command for command in commands if "connect_four_code" in command]
     steps = [command for command in game if " -o user" not in command]
-    assert len(steps) == 3
+    assert len(steps) == 4
     (build / "CMakeFiles/user.dir/generated/connect_four_code").mkdir(parents=True, exist_ok=True)
     (build / "CMakeFiles/d").mkdir(exist_ok=True)
     for command in steps:

@@ -9,21 +9,32 @@ namespace {
 
 constexpr double kExploration = 0.6;
 
-double mean_of(const ActionValue& value) {
-  return (value.wins + 0.5 * value.draws) / std::max(value.rollouts, 1u);
-}
-
-// Like UCB1, with a fourth root in place of the root of a logarithm: IEEE 754 fixes a square root's
-// last bit, but not a logarithm's.
-ActionValue& most_promising(std::vector<ActionValue>& options, u32 rollouts) {
-  const double curiosity = kExploration * std::sqrt(std::sqrt(rollouts));
-  const auto promise = [&](const ActionValue& value) {
-    return value.rollouts == 0 ? HUGE_VAL : mean_of(value) + curiosity / std::sqrt(value.rollouts);
-  };
-  return *std::ranges::max_element(options, {}, promise);
+double reward_of(const Leaf& leaf, u32 player) {
+  if (!leaf.values.empty()) return (1.0 + leaf.values[player]) / 2;
+  return leaf.winner == player ? 1 : leaf.winner == kNobody ? 0.5 : 0;
 }
 
 }  // namespace
+
+SearchTree::Option& SearchTree::most_promising(std::vector<Option>& options, u32 rollouts) const {
+  if (prior_weight_) {
+    // PUCT, as in AlphaZero. An action that is untried counts as the mean of the tried ones.
+    double rewards = 0;
+    for (const Option& option : options) rewards += option.rewards;
+    const double untried = rewards / std::max(rollouts, 1u);
+    const double curiosity = *prior_weight_ * std::sqrt(rollouts + 1);
+    return *std::ranges::max_element(options, {}, [&](const Option& option) {
+      return (option.rollouts == 0 ? untried : option.mean()) +
+             curiosity * option.prior / (1 + option.rollouts);
+    });
+  }
+  // Like UCB1, with a fourth root in place of the root of a logarithm: IEEE 754 fixes a square
+  // root's last bit, but not a logarithm's.
+  const double curiosity = kExploration * std::sqrt(std::sqrt(rollouts));
+  return *std::ranges::max_element(options, {}, [&](const Option& option) {
+    return option.rollouts == 0 ? HUGE_VAL : option.mean() + curiosity / std::sqrt(option.rollouts);
+  });
+}
 
 std::vector<u32> SearchTree::pick_plan() {
   std::vector<u32> plan;
@@ -32,7 +43,7 @@ std::vector<u32> SearchTree::pick_plan() {
     const u32 rollouts = nodes_[node].rollouts++;
     for (u32 player = 0; player < players_; ++player) {
       if (nodes_[node].options[player].empty()) continue;
-      ActionValue& chosen = most_promising(nodes_[node].options[player], rollouts);
+      Option& chosen = most_promising(nodes_[node].options[player], rollouts);
       ++chosen.rollouts;
       actions[player] = chosen.action;
     }
@@ -43,38 +54,63 @@ std::vector<u32> SearchTree::pick_plan() {
   return plan;
 }
 
-void SearchTree::score_plan(std::span<const u32> plan, std::span<const u32> offered, u32 winner) {
+void SearchTree::score_plan(std::span<const u32> plan, const Leaf& leaf) {
   Node* node = nodes_.data();
   for (std::size_t first = 0; first < plan.size(); first += players_) {
     const std::span<const u32> actions = plan.subspan(first, players_);
     for (u32 player = 0; player < players_; ++player) {
-      for (ActionValue& value : node->options[player]) {
-        if (value.action != actions[player]) continue;
-        value.wins += winner == player;
-        value.draws += winner == kNobody;
-      }
+      if (node->options[player].empty()) continue;
+      Option& taken =
+          *std::ranges::lower_bound(node->options[player], actions[player], {}, &Option::action);
+      taken.rewards += reward_of(leaf, player);
+      taken.wins += leaf.values.empty() && leaf.winner == player;
+      taken.draws += leaf.values.empty() && leaf.winner == kNobody;
     }
     node = &nodes_[node->children.at({actions.begin(), actions.end()})];
   }
+  const bool was_over = std::ranges::all_of(leaf.legal_actions, [](u32 mask) { return mask == 0; });
+  if (node->options.empty() && !was_over) expand(*node, leaf);
+}
 
-  const std::span<const u32> legal = offered.subspan(plan.size(), players_);
-  const bool was_over = std::ranges::all_of(legal, [](u32 mask) { return mask == 0; });
-  if (!node->options.empty() || was_over) return;
-  node->options.resize(players_);
+void SearchTree::expand(Node& node, const Leaf& leaf) const {
+  const std::size_t mask_words = leaf.legal_actions.size() / players_;
+  const std::size_t actions = leaf.priors.size() / players_;
+  node.options.resize(players_);
   for (u32 player = 0; player < players_; ++player) {
     if ((choosers_ >> player & 1) == 0) continue;
-    for (u32 mask = legal[player]; mask != 0; mask &= mask - 1) {
-      node->options[player].push_back({.action = static_cast<u32>(std::countr_zero(mask))});
+    std::vector<Option>& options = node.options[player];
+    double total = 0;
+    for (u32 word = 0; word < mask_words; ++word) {
+      for (u32 mask = leaf.legal_actions[player * mask_words + word]; mask != 0; mask &= mask - 1) {
+        const u32 action = 32 * word + static_cast<u32>(std::countr_zero(mask));
+        options.push_back({action, action < actions ? leaf.priors[player * actions + action] : 0});
+        total += options.back().prior;
+      }
+    }
+    for (Option& option : options) {
+      option.prior =
+          static_cast<float>(total > 0 ? option.prior / total : 1 / double(options.size()));
     }
   }
 }
 
 std::vector<ActionValue> SearchTree::ranking(u32 player) const {
-  if (nodes_[0].options.empty()) return {};
-  std::vector<ActionValue> values = nodes_[0].options[player];
-  std::ranges::stable_sort(values, std::greater(), [](const ActionValue& value) {
-    return std::pair(value.rollouts, mean_of(value));
+  const std::vector<std::vector<Option>>& all = nodes_[0].options;
+  if (player == kAnyPlayer) {
+    player = u32(std::ranges::find_if(all, [](const auto& list) { return !list.empty(); }) -
+                 all.begin());
+  }
+  if (player >= all.size()) return {};
+  std::vector<Option> options = all[player];
+  std::ranges::stable_sort(options, std::greater(), [](const Option& option) {
+    return std::pair(option.rollouts, option.mean());
   });
+  std::vector<ActionValue> values;
+  values.reserve(options.size());
+  for (const Option& option : options) {
+    values.push_back({option.action, option.rollouts, option.wins, option.draws,
+                      option.rollouts == 0 ? 0 : 2 * option.mean() - 1});
+  }
   return values;
 }
 

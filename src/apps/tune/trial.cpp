@@ -1,10 +1,13 @@
 #include "apps/tune/trial.h"
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
+#include "apps/rollout/play.h"
 #include "apps/tune/stopwatch.h"
 #include "lockstep/copy.h"
+#include "lockstep/rollout.h"
 #include "lockstep/scan.h"
 #include "lockstep/top_k.h"
 
@@ -16,6 +19,9 @@ using runtime::Operation;
 constexpr std::size_t kTopK = 100;
 constexpr std::size_t kRowLength = 512;
 constexpr std::size_t kTopKOfARow = 8;
+constexpr std::size_t kDistinctDuels = 64;
+constexpr std::uint32_t kTurnsBeforeTiming = 40;
+constexpr std::uint32_t kTimedTurns = 8;
 
 std::vector<std::uint8_t> low_bits(std::span<const std::uint32_t> items) {
   std::vector<std::uint8_t> bits(items.size());
@@ -30,6 +36,30 @@ bool has_flags(Operation operation) {
 std::size_t result_count(Operation operation, std::size_t items) {
   if (operation == Operation::TopK) return kTopK;
   return operation == Operation::TopKRows ? items / kRowLength * kTopKOfARow : items;
+}
+
+const Scenario& example_duel() {
+  static const Scenario duel = [] {
+    const auto files = four_x::starter_files();
+    constexpr std::string_view kRulesName = "\"rules.json\"";
+    std::string text(files.at("duel.json"));
+    return Scenario::parse(
+        text.replace(text.find(kRulesName), kRulesName.size(), files.at("rules.json")));
+  }();
+  return duel;
+}
+
+// Copies of a few games in their middle, each with its own draws.
+Futures duels_under_way(const Device& device, std::span<const std::uint32_t> items) {
+  const Scenario& duel = example_duel();
+  const std::size_t games = items.size() / rollout::Access::data(duel.game()).words();
+  Futures few =
+      duel.start(Device::open("cpu", {.threads = 1}), 0, 0, std::min(games, kDistinctDuels));
+  advance_n_futures(few, kTurnsBeforeTiming);
+  std::vector<std::uint32_t> sources(games);
+  for (std::size_t i = 0; i < games; ++i) sources[i] = static_cast<std::uint32_t>(i % few.size());
+  const std::vector<std::uint64_t> seeds(items.data(), items.data() + games);
+  return duel.resume(device, few.states()).clone(sources, seeds);
 }
 
 }  // namespace
@@ -49,6 +79,7 @@ Trial::Trial(const Device& device, Operation operation, std::span<const std::uin
       output_(device, result_count(operation, items.size())),
       indices_or_count_(device, output_.size() < items.size() ? output_.size() : 1) {
   if (operation == Operation::Insert) map_.emplace(device, items.size());
+  if (operation == Operation::Rollout) first_futures_ = duels_under_way(device, items);
 }
 
 void Trial::record() {
@@ -66,6 +97,8 @@ void Trial::record() {
       return select(batch_, items_, flags_, output_, indices_or_count_);
     case Operation::Insert:
       return map_->insert(batch_, items_, items_);
+    case Operation::Rollout:
+      return advance_n_futures(batch_, *futures_, kTimedTurns, items_, output_);
   }
 }
 
@@ -75,6 +108,11 @@ double Trial::run() {
     batch_.run();
   }
   if (map_) map_->clear();
+  if (first_futures_) {
+    std::vector<std::uint32_t> all(first_futures_->size());
+    std::iota(all.begin(), all.end(), 0);
+    futures_ = first_futures_->clone(all);
+  }
   return seconds_of([&] {
     record();
     batch_.run();
@@ -88,6 +126,7 @@ std::vector<std::uint32_t> Trial::results() {
   output_.write(first);
   indices_or_count_.write(second);
   run();
+  if (futures_) return futures_->states();
   if (map_) {
     map_->find(batch_, items_, output_, flags_);
     batch_.run();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lockstep/batch.h"
+#include "lockstep/game.h"
 #include "lockstep/hash_map.h"
 #include "runtime/choice/variants.h"
 
@@ -16,7 +17,8 @@ std::vector<std::uint32_t> random_items(std::size_t count);
 
 class Trial {
  public:
-  // The number of items is a power of two, and at least 4,096.
+  // The number of items is a power of two, and at least 4,096. For rollouts it counts the words of
+  // the games.
   Trial(const Device& device, runtime::Operation operation, std::span<const std::uint32_t> items);
 
   // Returns its seconds, from recording to the end of the wait.
@@ -35,6 +37,8 @@ class Trial {
   Buffer<std::uint32_t> output_;
   Buffer<std::uint32_t> indices_or_count_;
   std::optional<HashMap<std::uint32_t, std::uint32_t>> map_;
+  std::optional<Futures> first_futures_;
+  std::optional<Futures> futures_;
 };
 
 }  // namespace lockstep::tuning

@@ -10,10 +10,10 @@
 
 namespace lockstep::runtime {
 
-enum class Operation { Sort, TopK, TopKRows, Scan, Select, Insert };
+enum class Operation { Sort, TopK, TopKRows, Scan, Select, Insert, Rollout };
 
-inline constexpr std::array<std::string_view, 6> kOperationNames = {"sort", "top_k",  "top_k_rows",
-                                                                    "scan", "select", "insert"};
+inline constexpr std::array<std::string_view, 7> kOperationNames = {
+    "sort", "top_k", "top_k_rows", "scan", "select", "insert", "rollout"};
 
 enum class Variant {
   SortAtomic,
@@ -28,6 +28,8 @@ enum class Variant {
   SelectTwoPass,
   InsertPartition,
   InsertDirect,
+  RolloutFused,
+  RolloutPasses,
 };
 
 struct VariantInfo {
@@ -50,6 +52,8 @@ inline constexpr std::array kVariants = std::to_array<VariantInfo>({
     {Variant::SelectTwoPass, Operation::Select, "two_pass"},
     {Variant::InsertPartition, Operation::Insert, "partition"},
     {Variant::InsertDirect, Operation::Insert, "direct"},
+    {Variant::RolloutFused, Operation::Rollout, "fused"},
+    {Variant::RolloutPasses, Operation::Rollout, "passes"},
 });
 
 constexpr std::string_view name_of(Operation operation) {

@@ -9,7 +9,7 @@ namespace {
 u64 cost_in_groups(const Command& command) {
   if (std::holds_alternative<TimestampCommand>(command)) return 0;
   const Overloaded groups{
-      [](const LaunchCommand& launch) -> u64 { return launch.max_groups; },
+      [](const LaunchCommand& launch) { return u64{launch.max_groups} * launch.group_weight; },
       [](const CopyCommand& copy) -> u64 { return copy.from.size / kTransferBytesPerGroup; },
       [](const ClearCommand& clear) -> u64 { return clear.region.size / kTransferBytesPerGroup; },
       [](const auto&) -> u64 { return 0; }};

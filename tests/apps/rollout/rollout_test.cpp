@@ -25,7 +25,8 @@ class Mirror {
   ::testing::AssertionResult agrees() const {
     const Words states = futures.states();
     for (std::size_t game = 0; game < games.size(); ++game) {
-      auto same = same_elements(state_of(states, scenario_, game), games[game].words());
+      auto same =
+          same_elements(without_map_place(state_of(states, scenario_, game)), games[game].words());
       if (!same) return same << " in game " << game << " at turn " << games[game].turn;
     }
     return ::testing::AssertionSuccess();
@@ -158,6 +159,17 @@ TEST(Rollout, EightPlayersFillTheLargestArmies) {
        {"economy.gold_per_citizen", 100}});
   EXPECT_EQ(scenario.players()[4], "crown#2");
   expect_whole_games_match(scenario, 3, 1, on_cpu() ? 120 : 25);
+}
+
+// Distances and coordinates are at their largest, where the CPU's 16-bit lanes have no bit to
+// spare.
+TEST(Rollout, UnitsFindEachOtherAcrossTheLargestMap) {
+  const Scenario scenario =
+      scenario_with(example_rules(), R"("players": ["crown", "horde", "grove", "night"],
+      "map": {"width": 256, "height": 256, "terrain": {"plains": 1},
+              "starts": [[0, 0], [255, 255], [255, 0], [0, 255]]})",
+                    {{"movement.guard_radius", 1000}, {"units.warrior.moves", 16}});
+  expect_whole_games_match(scenario, 0, 2, 12);
 }
 
 TEST(Rollout, AGameDependsOnItsNumberAndNotOnItsBatch) {

@@ -93,8 +93,8 @@ TEST(RolloutRules, CombatOverArraysMatchesTheReference) {
       const Combat c =
           combats.emplace_back(Combat{fighter(), fighter(), below(5), below(4), below(5),
                                       below(2) == 0, below(5) == 0, random()});
-      const auto attacking = reference::keywords_in(c.attacker.keywords);
-      const auto defending = reference::keywords_in(c.defender.keywords);
+      const auto attacking = reference::Keywords{c.attacker.keywords};
+      const auto defending = reference::Keywords{c.defender.keywords};
       expected.push_back(
           world.resolve({{int(c.attacker.strength), int(c.attacker.health), attacking},
                          {int(c.defender.strength), int(c.defender.health), defending},
@@ -120,7 +120,7 @@ TEST(RolloutRules, FaunaKillsTheSameUnitsAsSequentialDraws) {
     for (u32 i = 0; i < 2000; ++i) {
       const Wanderer unit =
           units.emplace_back(Wanderer{i % 19, i % 15, {i % 23, 1 + i % 100, i * 40503 % 65536}});
-      const auto keywords = reference::keywords_in(unit.fighter.keywords);
+      const auto keywords = reference::Keywords{unit.fighter.keywords};
       health.push_back(world.meet_lairs(
           reference::Hex::at({unit.column, unit.row}),
           {int(unit.fighter.strength), int(unit.fighter.health), keywords}, random));

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "apps/rollout/four_x/kernels/layout.h"
 #include "apps/rollout/reference/game.h"
 #include "support/test_device.h"
 
@@ -59,6 +60,13 @@ inline std::span<const u32> state_of(const std::vector<u32>& states, const Scena
                                      std::size_t game) {
   const std::size_t words = scenario.game().shape().state_words;
   return std::span(states).subspan(game * words, words);
+}
+
+// For comparing with the reference, which keeps its map elsewhere.
+inline std::vector<u32> without_map_place(std::span<const u32> state) {
+  std::vector<u32> words(state.begin(), state.end());
+  words[kernels::kMapAtWord] = 0;
+  return words;
 }
 
 }  // namespace lockstep::testing

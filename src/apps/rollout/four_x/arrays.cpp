@@ -121,7 +121,8 @@ Encounters fauna_encounter(const Device& device, const Scenario& scenario,
     const u32 hex = hex_of(setup.map, {unit.column, unit.row});
     items.push_back(pack(unit.fighter, i, 1, setup.rules[kernels::kRuleUnitHealth], hex));
     items.emplace_back(static_cast<u32>(random), static_cast<u32>(random >> 32), 0, 0);
-    random = kernels::skip_draws(random, lairs_near(rules_only, hex));
+    random = kernels::skip_draws(
+        random, lairs_near(rules_only, rule(rules_only, kernels::kFirstMapAt), hex));
   }
   Encounters result{resolve_all<kernels::resolve_encounter_item, u32>(
                         device, scenario, kernels::fauna_encounter, items, units.size()),

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "apps/rollout/four_x/map_words.h"
 #include "apps/rollout/four_x/on_host.h"
 
 extern const lockstep::GameCode lockstep_four_x;
@@ -51,11 +52,30 @@ void add_curves(const Rules& rules, Constants& constants) {
   }
 }
 
+// See kTrainingAt.
+std::vector<u32> training_table(const Rules& rules, const std::vector<u32>& army,
+                                u32 most_technologies) {
+  std::vector<u32> table;
+  for (u32 row = 0; row < 2 * (most_technologies + 1); ++row) {
+    table.resize(table.size() + army.size());
+    // Backwards, and round twice, so that each place gets the next type that suits.
+    u32 next = kNoType;
+    for (std::size_t step = 2 * army.size(); step-- != 0;) {
+      const std::size_t place = step % army.size();
+      const UnitType& type = rules.units[army[place]];
+      if (has(type.keywords, kFounder) == (row % 2 == 1) && type.technologies <= row / 2)
+        next = army[place];
+      table[row * army.size() + place] = next;
+    }
+  }
+  return table;
+}
+
 void add_kinds(const Setup& setup, Constants& constants) {
   const Rules& rules = setup.rules;
   for (u32 i = 0; i < size_of(rules.units.kinds); ++i) {
     const UnitType& type = rules.units[i];
-    put(constants, kUnitTypesAt + i * kTypeWords,
+    put(constants, kUnitTypesAt + i * kKindWords,
         {type.attack, type.defense, type.moves, type.cost, type.upkeep, type.technologies,
          type.keywords, has(type.keywords, kRanged) ? rules[kRuleRange] : 1});
   }
@@ -63,23 +83,27 @@ void add_kinds(const Setup& setup, Constants& constants) {
   u32 row = kBuildingsAt;
   for (const Building& building : rules.buildings.kinds) {
     constants[row + kNextBuildingCost] = building.cost;
-    put(constants, row + kBuiltWords,
+    put(constants, row + kKindWords,
         {building.yields.food, building.yields.production, building.yields.gold, building.science,
          building.culture, building.defense, building.upkeep});
     for (u32 word = row; word < row + kNextBuildingCost; ++word) {
-      constants[word + kBuiltWords] += constants[word];
+      constants[word + kKindWords] += constants[word];
     }
-    row += kBuiltWords;
+    row += kKindWords;
   }
   constants[row + kNextBuildingCost] = kNothingToBuild;
 
   for (u32 player = 0; player < size_of(setup.factions); ++player) {
     const Faction& faction = rules.factions[setup.factions[player]];
     const u32 first = kFactionsAt + player * kFactionWords;
+    u32 technologies = 0;
+    for (const u32 type : faction.army)
+      technologies = max(technologies, rules.units[type].technologies);
     std::ranges::copy(faction.weights, &constants[first]);
     put(constants, first + kArmySize,
-        {size_of(faction.army), append(constants, faction.army), size_of(faction.opening),
-         append(constants, faction.opening)});
+        {size_of(faction.army),
+         append(constants, training_table(rules, faction.army, technologies)),
+         size_of(faction.opening), append(constants, faction.opening), technologies});
   }
   for (u32 tier = 0; tier < size_of(rules.lairs.kinds); ++tier) {
     put(constants, kTiersAt + tier * kTierWords,
@@ -87,60 +111,22 @@ void add_kinds(const Setup& setup, Constants& constants) {
   }
 }
 
-void add_site_yields(const Setup& setup, Constants& constants) {
-  constants[kSitesAt] = size_of(constants);
-  for (const Place site : setup.map.sites) {
-    Yields sum{};
-    for_each_within(setup.map, site, 1, [&](Place place) {
-      const Yields& yields = setup.rules.terrain[setup.map.terrain_at(place)].yields;
-      sum = {sum.food + yields.food, sum.production + yields.production, sum.gold + yields.gold};
-    });
-    append(constants, {sum.food, sum.production, sum.gold});
-  }
-}
-
-// Tiles lie as hexes do, in a parallelogram with a border. The lairs that reach each are in
-// compressed sparse rows.
-void add_tiles(const Setup& setup, Constants& constants) {
-  const Map& map = setup.map;
-  const u32 stride = constants[kMapStride] = map.width + map.height / 2 + 2;
-  const auto index_of = [&](Place place) {
-    const u32 hex = hex_of(map, place);
-    return hex_r(hex) * stride + hex_q(hex);
-  };
+void describe_maps(const Map& map, Constants& constants) {
+  const u32 stride = map_stride(map);
+  const u32 tiles = stride * (map.height + 2);
+  put(constants, kMapWidth,
+      {map.width, map.height, stride, size_of(constants), tiles, 2 * tiles + 1});
   for (u32 direction = 0; direction < 6; ++direction) {
     constexpr u32 kFrom = kHexRow + 1;
     const u32 to = hex_neighbour(kFrom, direction);
     put(constants, kStepsAt + direction * kStepWords,
         {to - kFrom, (hex_r(to) - 1) * stride + hex_q(to) - 1});
   }
-  std::vector<u32> tiles(std::size_t{stride} * (map.height + 2));
-  for_each_place(map, [&](Place place) {
-    const Terrain& terrain = setup.rules.terrain[map.terrain_at(place)];
-    const auto province = std::ranges::min_element(
-        map.sites, {}, [&](Place site) { return distance(map, place, site); });
-    tiles[index_of(place)] = terrain.cost | kTileOnMap | (terrain.cost != 0 ? kTilePassable : 0) |
-                             terrain.defense << kTileDefenseShift |
-                             static_cast<u32>(province - map.sites.begin()) << kTileProvinceShift;
-  });
-
-  std::vector<std::vector<u32>> tiers(tiles.size());
-  for (const Lair& lair : map.lairs) {
-    for_each_within(map, lair.place, setup.rules.lairs[lair.tier].range, [&](Place place) {
-      tiers[index_of(place)].push_back(lair.tier);
-      tiles[index_of(place)] |= kTileHasLairs;
-    });
-  }
-  std::vector<u32> starts;
-  starts.reserve(tiers.size() + 1);
-  for (const std::vector<u32>& list : tiers) starts.push_back(append(constants, list));
-  starts.push_back(size_of(constants));
-  put(constants, kTilesAt, {append(constants, tiles), append(constants, starts)});
 }
 
 GameShape lay_out_state(const Setup& setup, Constants& constants) {
   const u32 seats = constants[kSeatCount] = size_of(setup.players);
-  const u32 sites = constants[kSiteCount] = size_of(setup.map.sites);
+  const u32 sites = setup.recipe.most_sites;
   const u32 units = seats * setup.rules[kRuleMaxUnits];
   u32 end = kPlayersAt + seats * kPlayerWords;
   const auto place = [&](u32 word, u32 size) { constants[word] = std::exchange(end, end + size); };
@@ -148,14 +134,16 @@ GameShape lay_out_state(const Setup& setup, Constants& constants) {
   place(kCitiesAt, sites * kCityWords);
   place(kUnitSpotsAt, padded(units));
   place(kUnitsAt, units * kUnitWords);
-  place(kWorkAt, kWorkOrdersAt + sites);
+  place(kWorkAt, kWorkSitesAt + sites);
   place(kUnitWorkAt, units * kWorkUnitWords);
 
   GameShape shape{.players = seats,
                   .actions = kStanceCount,
                   .max_turns = setup.rules[kRuleTurnLimit],
                   .state_words = constants[kWorkAt],
-                  .work_words = end - constants[kWorkAt]};
+                  .work_words = end - constants[kWorkAt],
+                  .observation_size = kPlaneCount * setup.map.height * setup.map.width,
+                  .observation_items = setup.map.height};
   for (u32 pass = 0; pass < kPassCount; ++pass) {
     shape.pass_items.push_back(pass == kCitiesPass ? sites : is_unit_pass(pass) ? units : 1);
   }
@@ -169,8 +157,8 @@ Game compile(const Setup& setup) {
   std::ranges::copy(setup.rules.numbers, constants.begin());
   add_curves(setup.rules, constants);
   add_kinds(setup, constants);
-  add_site_yields(setup, constants);
-  add_tiles(setup, constants);
+  describe_maps(setup.map, constants);
+  append(constants, map_words(setup.rules, setup.map));
   GameShape shape = lay_out_state(setup, constants);
   return {lockstep_four_x, std::move(shape), std::move(constants)};
 }

@@ -5,6 +5,7 @@
 
 #include "apps/rollout/four_x/geometry.h"
 #include "apps/rollout/kernels/splitmix.h"
+#include "runtime/errors.h"
 
 namespace lockstep::four_x {
 namespace {
@@ -20,6 +21,8 @@ u32 draw_below(u32 seed, u64 stream, u64 index, std::size_t bound) {
   const u64 bits = draw_at(draw_at(seed, stream), index);
   return kernels::scale_below(static_cast<u32>(bits >> 32), static_cast<u32>(bound));
 }
+
+u32 lattice_margin(u32 side, u32 spacing) { return (side - 1) % spacing / 2; }
 
 // A flag for each tile.
 std::vector<bool> reachable_from_sites(const Map& map, const Rules& rules) {
@@ -72,9 +75,9 @@ std::vector<Place> spread_starts(const Map& map, u32 seats) {
 void add_sites(Map& map, const Rules& rules, u32 spacing) {
   const std::vector<bool> reached = reachable_from_sites(map, rules);
   const std::vector<Place> given = map.sites;
-  const auto margin = [spacing](u32 side) { return (side - 1) % spacing / 2; };
-  for (u32 row = margin(map.height); row < map.height; row += spacing) {
-    for (Place site{margin(map.width), row}; site.column < map.width; site.column += spacing) {
+  for (u32 row = lattice_margin(map.height, spacing); row < map.height; row += spacing) {
+    for (Place site{lattice_margin(map.width, spacing), row}; site.column < map.width;
+         site.column += spacing) {
       const bool is_crowded = std::ranges::any_of(
           given, [&](Place other) { return 3 * distance(map, site, other) < 2 * spacing; });
       if (reached[row * map.width + site.column] && !is_crowded) map.sites.push_back(site);
@@ -97,6 +100,40 @@ bool add_lairs(Map& map, const Rules& rules, u32 seats, u32 tier, u32 count, u32
     map.lairs.push_back({room[lair], tier});
   }
   return true;
+}
+
+void clear_around(Map& map, Place site, u32 terrain) {
+  for_each_within(map, site, 1, [&](Place place) { map.terrain_at(place) = terrain; });
+}
+
+u32 lattice_size(const Map& map, u32 spacing) {
+  const auto along = [=](u32 side) {
+    return kernels::divide_up(side - lattice_margin(side, spacing), spacing);
+  };
+  return along(map.width) * along(map.height);
+}
+
+Map make_map(const Setup& setup, u32 seed) {
+  const MapRecipe& recipe = setup.recipe;
+  Map map = recipe.given;
+  map.seed = seed;
+  if (!recipe.weights.empty()) {
+    scatter_terrain(map, recipe.weights, seed);
+    for (const Place site : map.sites) clear_around(map, site, recipe.clearing);
+    for (const Place place : recipe.cleared) {
+      if (!is_passable(setup.rules, map, place)) map.terrain_at(place) = recipe.clearing;
+    }
+  }
+  if (recipe.site_spacing != 0) add_sites(map, setup.rules, recipe.site_spacing);
+  for (u32 tier = 0; tier < recipe.lair_counts.size(); ++tier) {
+    const u32 count = recipe.lair_counts[tier];
+    if (count == 0 || add_lairs(map, setup.rules, u32(setup.players.size()), tier, count, seed))
+      continue;
+    throw_error(ErrorKind::InvalidArgument,
+                "map.lairs.{}: the map of seed {} has no room for {} lairs; ask for fewer",
+                setup.rules.lairs.names[tier], seed, count);
+  }
+  return map;
 }
 
 }  // namespace lockstep::four_x

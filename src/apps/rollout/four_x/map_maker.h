@@ -19,4 +19,13 @@ void add_sites(Map& map, const Rules& rules, u32 spacing);
 // Out of reach of the capitals. Returns false if there is no room.
 bool add_lairs(Map& map, const Rules& rules, u32 seats, u32 tier, u32 count, u32 seed);
 
+// The tile and the six around it.
+void clear_around(Map& map, Place site, u32 terrain);
+
+// The most sites that `add_sites` can add.
+u32 lattice_size(const Map& map, u32 spacing);
+
+// The map that the scenario would have with this seed. It throws if the lairs find no room.
+Map make_map(const Setup& setup, u32 seed);
+
 }  // namespace lockstep::four_x

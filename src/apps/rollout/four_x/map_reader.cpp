@@ -35,12 +35,12 @@ void read_rows(const Json& json, const Rules& rules, Map& map) {
   if (map.height == 0) json.fail("this must list at least one row");
 }
 
-// Returns the commonest terrain that can be entered.
-u32 make_terrain(const Json& json, const Rules& rules, u32 seed, Map& map) {
+// Sites are cleared to the commonest terrain that can be entered.
+void make_terrain(const Json& json, const Rules& rules, Map& map, MapRecipe& recipe) {
   map.width = json["width"].number(1, kMaxMapSide);
   map.height = json["height"].number(1, kMaxMapSide);
   json["terrain"].expect_keys(rules.terrain.names);
-  std::vector<u32> weights;
+  std::vector<u32>& weights = recipe.weights;
   std::vector<u32> passable_weights;
   for (u32 kind = 0; kind < rules.terrain.kinds.size(); ++kind) {
     weights.push_back(json["terrain"][rules.terrain.names[kind]].number(0, 10'000, 0));
@@ -50,8 +50,8 @@ u32 make_terrain(const Json& json, const Rules& rules, u32 seed, Map& map) {
   if (commonest == passable_weights.end() || *commonest == 0) {
     json["terrain"].fail("this must give a weight to a terrain that units can enter");
   }
-  scatter_terrain(map, weights, seed);
-  return static_cast<u32>(commonest - passable_weights.begin());
+  scatter_terrain(map, weights, map.seed);
+  recipe.clearing = static_cast<u32>(commonest - passable_weights.begin());
 }
 
 void add_site(const Json& json, Place site, const Rules& rules, Map& map) {
@@ -64,16 +64,13 @@ void add_site(const Json& json, Place site, const Rules& rules, Map& map) {
   map.sites.push_back(site);
 }
 
-void read_sites(const Json& json, const Rules& rules, u32 seats, std::optional<u32> clearing,
-                Map& map) {
+void read_sites(const Json& json, const Rules& rules, u32 seats, Map& map, MapRecipe& recipe) {
   const std::vector<Json> starts = json["starts"].items(kMaxSites);
   if (json["starts"].is_present() && starts.size() != seats) {
     json["starts"].fail(fmt::format("there are {} starts for {} players", starts.size(), seats));
   }
   const auto add = [&](const Json& origin, Place site) {
-    if (clearing) {
-      for_each_within(map, site, 1, [&](Place place) { map.terrain_at(place) = *clearing; });
-    }
+    if (!recipe.weights.empty()) clear_around(map, site, recipe.clearing);
     add_site(origin, site, rules, map);
   };
   for (const Json& start : starts) add(start, read_place(start, map));
@@ -82,28 +79,35 @@ void read_sites(const Json& json, const Rules& rules, u32 seats, std::optional<u
   }
   for (const Json& site : json["sites"].items(kMaxSites - seats)) add(site, read_place(site, map));
 
-  const u32 spacing = json["site_spacing"].number(3, kMaxMapSide, 0);
+  recipe.given = map;
+  const u32 spacing = recipe.site_spacing = json["site_spacing"].number(3, kMaxMapSide, 0);
   if (spacing != 0) add_sites(map, rules, spacing);
-  if (map.sites.size() > kMaxSites) {
-    json["site_spacing"].fail(fmt::format("this makes {} sites, but the limit is {}; raise it",
-                                          map.sites.size(), kMaxSites));
+  const bool sites_vary = recipe.games_per_map != 0 && spacing != 0 && !recipe.weights.empty();
+  recipe.most_sites = sites_vary ? u32(recipe.given.sites.size()) + lattice_size(map, spacing)
+                                 : u32(map.sites.size());
+  if (recipe.most_sites > kMaxSites) {
+    json["site_spacing"].fail(fmt::format("this makes {}{} sites, but the limit is {}; raise it",
+                                          sites_vary ? "up to " : "", recipe.most_sites,
+                                          kMaxSites));
   }
 }
 
-void read_lairs(const Json& json, const Rules& rules, u32 seats, u32 seed, Map& map) {
+void read_lairs(const Json& json, const Rules& rules, u32 seats, Map& map, MapRecipe& recipe) {
   if (json.is_list() || !json.is_present()) {
     for (const Json& lair : json.items(kMaxLairs)) {
       lair.expect_keys({"tier", "at"});
       map.lairs.push_back(
           {read_place(lair["at"], map), lair["tier"].index_in(rules.lairs.names, "lair tier")});
     }
+    recipe.given.lairs = map.lairs;
     return;
   }
   json.expect_keys(rules.lairs.names);
   for (u32 tier = 0; tier < rules.lairs.kinds.size(); ++tier) {
     const Json count = json[rules.lairs.names[tier]];
     const u32 lairs = count.number(0, kMaxLairs - static_cast<u32>(map.lairs.size()), 0);
-    if (lairs != 0 && !add_lairs(map, rules, seats, tier, lairs, seed)) {
+    recipe.lair_counts.push_back(lairs);
+    if (lairs != 0 && !add_lairs(map, rules, seats, tier, lairs, map.seed)) {
       count.fail("the map has no room for so many lairs");
     }
   }
@@ -131,22 +135,27 @@ Place read_unit_place(const Json& json, const Rules& rules, const Map& map, u32 
   return place;
 }
 
-Map read_map(const Json& json, const Rules& rules, u32 seats) {
-  json.expect_keys(
-      {"rows", "width", "height", "terrain", "seed", "starts", "sites", "site_spacing", "lairs"});
-  const u32 seed = json["seed"].number(0, ~u32{0}, 0);
+Map read_map(const Json& json, const Rules& rules, u32 seats, MapRecipe& recipe) {
+  json.expect_keys({"rows", "width", "height", "terrain", "seed", "games_per_map", "starts",
+                    "sites", "site_spacing", "lairs"});
   Map map{};
-  std::optional<u32> clearing;
+  map.seed = json["seed"].number(0, ~u32{0}, 0);
+  recipe.games_per_map = json["games_per_map"].number(0, kMostGamesPerMap, 0);
   if (json["rows"].is_present()) {
     for (const char* key : {"width", "height", "terrain"}) {
       if (json[key].is_present()) json[key].fail("a map with rows takes this from them; remove it");
     }
     read_rows(json["rows"], rules, map);
   } else {
-    clearing = make_terrain(json, rules, seed, map);
+    make_terrain(json, rules, map, recipe);
   }
-  read_sites(json, rules, seats, clearing, map);
-  read_lairs(json["lairs"], rules, seats, seed, map);
+  read_sites(json, rules, seats, map, recipe);
+  read_lairs(json["lairs"], rules, seats, map, recipe);
+  if (recipe.games_per_map != 0 && recipe.weights.empty() && recipe.lair_counts.empty()) {
+    json["games_per_map"].fail(
+        "this map is all drawn, so it would never change; give it a width, "
+        "a height and terrain in place of rows");
+  }
   return map;
 }
 

@@ -30,7 +30,10 @@ inline kernels::Match match_on(const Scenario& scenario, std::span<const u32> st
           kernels::ConstU32Ptr(reinterpret_cast<u64>(constants_of(scenario).data()))};
 }
 
-// With every site free, and no units.
-std::vector<u32> empty_state(const Scenario& scenario);
+// With every site free, and no units. It plays on the first map among the constants.
+std::vector<u32> empty_state(const Scenario& scenario, const Map& map);
+
+// The map that a state is played on.
+Map map_of(const Scenario& scenario, std::span<const u32> state);
 
 }  // namespace lockstep::four_x

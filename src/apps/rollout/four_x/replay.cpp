@@ -17,9 +17,7 @@ std::string list_of(const Items& items, Write write) {
   return fmt::format("[{}]", fmt::join(texts, ","));
 }
 
-std::string describe_world(const Setup& setup) {
-  const Map& map = setup.map;
-  const Rules& rules = setup.rules;
+std::string describe_world(const Rules& rules, const Map& map) {
   return fmt::format(
       R"("width":{},"height":{},"tiles":[{}],"terrain":{},"colors":{},"unitTypes":{},"tiers":{},)"
       R"("stances":{},"sites":{},"lairs":{},"unitHealth":{},"cityHealth":{})",
@@ -67,20 +65,20 @@ std::string describe_turn(const Map& map, Match match) {
 }  // namespace
 
 std::string replay_page(const Device& device, const Scenario& scenario, u64 seed, u64 game) {
-  const Setup& setup = Access::setup(scenario);
   Futures future = scenario.start(device, seed, game, 1);
   std::vector<u32> state = future.states();
-  Names turns = {describe_turn(setup.map, match_on(scenario, state))};
+  const Map map = map_of(scenario, state);
+  Names turns = {describe_turn(map, match_on(scenario, state))};
   while (state[kEndingWord] == 0) {
     advance_n_futures(future, 1);
     state = future.states();
-    turns.push_back(describe_turn(setup.map, match_on(scenario, state)));
+    turns.push_back(describe_turn(map, match_on(scenario, state)));
   }
   return fmt::format(
       R"({}{{"seed":"{}","game":"{}","players":{},"winner":{},"domination":{},{},"turns":[{}]}}{})",
       kPageBeforeData, seed, game, list_of(scenario.seating(state), json_text),
       static_cast<i32>(state[kWinnerWord]), state[kEndingWord] == kDomination,
-      describe_world(setup), fmt::join(turns, ",\n"), kPageAfterData);
+      describe_world(Access::setup(scenario).rules, map), fmt::join(turns, ",\n"), kPageAfterData);
 }
 
 }  // namespace lockstep::four_x

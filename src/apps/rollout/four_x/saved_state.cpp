@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "apps/rollout/four_x/map_maker.h"
 #include "apps/rollout/four_x/on_host.h"
 
 namespace lockstep::four_x {
@@ -117,14 +118,13 @@ void read_players(const Json& json, const Setup& setup, Match match) {
   }
 }
 
-void read_cities(const Json& json, const Setup& setup, Match match) {
-  const Map& map = setup.map;
+void read_cities(const Json& json, const Setup& setup, const Map& map, Match match) {
   const u32 seats = rule(match, kSeatCount);
   const Fields fields = city_fields(setup.rules);
   for (const Json& city : json.items(kMaxSites)) {
     expect_keys(city, fields, {"seat", "at"});
     const u32 hex = hex_of(map, read_place(city["at"], map));
-    const u32 site = province_of(tile_at(match, hex));
+    const u32 site = found_index(nearest_site(match, hex, kAnySeat | kFreeSite));
     const u32 spot = get(site_spots(match), site);
     if ((spot & kHexMask) != hex) {
       city["at"].fail("this is not a site; the nearest is " + write_place(map, spot));
@@ -138,7 +138,7 @@ void read_cities(const Json& json, const Setup& setup, Match match) {
   }
 }
 
-void read_units(const Json& json, const Setup& setup, Match match) {
+void read_units(const Json& json, const Setup& setup, const Map& map, Match match) {
   const Rules& rules = setup.rules;
   const u32 seats = rule(match, kSeatCount);
   const Fields fields = unit_fields(rules);
@@ -151,10 +151,10 @@ void read_units(const Json& json, const Setup& setup, Match match) {
       unit.fail(fmt::format("seat {} would have more units than game.max_units, {}", seat,
                             rules[kRuleMaxUnits]));
     }
-    const Place place = read_unit_place(unit["at"], rules, setup.map, type);
-    const Words record = add_unit(match, seat, type, hex_of(setup.map, place));
+    const Place place = read_unit_place(unit["at"], rules, map, type);
+    const Words record = add_unit(match, seat, type, hex_of(map, place));
     if (unit["came_from"].is_present()) {
-      set(record, kUnitCameFrom, hex_of(setup.map, read_place(unit["came_from"], setup.map)));
+      set(record, kUnitCameFrom, hex_of(map, read_place(unit["came_from"], map)));
     }
     read_fields(unit, fields, record);
   }
@@ -168,9 +168,19 @@ std::vector<u32> read_state(const Scenario& scenario, const Json& json) {
     json["version"].fail(fmt::format("{} is newer than {}, the latest known here; upgrade Lockstep",
                                      version, kVersion));
   }
-  json.expect_keys({"format", "version", "turn", "ending", "winner", "players", "cities", "units"});
+  json.expect_keys(
+      {"format", "version", "map_seed", "turn", "ending", "winner", "players", "cities", "units"});
 
-  std::vector<u32> state = empty_state(scenario);
+  const Setup& setup = Access::setup(scenario);
+  const u32 map_seed = json["map_seed"].number(0, ~u32{0}, setup.map.seed);
+  if (map_seed != setup.map.seed && scenario.games_per_map() == 0) {
+    json["map_seed"].fail(
+        fmt::format("this state is of another map than the scenario's; set its "
+                    "map.seed to {}",
+                    map_seed));
+  }
+  const Map map = map_seed == setup.map.seed ? setup.map : make_map(setup, map_seed);
+  std::vector<u32> state = empty_state(scenario, map);
   const Match match = match_on(scenario, state);
   const u32 ending =
       json["ending"].is_present() ? json["ending"].index_in(ending_names(), "ending") : 0;
@@ -178,9 +188,9 @@ std::vector<u32> read_state(const Scenario& scenario, const Json& json) {
     end_game(match, json["winner"].number(0, rule(match, kSeatCount) - 1, kNoWinner), ending);
   }
   set(match.state, kTurnWord, json["turn"].number(0, rule(match, kRuleTurnLimit) - (ending == 0)));
-  read_players(json["players"], Access::setup(scenario), match);
-  read_cities(json["cities"], Access::setup(scenario), match);
-  read_units(json["units"], Access::setup(scenario), match);
+  read_players(json["players"], setup, match);
+  read_cities(json["cities"], setup, map, match);
+  read_units(json["units"], setup, map, match);
   return state;
 }
 
@@ -196,7 +206,7 @@ std::string write_state(const Scenario& scenario, std::span<const u32> state) {
                                   write_fields(player_fields(setup.rules), player)));
   }
   Names cities;
-  for (u32 site = 0; site < setup.map.sites.size(); ++site) {
+  for (u32 site = 0; site < site_count(match); ++site) {
     const u32 spot = get(site_spots(match), site);
     if (has(spot, kFreeSite)) continue;
     cities.push_back(fmt::format(R"("seat": {}, "at": {}{})", seat_of(spot),
@@ -220,6 +230,8 @@ std::string write_state(const Scenario& scenario, std::span<const u32> state) {
     if (state[kWinnerWord] != kNoWinner)
       result += fmt::format(R"(, "winner": {})", state[kWinnerWord]);
   }
+  if (scenario.games_per_map() != 0)
+    result += fmt::format(R"(, "map_seed": {})", state[kMapSeedWord]);
   return fmt::format(
       "{{\n  \"format\": \"{}\", \"version\": {}, \"turn\": {}{},\n{},\n{},\n{}\n}}\n", kFormat,
       kVersion, state[kTurnWord], result, write_list("players", players),

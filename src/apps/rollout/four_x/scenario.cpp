@@ -1,6 +1,7 @@
-// Reads a scenario, and starts its games.
+// Reads a scenario, and tells how its games stand.
 #include <algorithm>
 
+#include "apps/rollout/four_x/map_maker.h"
 #include "apps/rollout/four_x/on_host.h"
 
 namespace lockstep::four_x {
@@ -40,7 +41,12 @@ void read_units(const Json& json, Setup& setup) {
       unit.fail(fmt::format("seat {} would have more units than game.max_units, {}", seat,
                             rules[kRuleMaxUnits]));
     }
-    setup.units.push_back({seat, type, read_unit_place(unit["at"], rules, setup.map, type)});
+    // On a map that varies, the land under a unit is cleared instead.
+    const bool clears = setup.recipe.games_per_map != 0 && !setup.recipe.weights.empty();
+    const Place place = clears ? read_place(unit["at"], setup.map)
+                               : read_unit_place(unit["at"], rules, setup.map, type);
+    if (clears) setup.recipe.cleared.push_back(place);
+    setup.units.push_back({seat, type, place});
   }
 }
 
@@ -58,8 +64,10 @@ Setup read_setup(const Json& json, const std::filesystem::path& folder, Override
   setup.rules = read_rules(loaded_rules);
   setup.source = json.written_with("rules", loaded_rules);
   read_players(json["players"], setup);
-  setup.map = read_map(json["map"], setup.rules, static_cast<u32>(setup.players.size()));
+  setup.map =
+      read_map(json["map"], setup.rules, static_cast<u32>(setup.players.size()), setup.recipe);
   read_units(json["units"], setup);
+  if (!setup.recipe.cleared.empty()) setup.map = make_map(setup, setup.map.seed);
   if (const auto unused = overrides.first_unused()) {
     const bool is_in_file = settings.is_present() && settings[unused->first].is_present();
     (is_in_file ? settings : json).fail(unused->second);
@@ -67,35 +75,7 @@ Setup read_setup(const Json& json, const std::filesystem::path& folder, Override
   return setup;
 }
 
-std::vector<u32> opening_state(const Scenario& scenario, u32 rotation) {
-  const Setup& setup = Access::setup(scenario);
-  std::vector<u32> state = empty_state(scenario);
-  const Match match = match_on(scenario, state);
-  const u32 seats = rule(match, kSeatCount);
-  for (u32 seat = 0; seat < seats; ++seat) {
-    set(player_at(match, seat), kPlayerFaction, (seat + rotation) % seats);
-    set(player_at(match, seat), kPlayerGold,
-        min(rule(match, kRuleStartingGold), rule(match, kRuleMaxStock)));
-    found_city(match, seat, seat);
-  }
-  for (const PlacedUnit& unit : setup.units) {
-    add_unit(match, unit.seat, unit.type, hex_of(setup.map, unit.place));
-  }
-  return state;
-}
-
 }  // namespace
-
-std::vector<u32> empty_state(const Scenario& scenario) {
-  const Map& map = Access::setup(scenario).map;
-  std::vector<u32> state(scenario.game().shape().state_words);
-  const Match match = match_on(scenario, state);
-  for (u32 site = 0; site < map.sites.size(); ++site) {
-    set(site_spots(match), site, hex_of(map, map.sites[site]) | kFreeSite);
-  }
-  set(match.state, kFreeSitesWord, rule(match, kSiteCount));
-  return state;
-}
 
 Scenario::Scenario(Setup setup)
     : setup_(std::make_shared<Setup>(std::move(setup))), game_(compile(*setup_)) {}
@@ -115,24 +95,10 @@ const std::filesystem::path& Scenario::rules_file() const { return setup_->rules
 const std::vector<std::string>& Scenario::players() const { return setup_->players; }
 u32 Scenario::decision_turns() const { return setup_->rules[kernels::kRuleDecisionTurns]; }
 
-Futures Scenario::start(const Device& device, u64 seed, u64 first_game, std::size_t games) const {
-  if (games > kMaxFutures) {
-    throw_error(ErrorKind::Capacity, "{} games are more than the {} that one batch holds", games,
-                kMaxFutures);
-  }
-  const u32 seats = game_.shape().players;
-  std::vector<u32> openings;
-  for (u32 rotation = 0; rotation < seats; ++rotation) {
-    const std::vector<u32> state = opening_state(*this, rotation);
-    openings.insert(openings.end(), state.begin(), state.end());
-  }
-  std::vector<u32> rotations(games);
-  std::vector<u64> seeds(games);
-  for (std::size_t i = 0; i < games; ++i) {
-    rotations[i] = static_cast<u32>((first_game + i) % seats);
-    seeds[i] = kernels::draw_at(kernels::draw_at(seed, 0), first_game + i);
-  }
-  return Futures(device, game_, openings).clone(rotations, seeds);
+u32 Scenario::games_per_map() const { return setup_->recipe.games_per_map; }
+std::array<u32, 3> Scenario::plane_shape() const {
+  static_assert(kPlaneNames.size() == kernels::kPlaneCount);
+  return {kernels::kPlaneCount, setup_->map.height, setup_->map.width};
 }
 
 std::vector<std::string> Scenario::seating(std::span<const u32> state) const {

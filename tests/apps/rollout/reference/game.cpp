@@ -78,13 +78,14 @@ void FourX::decide(const std::vector<u32>& actions) {
     const u32 legal = legal_actions(seat);
     if (legal == 0) continue;
     Player& player = players[seat];
-    std::vector<u32> tickets;
-    for (u32 stance = 0; stance < kStanceCount; ++stance) {
-      if ((legal >> stance & 1) != 0)
-        tickets.insert(tickets.end(), player.faction->weights[stance], stance);
-    }
-    const int drawn = below(player.random.next() >> 32, static_cast<int>(tickets.size()));
-    player.stance = tickets.empty() ? kStanceDevelop : tickets[drawn];
+    const auto weight = [&](u32 stance) {
+      return (legal >> stance & 1) != 0 ? static_cast<int>(player.faction->weights[stance]) : 0;
+    };
+    int total = 0;
+    for (u32 stance = 0; stance < kStanceCount; ++stance) total += weight(stance);
+    int drawn = below(player.random.next() >> 32, total);
+    player.stance = total == 0 ? kStanceDevelop : 0;
+    while (total != 0 && (drawn -= weight(player.stance)) >= 0) ++player.stance;
     const std::size_t decision = turn / rule(kRuleDecisionTurns);
     const std::vector<u32>& opening = player.faction->opening;
     if (decision < opening.size() && (legal >> opening[decision] & 1) != 0)
@@ -115,31 +116,27 @@ std::optional<u32> FourX::unit_to_train(const City& city) const {
 }
 
 void FourX::economy() {
-  struct Income {
-    i64 gold = 0, costs = 0, science = 0, culture = 0;
-  };
   const four_x::Rules& rules = world_.setup.rules;
   const i64 max_stock = rule(kRuleMaxStock);
-  std::vector<Income> incomes(players.size());
-  std::vector<std::pair<std::size_t, u32>> orders;
+  incomes_.assign(players.size(), {});
+  finished_units_.clear();
   for (std::size_t site = 0; site < cities.size(); ++site) {
     if (!cities[site]) continue;
     City& city = *cities[site];
-    Income& income = incomes[city.seat];
+    Income& income = incomes_[city.seat];
     const four_x::Yields& land = world_.sites[site].yields;
     i64 food = city.food + i64{land.food} - city.population * rule(kRuleFoodPerCitizen);
     i64 production = land.production + city.population * rule(kRuleProductionPerCitizen);
     income.gold += land.gold + city.population * rule(kRuleGoldPerCitizen);
     income.science += city.population * rule(kRuleSciencePerCitizen);
     income.culture += rule(kRuleCulturePerCity);
-    for (const four_x::Building* building : city.buildings) {
-      food += building->yields.food;
-      production += building->yields.production;
-      income.gold += building->yields.gold;
-      income.science += building->science;
-      income.culture += building->culture;
-      income.costs += building->upkeep;
-    }
+    const Built& built = world_.built[city.buildings];
+    food += built.food;
+    production += built.production;
+    income.gold += built.gold;
+    income.science += built.science;
+    income.culture += built.culture;
+    income.costs += built.upkeep;
 
     const int needed = world_.food_to_grow(city.population);
     city.food = static_cast<int>(std::clamp<i64>(food, 0, needed));
@@ -152,19 +149,19 @@ void FourX::economy() {
                   rule(kRuleProductionPercent) / 100;
     if (const std::optional<u32> type = unit_to_train(city)) {
       city.production = std::min(city.production + production, max_stock);
-      if (city.production >= rules.units[*type].cost) orders.emplace_back(site, *type);
-    } else if (city.buildings.size() < rules.buildings.kinds.size()) {
-      const four_x::Building& next = rules.buildings.kinds[city.buildings.size()];
+      if (city.production >= rules.units[*type].cost) finished_units_.emplace_back(site, *type);
+    } else if (city.buildings < rules.buildings.kinds.size()) {
+      const four_x::Building& next = rules.buildings.kinds[city.buildings];
       city.production = std::min(city.production + production, max_stock);
       if (city.production >= next.cost) {
         city.production -= next.cost;
-        city.buildings.push_back(&next);
+        ++city.buildings;
       }
     }
     city.health = std::min(city.health + rule(kRuleCityRepair), rule(kRuleCityHealth));
   }
 
-  for (const auto& [site, type] : orders) {
+  for (const auto& [site, type] : finished_units_) {
     City& city = *cities[site];
     if (!may_have(city.seat, world_.keywords[type].contains(Keyword::Founder))) continue;
     city.production -= rules.units[type].cost;
@@ -181,7 +178,7 @@ void FourX::economy() {
   };
   for (std::size_t seat = 0; seat < players.size(); ++seat) {
     Player& player = players[seat];
-    const Income& income = incomes[seat];
+    const Income& income = incomes_[seat];
     const i64 bonus =
         income.gold * player.faction->weights[kStanceDevelop] * rule(kRuleWealthPercent) / 100;
     player.gold += std::min<i64>(income.gold + bonus, 1'000'000'000) - income.costs;
@@ -202,7 +199,7 @@ int FourX::score(int seat) const {
   for (const std::optional<City>& city : cities) {
     if (!city || city->seat != seat) continue;
     points += rule(kRuleCityScore) + city->population * rule(kRuleCitizenScore) +
-              static_cast<int>(city->buildings.size()) * rule(kRuleBuildingScore);
+              static_cast<int>(city->buildings) * rule(kRuleBuildingScore);
   }
   return points;
 }
@@ -245,7 +242,8 @@ std::vector<u32> FourX::words() const {
   }
   std::ranges::sort(ranked_units, {}, [](const auto& ranked) { return ranked.first->id; });
   put({turn, ending, ending != 0 ? winner : 0, std::ssize(ranked_units),
-       std::ranges::count_if(cities, [](const auto& city) { return !city; })});
+       std::ranges::count_if(cities, [](const auto& city) { return !city; }), std::ssize(cities),
+       world_.map_seed, 0});
   for (int seat = 0; seat < std::ssize(players); ++seat) {
     const Player& player = players[seat];
     i64 upkeep = 0;
@@ -260,13 +258,15 @@ std::vector<u32> FourX::words() const {
     put({packed(world_.sites[site].hex) |
          (cities[site] ? 1u << (kSeatShift + cities[site]->seat) : kFreeSite)});
   }
-  pad(cities.size(), padded(cities.size()));
+  const std::size_t most_sites = world_.setup.recipe.most_sites;
+  pad(cities.size(), padded(most_sites));
   for (const std::optional<City>& city : cities) {
     if (city)
-      put({city->population, city->food, city->production, std::ssize(city->buildings),
+      put({city->population, city->food, city->production, static_cast<i64>(city->buildings),
            city->health, city->trained});
     if (!city) pad(0, kCityWords);
   }
+  pad(cities.size() * kCityWords, most_sites * kCityWords);
 
   const std::size_t room = players.size() * rule(kRuleMaxUnits);
   for (const auto& [unit, rank] : ranked_units) {

@@ -16,6 +16,7 @@ struct Unit {
   int health;
   int poison = 0;
   int rest = 0;
+  int attackers = 0;  // In this turn's combat.
 };
 
 struct City {
@@ -24,7 +25,7 @@ struct City {
   int population = 1;
   int food = 0;
   i64 production = 0;
-  std::vector<const four_x::Building*> buildings = {};
+  std::size_t buildings = 0;  // The first so many of the build order.
   int trained = 0;
 };
 
@@ -60,7 +61,7 @@ class FourX {
 
   u32 legal_actions(int seat) const;
   int score(int seat) const;
-  // As the library lays a state out.
+  // As the library lays a state out, but with zero for where its map lies.
   std::vector<u32> words() const;
 
   int turn = 0;
@@ -73,6 +74,17 @@ class FourX {
   std::vector<std::optional<City>> cities;
 
  private:
+  struct Income {
+    i64 gold = 0, costs = 0, science = 0, culture = 0;
+  };
+  struct Order {
+    Unit* attacker;
+    Unit* defender;
+    City* city;
+    u64 draw;
+    CombatResult result = {};
+  };
+
   int rule(u32 number) const { return world_.rule(number); }
   const four_x::UnitType& type_of(const Unit& unit) const {
     return world_.setup.rules.units[unit.type];
@@ -89,12 +101,12 @@ class FourX {
   bool has_free_site() const;
   bool may_have(int seat, bool founder) const;
   std::optional<u32> unit_to_train(const City& city) const;
-  std::vector<Unit*> units_by_age();
   Unit* nearest_enemy(const Unit& unit);
   template <class Wanted>
   std::optional<Hex> nearest_site(Hex from, Wanted wanted) const;
   std::pair<Hex, int> goal_of(const Unit& unit);
   std::optional<Hex> step(const Unit& unit, Hex goal) const;
+  void march(Unit& unit, Hex goal, int within) const;
   City* besieged_by(const Unit& unit);
   void add_unit(int seat, u32 type, Hex hex);
   int remove_dead();
@@ -102,6 +114,13 @@ class FourX {
 
   const World& world_;
   int next_id_ = 0;
+
+  // Kept from turn to turn, so that a turn allocates nothing.
+  std::vector<Income> incomes_;
+  std::vector<std::pair<std::size_t, u32>> finished_units_;  // A site and a type.
+  std::vector<std::pair<Hex, int>> goals_;
+  std::vector<Order> orders_;
+  std::vector<Unit*> claimants_;
 };
 
 }  // namespace lockstep::reference

@@ -1,7 +1,7 @@
 // The units' side of the reference: moving, fighting, healing, founding and capturing.
 #include <algorithm>
 #include <array>
-#include <map>
+#include <limits>
 
 #include "apps/rollout/reference/game.h"
 
@@ -15,23 +15,14 @@ Soldier FourX::soldier(const Unit& unit, u32 strength) const {
       unit.health, world_.keywords[unit.type]};
 }
 
-std::vector<Unit*> FourX::units_by_age() {
-  std::vector<Unit*> units;
-  for (Player& player : players) {
-    for (Unit& unit : player.units) units.push_back(&unit);
-  }
-  std::ranges::sort(units, {}, &Unit::id);
-  return units;
-}
-
 Unit* FourX::nearest_enemy(const Unit& unit) {
   Unit* nearest = nullptr;
-  std::pair<int, int> best;
+  i64 best = std::numeric_limits<i64>::max();
   for (Player& player : players) {
     if (&player == &players[unit.seat]) continue;
     for (Unit& enemy : player.units) {
-      const std::pair nearness(distance(unit.hex, enemy.hex), enemy.id);
-      if (nearest != nullptr && best < nearness) continue;
+      const i64 nearness = i64{distance(unit.hex, enemy.hex)} << 32 | enemy.id;
+      if (nearness > best) continue;
       nearest = &enemy;
       best = nearness;
     }
@@ -42,10 +33,12 @@ Unit* FourX::nearest_enemy(const Unit& unit) {
 template <class Wanted>
 std::optional<Hex> FourX::nearest_site(Hex from, Wanted wanted) const {
   std::optional<Hex> nearest;
+  int best = std::numeric_limits<int>::max();
   for (std::size_t site = 0; site < cities.size(); ++site) {
     const Hex hex = world_.sites[site].hex;
-    if (wanted(cities[site]) && (!nearest || distance(from, hex) < distance(from, *nearest)))
-      nearest = hex;
+    if (!wanted(cities[site]) || distance(from, hex) >= best) continue;
+    nearest = hex;
+    best = distance(from, hex);
   }
   return nearest;
 }
@@ -68,7 +61,8 @@ std::pair<Hex, int> FourX::goal_of(const Unit& unit) {
 }
 
 std::optional<Hex> FourX::step(const Unit& unit, Hex goal) const {
-  constexpr std::array<Hex, 6> kClockwise = {{{1, 0}, {0, 1}, {-1, 1}, {-1, 0}, {0, -1}, {1, -1}}};
+  static constexpr std::array<Hex, 6> kClockwise = {
+      {{1, 0}, {0, 1}, {-1, 1}, {-1, 0}, {0, -1}, {1, -1}}};
   const int q = goal.q - unit.hex.q;
   const int r = goal.r - unit.hex.r;
   const auto alignment = [&](Hex way) { return way.q * q + way.r * r + (way.q + way.r) * (q + r); };
@@ -82,30 +76,39 @@ std::optional<Hex> FourX::step(const Unit& unit, Hex goal) const {
   return std::nullopt;
 }
 
-void FourX::movement() {
-  std::vector<std::pair<Unit*, std::pair<Hex, int>>> goals;
-  for (Player& player : players) {
-    for (Unit& unit : player.units) goals.emplace_back(&unit, goal_of(unit));
+void FourX::march(Unit& unit, Hex goal, int within) const {
+  const Hex start = unit.hex;
+  for (auto moves = static_cast<int>(type_of(unit).moves);
+       moves > 0 && distance(unit.hex, goal) > within;) {
+    const std::optional<Hex> next = step(unit, goal);
+    unit.came_from = unit.hex;
+    if (!next) break;
+    unit.hex = *next;
+    const bool is_swift = is(unit, Keyword::Flying) || is(unit, Keyword::Pathfinder);
+    moves -= is_swift ? 1 : static_cast<int>(world_.tile(*next).terrain->cost);
   }
-  for (const auto& [unit, goal] : goals) {
-    const Hex start = unit->hex;
-    for (auto moves = static_cast<int>(type_of(*unit).moves);
-         moves > 0 && distance(unit->hex, goal.first) > goal.second;) {
-      const std::optional<Hex> next = step(*unit, goal.first);
-      unit->came_from = unit->hex;
-      if (!next) break;
-      unit->hex = *next;
-      const bool is_swift = is(*unit, Keyword::Flying) || is(*unit, Keyword::Pathfinder);
-      moves -= is_swift ? 1 : static_cast<int>(world_.tile(*next).terrain->cost);
+  unit.rest = unit.hex == start ? unit.rest + 1 : 0;
+  if (unit.hex == start) unit.came_from = start;
+}
+
+void FourX::movement() {
+  goals_.clear();
+  for (const Player& player : players) {
+    for (const Unit& unit : player.units) goals_.push_back(goal_of(unit));
+  }
+  auto goal = goals_.begin();
+  for (Player& player : players) {
+    for (Unit& unit : player.units) {
+      march(unit, goal->first, goal->second);
+      ++goal;
     }
-    unit->rest = unit->hex == start ? unit->rest + 1 : 0;
-    if (unit->hex == start) unit->came_from = start;
   }
 }
 
 void FourX::fauna() {
   for (Player& player : players) {
     for (Unit& unit : player.units) {
+      if (world_.tile(unit.hex).lairs.empty()) continue;
       unit.health =
           world_.meet_lairs(unit.hex, soldier(unit, type_of(unit).defense), player.random);
     }
@@ -122,47 +125,39 @@ City* FourX::besieged_by(const Unit& unit) {
 }
 
 void FourX::combat() {
-  struct Order {
-    Unit* attacker;
-    Unit* defender;
-    City* city;
-    u64 draw;
-  };
-  std::vector<Order> orders;
-  std::map<const Unit*, int> attackers;
+  orders_.clear();
   for (Player& player : players) {
     for (Unit& unit : player.units) {
       const u64 draw = player.random.next();
       if (is(unit, Keyword::Founder)) continue;
       Unit* enemy = nearest_enemy(unit);
       if (enemy != nullptr && distance(unit.hex, enemy->hex) <= reach(unit)) {
-        orders.push_back({&unit, enemy, nullptr, draw});
-        ++attackers[enemy];
+        orders_.push_back({&unit, enemy, nullptr, draw});
+        ++enemy->attackers;
       } else if (City* city = besieged_by(unit)) {
-        orders.push_back({&unit, nullptr, city, draw});
+        orders_.push_back({&unit, nullptr, city, draw});
       }
     }
   }
 
-  std::vector<CombatResult> results;
-  for (const Order& order : orders) {
+  if (orders_.empty()) return;
+
+  for (Order& order : orders_) {
     const Soldier attacker = soldier(*order.attacker, type_of(*order.attacker).attack);
     const bool moved = order.attacker->rest == 0;
     if (const Unit* defender = order.defender) {
       const auto terrain = static_cast<int>(world_.tile(defender->hex).terrain->defense);
-      results.push_back(world_.resolve({attacker, soldier(*defender, type_of(*defender).defense),
-                                        terrain, defender->rest, attackers[defender] - 1, moved},
-                                       order.draw));
+      order.result = world_.resolve({attacker, soldier(*defender, type_of(*defender).defense),
+                                     terrain, defender->rest, defender->attackers - 1, moved},
+                                    order.draw);
       continue;
     }
     const City& city = *order.city;
-    int strength = rule(kRuleCityStrength) + city.population * rule(kRuleCitizenStrength) +
-                   players[city.seat].culture.level * rule(kRuleCivicStrength);
-    for (const four_x::Building* building : city.buildings)
-      strength += static_cast<int>(building->defense);
-    const Keywords none;
-    results.push_back(world_.resolve(
-        {attacker, {strength, city.health, none}, 0, 0, 0, moved, true}, order.draw));
+    const int strength = rule(kRuleCityStrength) + city.population * rule(kRuleCitizenStrength) +
+                         players[city.seat].culture.level * rule(kRuleCivicStrength) +
+                         world_.built[city.buildings].defense;
+    order.result =
+        world_.resolve({attacker, {strength, city.health, {}}, 0, 0, 0, moved, true}, order.draw);
   }
 
   const auto hurt = [&](Unit& unit, u32 damage, const Unit* by) {
@@ -173,22 +168,22 @@ void FourX::combat() {
   const auto batter = [](City& city, u32 damage) {
     city.health = std::max(city.health - static_cast<int>(damage), 0);
   };
-  for (std::size_t i = 0; i < orders.size(); ++i) {
-    const Order& order = orders[i];
+  for (const Order& order : orders_) {
     order.attacker->rest = 0;
-    hurt(*order.attacker, results[i].to_attacker, order.defender);
+    hurt(*order.attacker, order.result.to_attacker, order.defender);
     if (order.defender == nullptr) {
-      batter(*order.city, results[i].to_defender);
+      batter(*order.city, order.result.to_defender);
       continue;
     }
-    hurt(*order.defender, results[i].to_defender, order.attacker);
+    order.defender->attackers = 0;
+    hurt(*order.defender, order.result.to_defender, order.attacker);
     std::optional<City>& home = cities[world_.tile(order.defender->hex).province];
-    if (home && home->seat == order.defender->seat) batter(*home, results[i].trampled);
+    if (home && home->seat == order.defender->seat) batter(*home, order.result.trampled);
   }
-  for (std::size_t i = 0; i < orders.size(); ++i) {
-    int& health = orders[i].attacker->health;
+  for (const Order& order : orders_) {
+    int& health = order.attacker->health;
     if (health > 0)
-      health = std::min(health + static_cast<int>(results[i].drained), rule(kRuleUnitHealth));
+      health = std::min(health + static_cast<int>(order.result.drained), rule(kRuleUnitHealth));
   }
   killed_in_combat += remove_dead();
 }
@@ -216,7 +211,17 @@ void FourX::recovery() {
 }
 
 void FourX::conquest() {
-  for (Unit* unit : units_by_age()) {
+  // Only a unit whose province has no city, or one with no health, can change anything.
+  claimants_.clear();
+  for (Player& player : players) {
+    for (Unit& unit : player.units) {
+      const std::optional<City>& city = cities[world_.tile(unit.hex).province];
+      if (city ? city->health == 0 : is(unit, Keyword::Founder)) claimants_.push_back(&unit);
+    }
+  }
+  if (claimants_.empty()) return judge();
+  std::ranges::sort(claimants_, {}, &Unit::id);
+  for (Unit* unit : claimants_) {
     const std::size_t site = world_.tile(unit->hex).province;
     if (City* city = besieged_by(*unit); city != nullptr && city->health == 0) {
       city->seat = unit->seat;

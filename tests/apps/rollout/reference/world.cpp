@@ -7,28 +7,36 @@ namespace lockstep::reference {
 
 using namespace kernels;
 
-int distance(Hex a, Hex b) {
-  return (std::abs(a.q - b.q) + std::abs(a.r - b.r) + std::abs(a.q + a.r - b.q - b.r)) / 2;
-}
-
-Keywords keywords_in(u32 mask) {
-  Keywords keywords;
-  for (int bit = 0; bit < 16; ++bit) {
-    if ((mask >> bit & 1) != 0) keywords.insert(static_cast<Keyword>(bit));
+World::World(const four_x::Setup& scenario, const four_x::Map& map)
+    : setup(scenario),
+      map_seed(map.seed),
+      width_(static_cast<int>(map.width)),
+      height_(static_cast<int>(map.height)),
+      tiles_(map.terrain.size()),
+      growth_(1) {
+  for (const four_x::UnitType& type : setup.rules.units.kinds) keywords.push_back({type.keywords});
+  built.emplace_back();
+  for (const four_x::Building& building : setup.rules.buildings.kinds) {
+    const auto plus = [](int sum, u32 more) { return sum + static_cast<int>(more); };
+    const Built sum = built.back();
+    built.push_back({plus(sum.food, building.yields.food),
+                     plus(sum.production, building.yields.production),
+                     plus(sum.gold, building.yields.gold), plus(sum.science, building.science),
+                     plus(sum.culture, building.culture), plus(sum.defense, building.defense),
+                     plus(sum.upkeep, building.upkeep)});
   }
-  return keywords;
-}
-
-World::World(const four_x::Setup& scenario) : setup(scenario) {
-  const four_x::Map& map = setup.map;
-  for (const four_x::UnitType& type : setup.rules.units.kinds)
-    keywords.push_back(keywords_in(type.keywords));
+  for (int n = 0; n < rule(kRuleMaxPopulation); ++n) {
+    growth_.push_back(rule(kRuleGrowthBase) + rule(kRuleGrowthStep) * n +
+                      static_cast<int>(std::sqrt(n * n * n)));
+  }
+  for (int difference = -1000; difference <= 1000; ++difference) {
+    curve_.push_back(std::llround(65536 * std::exp(difference / (10.0 * rule(kRuleCurveScale)))));
+  }
   for (const four_x::Place site : map.sites) sites.push_back({Hex::at(site), {}});
-  tiles_.assign(map.height, std::vector<Tile>(map.width));
   for (u32 row = 0; row < map.height; ++row) {
     for (u32 column = 0; column < map.width; ++column) {
       const Hex hex = Hex::at({column, row});
-      Tile& here = tiles_[row][column];
+      Tile& here = tiles_[row * map.width + column];
       here.terrain = &setup.rules.terrain[map.terrain_at({column, row})];
       for (std::size_t i = 0; i < sites.size(); ++i) {
         if (distance(hex, sites[i].hex) < distance(hex, sites[here.province].hex))
@@ -47,16 +55,6 @@ World::World(const four_x::Setup& scenario) : setup(scenario) {
   }
 }
 
-bool World::is_on_map(Hex hex) const {
-  return hex.r >= 0 && hex.r < std::ssize(tiles_) && hex.column() >= 0 &&
-         hex.column() < std::ssize(tiles_[0]);
-}
-
-int World::food_to_grow(int population) const {
-  const int n = population - 1;
-  return rule(kRuleGrowthBase) + rule(kRuleGrowthStep) * n + static_cast<int>(std::sqrt(n * n * n));
-}
-
 int World::tenths(const Soldier& soldier, int bonus, bool feels_wounds) const {
   int strength = 10 * (soldier.strength + bonus);
   if (feels_wounds && !soldier.keywords.contains(Keyword::Berserk)) {
@@ -69,8 +67,7 @@ int World::tenths(const Soldier& soldier, int bonus, bool feels_wounds) const {
 int World::blow(int own, int other, const Keywords& target, u32 bits) const {
   i64 factor = 0;  // In 65,536ths.
   if (setup.rules[kRuleCurve] == kExponentialCurve) {
-    const int difference = std::clamp(own - other, -1000, 1000);
-    factor = std::llround(65536 * std::exp(difference / (10.0 * rule(kRuleCurveScale))));
+    factor = curve_[std::clamp(own - other, -1000, 1000) + 1000];
   } else {
     const i64 weaker = std::min(own, other);
     const i64 stronger = std::min<i64>(std::max(own, other), 16 * weaker);

@@ -1,7 +1,8 @@
-// The 4X game as docs/rollout-rules.md tells it, in ordinary C++: what all its games share.
+// The 4X game as docs/rollout-rules.md tells it, in ordinary, careful C++: what all its games
+// share.
 #pragma once
 
-#include <set>
+#include <cstdlib>
 #include <vector>
 
 #include "apps/rollout/four_x/setup.h"
@@ -39,7 +40,9 @@ struct Hex {
   bool operator==(const Hex&) const = default;
 };
 
-int distance(Hex a, Hex b);
+inline int distance(Hex a, Hex b) {
+  return (std::abs(a.q - b.q) + std::abs(a.r - b.r) + std::abs(a.q + a.r - b.q - b.r)) / 2;
+}
 
 enum class Keyword {
   Ranged,
@@ -59,9 +62,12 @@ enum class Keyword {
   Pathfinder,
   Founder,
 };
-using Keywords = std::set<Keyword>;
 
-Keywords keywords_in(u32 mask);
+struct Keywords {
+  u32 mask = 0;
+
+  bool contains(Keyword keyword) const { return (mask >> static_cast<int>(keyword) & 1) != 0; }
+};
 
 struct Tile {
   const four_x::Terrain* terrain = nullptr;
@@ -74,10 +80,15 @@ struct Site {
   four_x::Yields yields;
 };
 
+// What the first so many buildings add up to.
+struct Built {
+  int food = 0, production = 0, gold = 0, science = 0, culture = 0, defense = 0, upkeep = 0;
+};
+
 struct Soldier {
   int strength;
   int health;
-  const Keywords& keywords;
+  Keywords keywords;
 };
 
 struct Attack {
@@ -92,26 +103,35 @@ struct Attack {
 
 class World {
  public:
-  explicit World(const four_x::Setup& scenario);
+  explicit World(const four_x::Setup& scenario) : World(scenario, scenario.map) {}
+  World(const four_x::Setup& scenario, const four_x::Map& map);
 
   int rule(u32 number) const { return static_cast<int>(setup.rules[number]); }
-  bool is_on_map(Hex hex) const;
-  const Tile& tile(Hex hex) const { return tiles_[hex.r][hex.column()]; }
-  int food_to_grow(int population) const;
+  bool is_on_map(Hex hex) const {
+    return hex.r >= 0 && hex.r < height_ && hex.column() >= 0 && hex.column() < width_;
+  }
+  const Tile& tile(Hex hex) const { return tiles_[hex.r * width_ + hex.column()]; }
+  int food_to_grow(int population) const { return growth_[population]; }
 
   CombatResult resolve(const Attack& attack, u64 draw) const;
   // The unit's health afterwards.
   int meet_lairs(Hex hex, Soldier unit, SplitMix64& random) const;
 
   const four_x::Setup& setup;
+  u32 map_seed;
   std::vector<Site> sites;
+  std::vector<Built> built;        // By their number.
   std::vector<Keywords> keywords;  // Of each unit type.
 
  private:
   int tenths(const Soldier& soldier, int bonus, bool feels_wounds) const;
   int blow(int own, int other, const Keywords& target, u32 bits) const;
 
-  std::vector<std::vector<Tile>> tiles_;
+  int width_;
+  int height_;
+  std::vector<Tile> tiles_;
+  std::vector<int> growth_;  // By population.
+  std::vector<i64> curve_;   // By the difference in strength, plus 1,000.
 };
 
 }  // namespace lockstep::reference

@@ -46,8 +46,9 @@ FUNCTION void resolve_combat_item(OverArrayArgs args, u32 index) {
 
 FUNCTION void resolve_encounter_item(OverArrayArgs args, u32 index) {
   const u32x4 unit = load(args.items, 2u * index);
+  const Match match = rules_only(args);
   store(args.results, index,
-        meet_lairs(rules_only(args), unit.w, unpack_combatant(unit),
+        meet_lairs(match, rule(match, kFirstMapAt), unit.w, unpack_combatant(unit),
                    unpack_random(load(args.items, 2u * index + 1u))));
 }
 

@@ -37,8 +37,8 @@ struct Blows {
 
 FUNCTION u32 damage_factor(Match match, u32 own, u32 other) {
   if (rule(match, kRuleCurve) == kExponentialCurve) {
-    return rule(match,
-                kCurveAt + min(reduced(own + kWidestDifference, other), 2u * kWidestDifference));
+    return far_constant(
+        match, kCurveAt + min(reduced(own + kWidestDifference, other), 2u * kWidestDifference));
   }
   const u32 weaker = min(own, other);
   const u32 stronger = min(max(own, other), kWidestRatio * weaker);

@@ -7,7 +7,9 @@
 
 DIALECT_BEGIN
 
-FUNCTION u32 rule(Match match, u32 word) { return load(match.constants, word); }
+FUNCTION u32 rule(Match match, u32 word) { return cached_constant(match, word); }
+// For the tables that lie too far on to be cached, such as the maps.
+FUNCTION u32 far_constant(Match match, u32 word) { return load(match.constants, word); }
 
 FUNCTION Words player_at(Match match, u32 seat) {
   return words_from(match.state, kPlayersAt + seat * kPlayerWords);
@@ -49,16 +51,24 @@ FUNCTION u32 take(Words words, u32 index) {
   return value;
 }
 
+// For selecting without a branch, which C++ compilers tend to make of `?:`.
+FUNCTION u32 all_ones_if(bool condition) { return 0u - u32(condition); }
+FUNCTION u32 pick(u32 mask, u32 if_ones, u32 if_zeros) {
+  return if_zeros ^ (mask & (if_ones ^ if_zeros));
+}
+
 // Saturating subtraction.
 FUNCTION u32 reduced(u32 value, u32 amount) { return value - min(value, amount); }
 
 FUNCTION u32 unit_count(Match match) { return get(match.state, kUnitCountWord); }
+FUNCTION u32 site_count(Match match) { return get(match.state, kSiteCountWord); }
+FUNCTION u32 map_at(Match match) { return get(match.state, kMapAtWord); }
 FUNCTION u32 seat_bit(u32 seat) { return 1u << (kSeatShift + seat); }
 FUNCTION u32 seat_of(u32 spot) { return lowest_bit(spot >> kSeatShift); }
 FUNCTION u32 enemies_of(u32 spot) { return kAnySeat & ~spot; }
 
 FUNCTION u32 type_word(Match match, u32 type, u32 word) {
-  return rule(match, kUnitTypesAt + type * kTypeWords + word);
+  return cached_constant(match, type * kKindWords, kUnitTypesAt + word);
 }
 
 FUNCTION u32 keywords_of(Match match, Words unit) {
@@ -70,12 +80,10 @@ FUNCTION u32 reach_of(Match match, Words unit) {
   return type_word(match, get(unit, kUnitType), kTypeReach);
 }
 
-FUNCTION ConstU32Ptr built_in(Match match, Words city) {
-  return constants_from(match.constants, kBuildingsAt + get(city, kCityBuildings) * kBuiltWords);
-}
-
-FUNCTION ConstU32Ptr faction_of(Match match, Words player) {
-  return constants_from(match.constants, kFactionsAt + get(player, kPlayerFaction) * kFactionWords);
+// These two give where a row starts among the constants.
+FUNCTION u32 built_in(Words city) { return kBuildingsAt + get(city, kCityBuildings) * kKindWords; }
+FUNCTION u32 faction_of(Words player) {
+  return kFactionsAt + get(player, kPlayerFaction) * kFactionWords;
 }
 
 FUNCTION u32 tile_index(Match match, u32 hex) {
@@ -83,11 +91,7 @@ FUNCTION u32 tile_index(Match match, u32 hex) {
 }
 
 // The index of a hex's tile in the constants.
-FUNCTION u32 tile_word(Match match, u32 hex) {
-  return rule(match, kTilesAt) + tile_index(match, hex);
-}
-
-FUNCTION u32 tile_at(Match match, u32 hex) { return rule(match, tile_word(match, hex)); }
+FUNCTION u32 tile_word(Match match, u32 hex) { return map_at(match) + tile_index(match, hex); }
 
 // The tile that a unit stands on. It is cached by the route pass, and valid until the turn ends.
 FUNCTION u32 tile_under(Match match, u32 index) { return get(unit_work(match, index), kWorkTile); }
@@ -116,12 +120,13 @@ FUNCTION u32 nearest(Words spots, u32 count, u32 from, u32 one_of, u32 all_of) {
   return best;
 }
 
-FUNCTION u32 nearest_enemy(Match match, u32 spot) {
+FUNCTION u32 nearest_enemy(Match match, u32 index) {
+  const u32 spot = get(unit_spots(match), index);
   return nearest(unit_spots(match), unit_count(match), spot, enemies_of(spot), 0u);
 }
 
 FUNCTION u32 nearest_site(Match match, u32 from, u32 owners) {
-  return nearest(site_spots(match), rule(match, kSiteCount), from, owners, 0u);
+  return nearest(site_spots(match), site_count(match), from, owners, 0u);
 }
 
 DIALECT_END

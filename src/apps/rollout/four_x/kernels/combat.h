@@ -16,21 +16,21 @@ FUNCTION bool besieges(Match match, u32 spot, u32 reach, u32 site) {
   return (u32(has(city, enemies_of(spot))) & u32(hex_distance(spot, city) <= reach)) != 0u;
 }
 
-FUNCTION void aim_unit(Match match, u32 index) {
-  const u32 spot = get(unit_spots(match), index);
+// `enemy` is the unit's `nearest_enemy`.
+FUNCTION u32 aim_of(Match match, u32 index, u32 enemy) {
   const Words unit = unit_at(match, index);
-  u32 aim = kAimsAtNothing;
-  if (!has(keywords_of(match, unit), kFounder)) {
-    const u32 reach = reach_of(match, unit);
-    const u32 enemy = nearest_enemy(match, spot);
-    if (found_distance(enemy) <= reach) {
-      aim = found_index(enemy);
-      add(unit_work(match, aim), kWorkFlankers, 1u);
-    } else if (besieges(match, spot, reach, province_of(tile_under(match, index)))) {
-      aim = kAimsAtCity;
-    }
-  }
+  const u32 reach = reach_of(match, unit);
+  const u32 site = province_of(tile_under(match, index));
+  const u32 otherwise =
+      kAimsAtNothing - u32(besieges(match, get(unit_spots(match), index), reach, site));
+  return pick(all_ones_if(found_distance(enemy) <= reach), found_index(enemy), otherwise) |
+         all_ones_if(has(keywords_of(match, unit), kFounder));
+}
+
+FUNCTION void aim_unit(Match match, u32 index) {
+  const u32 aim = aim_of(match, index, nearest_enemy(match, index));
   set(unit_work(match, index), kWorkAim, aim);
+  if (aim < kAimsAtCity) add(unit_work(match, aim), kWorkFlankers, 1u);
   if (aim != kAimsAtNothing) add(work_of(match), kWorkFights, 1u);
 }
 
@@ -38,7 +38,8 @@ FUNCTION Combatant city_combatant(Match match, u32 site) {
   const Words city = city_at(match, site);
   const Words owner = player_at(match, seat_of(get(site_spots(match), site)));
   Combatant fighter;
-  fighter.strength = rule(match, kRuleCityStrength) + load(built_in(match, city), kBuiltDefense) +
+  fighter.strength = rule(match, kRuleCityStrength) +
+                     cached_constant(match, built_in(city), kBuiltDefense) +
                      get(city, kCityPopulation) * rule(match, kRuleCitizenStrength) +
                      get(owner, kPlayerCivics) * rule(match, kRuleCivicStrength);
   fighter.health = get(city, kCityHealth);
@@ -83,30 +84,28 @@ FUNCTION void strike(Match match, u32 index) {
   wound(match, index, blows.to_attacker, clash.defender.keywords);
   if (!clash.against_city) wound(match, aim, blows.to_defender, clash.attacker.keywords);
   const bool defends_own_city = has(get(site_spots(match), site), target_spot & kAnySeat);
-  set(work, kWorkDrained, blows.drained);
-  set(work, kWorkSite, site);
-  set(work, kWorkSiteDamage,
-      clash.against_city ? blows.to_defender
-      : defends_own_city ? blows.trampled
-                         : 0u);
+  const u32 site_damage = clash.against_city ? blows.to_defender
+                          : defends_own_city ? blows.trampled
+                                             : 0u;
+  if (site_damage != 0u) {
+    add(work_of(match), kWorkSitesAt + site, site_damage);
+    add(work_of(match), kWorkSieges, 1u);
+  }
+  set(work, kWorkAim, blows.drained);
 }
 
+// It changes nothing in a unit that neither attacked nor was attacked.
 FUNCTION void take_wounds(Match match, u32 index) {
   const Words work = unit_work(match, index);
   const Words unit = unit_at(match, index);
-  const bool attacked = get(work, kWorkAim) != kAimsAtNothing;
-  if (take(work, kWorkFlankers) == 0u && !attacked) return;
-
-  u32 health = reduced(get(unit, kUnitHealth), take(work, kWorkDamage));
-  if (attacked) {
-    const Words city = city_at(match, get(work, kWorkSite));
-    set(city, kCityHealth, reduced(get(city, kCityHealth), get(work, kWorkSiteDamage)));
-    set(unit, kUnitRest, 0u);
-    if (health != 0u) health = min(health + get(work, kWorkDrained), rule(match, kRuleUnitHealth));
-  }
+  const u32 attacked = all_ones_if(get(work, kWorkAim) != kAimsAtNothing);
+  const u32 left = reduced(get(unit, kUnitHealth), take(work, kWorkDamage));
+  const u32 drained = get(work, kWorkAim) & attacked & all_ones_if(left != 0u);
+  set(unit, kUnitHealth, min(left + drained, rule(match, kRuleUnitHealth)));
+  set(unit, kUnitRest, get(unit, kUnitRest) & ~attacked);
   if (take(work, kWorkStings) != 0u) set(unit, kUnitPoison, rule(match, kRulePoisonTurns));
-  set(unit, kUnitHealth, health);
-  if (health == 0u) note_death(match);
+  set(work, kWorkFlankers, 0u);
+  increase(work_of(match), kWorkDeaths, u32(left == 0u));
 }
 
 // Applies the damage. Each player's random stream advances by one draw per unit, whether or not the
@@ -118,6 +117,14 @@ FUNCTION void end_combat_phase(Match match) {
   if (take(work_of(match), kWorkFights) == 0u) return;
   for (u32 index = 0u; index < unit_count(match); ++index) take_wounds(match, index);
   remove_dead_units(match);
+  if (take(work_of(match), kWorkSieges) == 0u) return;
+  for (u32 site = 0u; site < site_count(match); ++site) {
+    const u32 damage = take(work_of(match), kWorkSitesAt + site);
+    const Words city = city_at(match, site);
+    const u32 health = reduced(get(city, kCityHealth), damage);
+    set(city, kCityHealth, health);
+    increase(work_of(match), kWorkClaims, u32(damage != 0u && health == 0u));
+  }
 }
 
 FUNCTION void recover(Match match, u32 index) {
@@ -131,7 +138,8 @@ FUNCTION void recover(Match match, u32 index) {
     const u32 spot = get(unit_spots(match), index);
     const u32 own = spot & kAnySeat;
     const bool at_home = has(get(site_spots(match), province_of(tile_under(match, index))), own);
-    const u32 healer = nearest(unit_spots(match), unit_count(match), spot, own, kHealerSpot);
+    const u32 searched = get(work_of(match), kWorkHealers) != 0u ? unit_count(match) : 0u;
+    const u32 healer = nearest(unit_spots(match), searched, spot, own, kHealerSpot);
     const u32 healing =
         (get(unit, kUnitRest) != 0u ? rule(match, at_home ? kRuleHomeHealing : kRuleFieldHealing)
                                     : 0u) +

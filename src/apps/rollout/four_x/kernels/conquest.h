@@ -36,7 +36,7 @@ FUNCTION u32 score(Match match, u32 seat) {
   if (get(player, kPlayerCities) == 0u) return 0u;
   u32 total = get(player, kPlayerTechnologies) * rule(match, kRuleTechnologyScore) +
               get(player, kPlayerCivics) * rule(match, kRuleCivicScore);
-  for (u32 site = 0u; site < rule(match, kSiteCount); ++site) {
+  for (u32 site = 0u; site < site_count(match); ++site) {
     if (!has(get(site_spots(match), site), seat_bit(seat))) continue;
     const Words city = city_at(match, site);
     total += rule(match, kRuleCityScore) +
@@ -67,7 +67,7 @@ FUNCTION void check_victory(Match match) {
 }
 
 // Units act in order of age, so the oldest wins a contested site.
-FUNCTION void run_conquest(Match match) {
+FUNCTION void settle_claims(Match match) {
   bool any_captured = false;
   for (u32 index = 0u; index < unit_count(match); ++index) {
     const u32 spot = get(unit_spots(match), index);
@@ -90,6 +90,11 @@ FUNCTION void run_conquest(Match match) {
     if (get(owner, kPlayerCities) == 0u) remove_unit(match, index);
   }
   remove_dead_units(match);
+}
+
+FUNCTION void run_conquest(Match match) {
+  set(work_of(match), kWorkHealers, 0u);
+  if (take(work_of(match), kWorkClaims) != 0u) settle_claims(match);
   check_victory(match);
 }
 

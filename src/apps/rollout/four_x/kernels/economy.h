@@ -19,91 +19,102 @@ FUNCTION void grow(Match match, Words city, u32 harvest) {
   const u32 needed = rule(match, kGrowthAt + population);
   const u32 food =
       reduced(get(city, kCityFood) + harvest, population * rule(match, kRuleFoodPerCitizen));
-  const bool grows = food >= needed && population < rule(match, kRuleMaxPopulation);
-  set(city, kCityFood, grows ? 0u : min(food, needed));
-  set(city, kCityPopulation, population + u32(grows));
+  const u32 grows = u32(food >= needed) & u32(population < rule(match, kRuleMaxPopulation));
+  set(city, kCityFood, min(food, needed) & (grows - 1u));
+  set(city, kCityPopulation, population + grows);
 }
 
 FUNCTION bool may_have(Match match, Words player, bool founder) {
-  return get(player, kPlayerUnits) < rule(match, kRuleMaxUnits) &&
-         (!founder || (get(player, kPlayerFounders) < rule(match, kRuleMaxFounders) &&
-                       get(match.state, kFreeSitesWord) != 0u));
+  const u32 may_found = u32(get(player, kPlayerFounders) < rule(match, kRuleMaxFounders)) &
+                        u32(get(match.state, kFreeSitesWord) != 0u);
+  return (u32(get(player, kPlayerUnits) < rule(match, kRuleMaxUnits)) &
+          (u32(!founder) | may_found)) != 0u;
 }
 
-// The next unit type in the faction's build list that suits the stance and that the player may
-// train, or kNoType.
-FUNCTION u32 unit_to_train(Match match, Words player, Words city) {
+// What all of a player's cities go by in one turn.
+struct Orders {
+  u32 training_row;  // Of the faction's table; see kTrainingAt.
+  u32 army_size;
+  u32 builds;  // All ones if they are to train nothing.
+  u32 bonus_percent;
+};
+
+FUNCTION Orders orders_of(Match match, u32 seat) {
+  const Words player = player_at(match, seat);
+  const u32 faction = faction_of(player);
   const u32 stance = get(player, kPlayerStance);
   const bool founder = stance == kStanceExpand;
-  if (stance == kStanceDevelop || !may_have(match, player, founder)) return kNoType;
-  const ConstU32Ptr faction = faction_of(match, player);
-  const u32 size = load(faction, kArmySize);
-  u32 place = get(city, kCityTrained) % size;
-  u32 chosen = kNoType;
-  for (u32 tried = 0u; tried < size && chosen == kNoType; ++tried) {
-    const u32 type = rule(match, load(faction, kArmyAt) + place);
-    if (has(type_word(match, type, kTypeKeywords), kFounder) == founder &&
-        type_word(match, type, kTypeTechnologies) <= get(player, kPlayerTechnologies)) {
-      chosen = type;
-    }
-    place = place + 1u == size ? 0u : place + 1u;
-  }
-  return chosen;
+  const u32 technologies =
+      min(get(player, kPlayerTechnologies), cached_constant(match, faction, kArmyTechnologies));
+  Orders orders;
+  orders.army_size = cached_constant(match, faction, kArmySize);
+  orders.training_row = cached_constant(match, faction, kTrainingAt) +
+                        (2u * technologies + u32(founder)) * orders.army_size;
+  orders.builds =
+      all_ones_if(stance == kStanceDevelop) | all_ones_if(!may_have(match, player, founder));
+  orders.bonus_percent =
+      cached_constant(match, faction, kStanceArm) * rule(match, kRuleProductionPercent);
+  return orders;
 }
 
-FUNCTION void produce(Match match, u32 site, Words player, u32 amount) {
+FUNCTION void produce(Match match, u32 site, Orders orders, u32 amount) {
   const Words city = city_at(match, site);
-  const u32 type = unit_to_train(match, player, city);
-  const u32 cost = type != kNoType ? type_word(match, type, kTypeCost)
-                                   : load(built_in(match, city), kNextBuildingCost);
+  const u32 type =
+      orders.builds |
+      far_constant(match, orders.training_row + get(city, kCityTrained) % orders.army_size);
+  const u32 trains = all_ones_if(type != kNoType);
+  const u32 cost = pick(trains, type_word(match, type & trains, kTypeCost),
+                        cached_constant(match, built_in(city), kNextBuildingCost));
   if (cost == kNothingToBuild) return;
-  u32 stored = min(get(city, kCityProduction) + amount, rule(match, kRuleMaxStock));
-  if (stored >= cost && type != kNoType) {
-    set(work_of(match), kWorkOrdersAt + site, type + 1u);
-    add(work_of(match), kWorkOrders, 1u);
-  } else if (stored >= cost) {
-    stored -= cost;
-    increase(city, kCityBuildings, 1u);
-  }
-  set(city, kCityProduction, stored);
+  const u32 stored = min(get(city, kCityProduction) + with_bonus(amount, orders.bonus_percent),
+                         rule(match, kRuleMaxStock));
+  const u32 finishes = all_ones_if(stored >= cost);
+  set(work_of(match), kWorkSitesAt + site, finishes & (type + 1u));
+  add(work_of(match), kWorkOrders, finishes & trains & 1u);
+  increase(city, kCityBuildings, finishes & ~trains & 1u);
+  set(city, kCityProduction, stored - (finishes & ~trains & cost));
 }
 
-FUNCTION void run_city(Match match, u32 site) {
-  const u32 spot = get(site_spots(match), site);
-  if (has(spot, kFreeSite)) return;
+FUNCTION void run_city(Match match, u32 site, u32 seat, Orders orders) {
   const Words city = city_at(match, site);
-  const Words player = player_at(match, seat_of(spot));
   const ConstU32Ptr land =
-      constants_from(match.constants, rule(match, kSitesAt) + site * kSiteWords);
-  const ConstU32Ptr built = built_in(match, city);
+      constants_from(match.constants, map_at(match) + rule(match, kSitesAt) + site * kSiteWords);
+  const u32 built = built_in(city);
   const u32 population = get(city, kCityPopulation);
 
-  const Words income = player_work(match, seat_of(spot));
+  const Words income = player_work(match, seat);
   add(income, kWorkGold,
-      load(land, kSiteGold) + load(built, kBuiltGold) +
+      load(land, kSiteGold) + cached_constant(match, built, kBuiltGold) +
           population * rule(match, kRuleGoldPerCitizen));
-  add(income, kWorkCosts, load(built, kBuiltUpkeep));
+  add(income, kWorkCosts, cached_constant(match, built, kBuiltUpkeep));
   add(income, kWorkScience,
-      load(built, kBuiltScience) + population * rule(match, kRuleSciencePerCitizen));
-  add(income, kWorkCulture, load(built, kBuiltCulture) + rule(match, kRuleCulturePerCity));
+      cached_constant(match, built, kBuiltScience) +
+          population * rule(match, kRuleSciencePerCitizen));
+  add(income, kWorkCulture,
+      cached_constant(match, built, kBuiltCulture) + rule(match, kRuleCulturePerCity));
 
-  grow(match, city, load(land, kSiteFood) + load(built, kBuiltFood));
-  produce(match, site, player,
-          with_bonus(
-              load(land, kSiteProduction) + load(built, kBuiltProduction) +
-                  population * rule(match, kRuleProductionPerCitizen),
-              load(faction_of(match, player), kStanceArm) * rule(match, kRuleProductionPercent)));
-  set(city, kCityHealth,
-      min(get(city, kCityHealth) + rule(match, kRuleCityRepair), rule(match, kRuleCityHealth)));
+  grow(match, city, load(land, kSiteFood) + cached_constant(match, built, kBuiltFood));
+  produce(match, site, orders,
+          load(land, kSiteProduction) + cached_constant(match, built, kBuiltProduction) +
+              population * rule(match, kRuleProductionPerCitizen));
+  const u32 health = get(city, kCityHealth) + rule(match, kRuleCityRepair);
+  set(city, kCityHealth, min(health, rule(match, kRuleCityHealth)));
+  if (health == 0u) add(work_of(match), kWorkClaims, 1u);
+}
+
+FUNCTION void run_site(Match match, u32 site) {
+  const u32 spot = get(site_spots(match), site);
+  if (!has(spot, kFreeSite)) run_city(match, site, seat_of(spot), orders_of(match, seat_of(spot)));
 }
 
 // Creates the units that cities finished this turn. It is serial, in site order, because a player's
 // unit limit may not admit them all.
 FUNCTION void spawn_ordered_units(Match match) {
-  if (take(work_of(match), kWorkOrders) == 0u) return;
-  for (u32 site = 0u; site < rule(match, kSiteCount); ++site) {
-    const u32 order = take(work_of(match), kWorkOrdersAt + site);
+  u32 orders = take(work_of(match), kWorkOrders);
+  for (u32 site = 0u; orders != 0u; ++site) {
+    const u32 order = take(work_of(match), kWorkSitesAt + site);
     if (order == 0u) continue;
+    --orders;
     const u32 type = order - 1u;
     const u32 spot = get(site_spots(match), site);
     const bool founder = has(type_word(match, type, kTypeKeywords), kFounder);
@@ -121,9 +132,9 @@ FUNCTION void study(Match match, Words player, u32 stock_word, u32 cost_rule, u3
   const u32 level = get(player, stock_word + 1u);
   const u32 cost = rule(match, cost_rule) + level * rule(match, cost_rule + 1u);
   const u32 stock = min(get(player, stock_word) + income, rule(match, kRuleMaxStock));
-  const bool rises = stock >= cost && level < rule(match, cost_rule + 2u);
-  set(player, stock_word, rises ? stock - cost : stock);
-  set(player, stock_word + 1u, level + u32(rises));
+  const u32 rises = u32(stock >= cost) & u32(level < rule(match, cost_rule + 2u));
+  set(player, stock_word, stock - rises * cost);
+  set(player, stock_word + 1u, level + rises);
 }
 
 FUNCTION void disband_youngest(Match match, u32 seat) {
@@ -139,7 +150,7 @@ FUNCTION void run_economy(Match match) {
   for (u32 seat = 0u; seat < rule(match, kSeatCount); ++seat) {
     const Words player = player_at(match, seat);
     const Words income = player_work(match, seat);
-    const u32 wealth = load(faction_of(match, player), kStanceDevelop);
+    const u32 wealth = cached_constant(match, faction_of(player), kStanceDevelop);
     const u32 gold = get(player, kPlayerGold) +
                      with_bonus(take(income, kWorkGold), wealth * rule(match, kRuleWealthPercent));
     const u32 costs = take(income, kWorkCosts) + get(player, kPlayerUpkeep);

@@ -5,6 +5,7 @@
 #include "apps/rollout/four_x/kernels/conquest.h"
 #include "apps/rollout/four_x/kernels/economy.h"
 #include "apps/rollout/four_x/kernels/movement.h"
+#include "apps/rollout/four_x/kernels/planes.h"
 
 DIALECT_BEGIN
 
@@ -28,24 +29,24 @@ FUNCTION u32 legal_actions(Match match, u32 seat) {
 
 FUNCTION u32 scripted_action(Match match, u32 seat, u32 legal) {
   const Words player = player_at(match, seat);
-  const ConstU32Ptr faction = faction_of(match, player);
+  const u32 faction = faction_of(player);
   const u32 bits = u32(draw_at(get_wide(player, kPlayerRandom), 0ul) >> 32);
   use_draws(player, 1u);
 
   const u32 decision = get(match.state, kTurnWord) / rule(match, kRuleDecisionTurns);
-  if (decision < load(faction, kOpeningSize)) {
-    const u32 planned = rule(match, load(faction, kOpeningAt) + decision);
+  if (decision < cached_constant(match, faction, kOpeningSize)) {
+    const u32 planned = far_constant(match, cached_constant(match, faction, kOpeningAt) + decision);
     if (has(legal, 1u << planned)) return planned;
   }
   u32 total = 0u;
   for (u32 stance = 0u; stance < kStanceCount; ++stance) {
-    total += load(faction, stance) * ((legal >> stance) & 1u);
+    total += cached_constant(match, faction, stance) * ((legal >> stance) & 1u);
   }
   const u32 drawn = scale_below(bits, total);
   u32 chosen = kStanceDevelop;
   u32 passed = 0u;
   for (u32 stance = 0u; stance < kStanceCount; ++stance) {
-    const u32 weight = load(faction, stance) * ((legal >> stance) & 1u);
+    const u32 weight = cached_constant(match, faction, stance) * ((legal >> stance) & 1u);
     if (drawn >= passed && drawn < passed + weight) chosen = stance;
     passed += weight;
   }
@@ -57,13 +58,14 @@ FUNCTION void take_action(Match match, u32 seat, u32 action) {
 }
 
 FUNCTION u32 items_in_pass(Match match, u32 pass) {
-  if (pass == kCitiesPass) return rule(match, kSiteCount);
+  if (pass == kCitiesPass) return site_count(match);
+  if (pass == kFaunaPass && get(work_of(match), kWorkNearLairs) == 0u) return 0u;
   if (pass == kStrikePass && get(work_of(match), kWorkFights) == 0u) return 0u;
   return is_unit_pass(pass) ? unit_count(match) : 1u;
 }
 
 FUNCTION void play_pass(Match match, u32 pass, u32 item) {
-  if (pass == kCitiesPass) run_city(match, item);
+  if (pass == kCitiesPass) run_site(match, item);
   if (pass == kEconomyPass) run_economy(match);
   if (pass == kRoutePass) route_unit(match, item);
   if (pass == kMarchPass) march_unit(match, item);

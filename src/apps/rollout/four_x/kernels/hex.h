@@ -28,18 +28,16 @@ FUNCTION u32 hex_neighbour(u32 hex, u32 direction) {
   return hex + q_step + r_step * kHexRow - (1u + kHexRow);
 }
 
-// The direction that points most nearly at `to`, and the lower one on a tie. Each score is packed
-// as `8 * projection + 6 - direction`, so that one `max` selects it. None is a bare negation, whose
-// sign ptxas 13.0 drops when it fuses two calls of `max` for sm_90 or sm_100.
+// The direction that points most nearly at `to`, and the lower one on a tie. The three lines
+// between the directions are where the projections on east, south-east and south-west are zero.
 FUNCTION u32 hex_direction(u32 from, u32 to) {
   const i32 q = hex_q(to) - hex_q(from);
   const i32 r = hex_r(to) - hex_r(from);
-  const i32 east = 8 * (2 * q + r);
-  const i32 south_east = 8 * (q + 2 * r);
-  const i32 south_west = 8 * (r - q);
-  const i32 best = max(max(max(east + 6, south_east + 5), max(south_west + 4, 3 - east)),
-                       max(2 - south_east, 1 - south_west));
-  return 6u - (u32(best) & 7u);
+  // -1 for the last three directions, which mirror the first three.
+  const i32 mirror = (q + 2 * r) >> 31;
+  const i32 east = ((2 * q + r) ^ mirror) - mirror;
+  const i32 north_east = ((q - r) ^ mirror) - mirror;
+  return (u32(mirror) & 3u) + (u32(east) >> 31) + (u32(north_east) >> 31);
 }
 
 DIALECT_END

@@ -17,21 +17,23 @@ const u32 kWidestDifference = 1000u;
 // Searched arrays are zero-padded to a multiple of this, so that the loops vectorize with no tail.
 const u32 kSearchWidth = 16u;
 
-// The constants: the rules' numbers, then these words, then the tables.
+// The constants: the rules' numbers, then these words, then the tables, then one or more maps.
 const u32 kSeatCount = kRuleCount + 0u;
-const u32 kSiteCount = kRuleCount + 1u;
-const u32 kMapStride = kRuleCount + 2u;
-const u32 kTilesAt = kRuleCount + 3u;
-const u32 kLairStartsAt =
-    kRuleCount + 4u;  // For each tile, where its lairs start in the list of them.
-const u32 kSitesAt = kRuleCount + 5u;
-const u32 kSiteSpotsAt = kRuleCount + 6u;  // This and the next five hold offsets into a state.
-const u32 kCitiesAt = kRuleCount + 7u;
-const u32 kUnitSpotsAt = kRuleCount + 8u;
-const u32 kUnitsAt = kRuleCount + 9u;
-const u32 kWorkAt = kRuleCount + 10u;
-const u32 kUnitWorkAt = kRuleCount + 11u;
-const u32 kUnitTypesAt = kRuleCount + 12u;
+const u32 kMapWidth = kRuleCount + 1u;
+const u32 kMapHeight = kRuleCount + 2u;
+const u32 kMapStride = kRuleCount + 3u;
+const u32 kFirstMapAt = kRuleCount + 4u;
+// A map starts with its tiles, and these two hold offsets into it. Each tile has the offset of its
+// part of the list of lairs.
+const u32 kLairStartsAt = kRuleCount + 5u;
+const u32 kSitesAt = kRuleCount + 6u;
+const u32 kSiteSpotsAt = kRuleCount + 7u;  // This and the next five hold offsets into a state.
+const u32 kCitiesAt = kRuleCount + 8u;
+const u32 kUnitSpotsAt = kRuleCount + 9u;
+const u32 kUnitsAt = kRuleCount + 10u;
+const u32 kWorkAt = kRuleCount + 11u;
+const u32 kUnitWorkAt = kRuleCount + 12u;
+const u32 kStepsAt = kRuleCount + 13u;
 
 const u32 kTypeAttack = 0u;
 const u32 kTypeDefense = 1u;
@@ -57,10 +59,14 @@ const u32 kBuiltWords = 8u;
 
 // A faction starts with a weight for each stance.
 const u32 kArmySize = 4u;
-const u32 kArmyAt = 5u;
+// A table of the type that a city trains: by the player's technologies, up to the most that any
+// type of the army needs, then by whether it is to be a founder, then by the city's place in the
+// army.
+const u32 kTrainingAt = 5u;
 const u32 kOpeningSize = 6u;
 const u32 kOpeningAt = 7u;
-const u32 kFactionWords = 8u;
+const u32 kArmyTechnologies = 8u;
+const u32 kFactionWords = 9u;
 
 const u32 kTierStrength = 0u;
 const u32 kTierChance = 1u;  // In a thousand.
@@ -76,13 +82,16 @@ const u32 kStepHex = 0u;
 const u32 kStepTile = 1u;
 const u32 kStepWords = 2u;
 
-const u32 kBuildingsAt = kUnitTypesAt + kMaxKinds * kTypeWords;
-const u32 kFactionsAt = kBuildingsAt + (kMaxKinds + 1u) * kBuiltWords;
-const u32 kTiersAt = kFactionsAt + kMaxSeats * kFactionWords;
-const u32 kGrowthAt = kTiersAt + kMaxKinds * kTierWords;
-const u32 kCurveAt = kGrowthAt + kMaxCitizens + 1u;
-const u32 kStepsAt = kCurveAt + 2u * kWidestDifference + 1u;
-const u32 kFixedConstants = kStepsAt + 6u * kStepWords;
+// The most used tables come first, where the fused kernel caches them. Row n of the kinds has both
+// unit type n and row n of the buildings, so that the rows in use lie together.
+const u32 kFactionsAt = kStepsAt + 6u * kStepWords;
+const u32 kGrowthAt = kFactionsAt + kMaxSeats * kFactionWords;
+const u32 kUnitTypesAt = kGrowthAt + kMaxCitizens + 1u;
+const u32 kBuildingsAt = kUnitTypesAt + kTypeWords;
+const u32 kKindWords = kTypeWords + kBuiltWords;
+const u32 kTiersAt = kUnitTypesAt + (kMaxKinds + 1u) * kKindWords;
+const u32 kCurveAt = kTiersAt + kMaxKinds * kTierWords;
+const u32 kFixedConstants = kCurveAt + 2u * kWidestDifference + 1u;
 
 // A tile is one word: its cost to enter, these flags, its defence, and its nearest site.
 const u32 kTileCostMask = 31u;
@@ -102,7 +111,10 @@ const u32 kHealerSpot = kFreeSite << 1;
 // A state: these words, the players, the sites' spots, their cities, the units' spots, the units.
 const u32 kUnitCountWord = 3u;
 const u32 kFreeSitesWord = 4u;
-const u32 kPlayersAt = 5u;
+const u32 kSiteCountWord = 5u;
+const u32 kMapSeedWord = 6u;
+const u32 kMapAtWord = 7u;  // Where this game's map starts among the constants.
+const u32 kPlayersAt = 8u;
 
 const u32 kPlayerRandom = 0u;   // Two words.
 const u32 kPlayerFaction = 2u;  // Its place among the scenario's players.
@@ -137,10 +149,15 @@ const u32 kUnitWords = 6u;
 
 // Per-game scratch words that carry results between passes. Counters and flags are zero between
 // phases.
-const u32 kWorkOrders = 0u;  // Not zero if a city has finished a unit.
-const u32 kWorkDeaths = 1u;  // Not zero if a unit has died.
-const u32 kWorkFights = 2u;  // Not zero if a unit has attacked.
-const u32 kWorkPlayersAt = 3u;
+const u32 kWorkOrders = 0u;     // Not zero if a city has finished a unit.
+const u32 kWorkDeaths = 1u;     // Not zero if a unit has died.
+const u32 kWorkFights = 2u;     // Not zero if a unit has attacked.
+const u32 kWorkSieges = 3u;     // Not zero if a city has been hit.
+const u32 kWorkNearLairs = 4u;  // Not zero if a unit has moved within a lair's range.
+// These two are zero between turns.
+const u32 kWorkHealers = 5u;  // Not zero if a healer has been alive.
+const u32 kWorkClaims = 6u;   // Not zero if a unit is on a free site, or a city has no health.
+const u32 kWorkPlayersAt = 7u;
 
 const u32 kWorkGold = 0u;
 const u32 kWorkCosts = 1u;
@@ -148,18 +165,18 @@ const u32 kWorkScience = 2u;
 const u32 kWorkCulture = 3u;
 const u32 kWorkDraws = 4u;
 const u32 kWorkPlayerWords = 5u;
-// A word per site: the type of the unit that it has finished, plus one; or zero.
-const u32 kWorkOrdersAt = kWorkPlayersAt + kMaxSeats * kWorkPlayerWords;
+// A word per site: in the economy, the type of the unit that it has finished, plus one; in combat,
+// the damage that it takes.
+const u32 kWorkSitesAt = kWorkPlayersAt + kMaxSeats * kWorkPlayerWords;
 
-const u32 kWorkAim = 0u;  // The unit's destination hex while it moves, and its target in combat.
+// The unit's next spot while it moves. In combat its target, and after its strike the health
+// that it drained.
+const u32 kWorkAim = 0u;
 const u32 kWorkFlankers = 1u;
 const u32 kWorkDamage = 2u;
 const u32 kWorkStings = 3u;
-const u32 kWorkDrained = 4u;
-const u32 kWorkSite = 5u;
-const u32 kWorkSiteDamage = 6u;
-const u32 kWorkTile = 7u;  // The unit's tile after this turn's movement.
-const u32 kWorkUnitWords = 8u;
+const u32 kWorkTile = 4u;  // The unit's tile after this turn's movement.
+const u32 kWorkUnitWords = 5u;
 
 const u32 kCitiesPass = 0u;
 const u32 kEconomyPass = 1u;

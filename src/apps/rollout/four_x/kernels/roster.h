@@ -7,13 +7,12 @@
 
 DIALECT_BEGIN
 
-// Adds a unit to its owner's counts and upkeep, and gives it its index among the owner's units.
-FUNCTION void register_with_owner(Match match, Words unit, u32 seat) {
+// Adds a unit to its owner's counts and upkeep, `times` times, which may be minus one.
+FUNCTION void count_for_owner(Match match, Words unit, u32 seat, u32 times) {
   const Words player = player_at(match, seat);
-  set(unit, kUnitRank, get(player, kPlayerUnits));
-  increase(player, kPlayerUnits, 1u);
-  increase(player, kPlayerFounders, u32(has(keywords_of(match, unit), kFounder)));
-  increase(player, kPlayerUpkeep, type_word(match, get(unit, kUnitType), kTypeUpkeep));
+  increase(player, kPlayerUnits, times);
+  increase(player, kPlayerFounders, times * u32(has(keywords_of(match, unit), kFounder)));
+  increase(player, kPlayerUpkeep, times * type_word(match, get(unit, kUnitType), kTypeUpkeep));
 }
 
 FUNCTION Words add_unit(Match match, u32 seat, u32 type, u32 hex) {
@@ -24,7 +23,8 @@ FUNCTION Words add_unit(Match match, u32 seat, u32 type, u32 hex) {
   set(unit, kUnitType, type);
   set(unit, kUnitHealth, rule(match, kRuleUnitHealth));
   set(unit, kUnitCameFrom, hex);
-  register_with_owner(match, unit, seat);
+  set(unit, kUnitRank, get(player_at(match, seat), kPlayerUnits));
+  count_for_owner(match, unit, seat, 1u);
   set(match.state, kUnitCountWord, index + 1u);
   return unit;
 }
@@ -36,35 +36,34 @@ FUNCTION void remove_unit(Match match, u32 index) {
   note_death(match);
 }
 
-// Stably compacts the unit arrays, zeroes the freed entries, and recomputes each player's counts.
+// Stably compacts the unit arrays, zeroes the freed entries, and corrects each player's counts.
 FUNCTION void remove_dead_units(Match match) {
   if (take(work_of(match), kWorkDeaths) == 0u) return;
-  for (u32 seat = 0u; seat < rule(match, kSeatCount); ++seat) {
-    set(player_at(match, seat), kPlayerUnits, 0u);
-    set(player_at(match, seat), kPlayerFounders, 0u);
-    set(player_at(match, seat), kPlayerUpkeep, 0u);
-  }
   const Words spots = unit_spots(match);
   const u32 count = unit_count(match);
   u32 kept = 0u;
-  for (u32 index = 0u; index < count; ++index) {
+  while (kept < count && get(unit_at(match, kept), kUnitHealth) != 0u) ++kept;
+  u64 dead_by_seat = 0ul;  // A byte for each.
+  for (u32 index = kept; index < count; ++index) {
     const Words from = unit_at(match, index);
+    const u32 spot = get(spots, index);
+    if (get(from, kUnitHealth) == 0u) {
+      count_for_owner(match, from, seat_of(spot), 0xFFFFFFFFu);
+      dead_by_seat += 1ul << (8u * seat_of(spot));
+      continue;
+    }
     const Words to = unit_at(match, kept);
-    const bool lives = get(from, kUnitHealth) != 0u;
-    if (!lives || kept != index) {
-      UNROLL
-      for (u32 word = 0u; word < kUnitWords; ++word) {
-        const u32 value = take(from, word);
-        if (lives) set(to, word, value);
-      }
-      const u32 spot = take(spots, index);
-      if (lives) set(spots, kept, spot);
-      if (lives) set(unit_work(match, kept), kWorkTile, tile_under(match, index));
-    }
-    if (lives) {
-      register_with_owner(match, to, seat_of(get(spots, kept)));
-      ++kept;
-    }
+    UNROLL
+    for (u32 word = 0u; word < kUnitRank; ++word) set(to, word, get(from, word));
+    set(to, kUnitRank, get(from, kUnitRank) - (u32(dead_by_seat >> (8u * seat_of(spot))) & 255u));
+    set(spots, kept, spot);
+    set(unit_work(match, kept), kWorkTile, tile_under(match, index));
+    ++kept;
+  }
+  for (u32 index = kept; index < count; ++index) {
+    UNROLL
+    for (u32 word = 0u; word < kUnitWords; ++word) set(unit_at(match, index), word, 0u);
+    set(spots, index, 0u);
   }
   set(match.state, kUnitCountWord, kept);
 }
