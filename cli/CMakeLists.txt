@@ -55,8 +55,10 @@ lockstep_add_unit(lockstep_cli commands COLD
   index/status.cpp
   main.cpp
   manual/command.cpp
+  rollout/balance_page.cpp
   rollout/command.cpp
   rollout/reports.cpp
+  rollout/sweep.cpp
   selftest/command.cpp
   sort/array_file.cpp
   sort/command.cpp

@@ -2,14 +2,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <memory>
 
 #include "common/binary_file.h"
 #include "common/command.h"
 #include "common/file_clashes.h"
 #include "common/output.h"
+#include "common/quoting.h"
 #include "lockstep/error.h"
+#include "rollout/balance_page.h"
 #include "rollout/reports.h"
 
 namespace lockstep::cli {
@@ -19,14 +20,13 @@ using Number = std::optional<std::uint64_t>;
 
 constexpr std::uint64_t kDefaultGames = 1000;
 constexpr std::uint64_t kDefaultRollouts = 4096;
-constexpr std::int64_t kMostSweepValues = 10'000;
 
 struct RolloutOptions {
   std::string scenario;
   std::string output = "-";
   Number games, seed, first_game, replay, save, turn, rollouts;
-  std::vector<std::string> settings;
-  std::string sweep, advise, player;
+  std::vector<std::string> settings, sweeps;
+  std::string advise, player, report, init;
   bool json = false;
 };
 
@@ -34,45 +34,12 @@ struct RolloutOptions {
   throw Error(Error::Kind::InvalidArgument, message);
 }
 
-struct Assignment {
-  std::string path;
-  std::vector<std::int64_t> numbers;
-};
-
-// PATH=N, with up to `most` numbers between colons.
-Assignment parse_assignment(const std::string& text, std::size_t least, std::size_t most,
-                            std::string_view usage) {
-  const std::size_t equals = text.rfind('=');
-  Assignment assignment{text.substr(0, equals), {}};
-  bool is_valid = equals != text.npos;
-  for (std::size_t first = equals + 1; is_valid && first <= text.size();) {
-    const std::size_t end = std::min(text.find(':', first), text.size());
-    std::uint32_t number = 0;
-    const auto parsed = std::from_chars(text.data() + first, text.data() + end, number);
-    is_valid = parsed.ec == std::errc() && parsed.ptr == text.data() + end;
-    assignment.numbers.push_back(number);
-    first = end + 1;
-  }
-  if (!is_valid || assignment.numbers.size() < least || assignment.numbers.size() > most) {
-    refuse(fmt::format("cannot read '{}'; write {}", text, usage));
-  }
-  return assignment;
-}
-
-Overrides overrides_of(const RolloutOptions& options) {
-  Overrides overrides;
-  for (const std::string& setting : options.settings) {
-    const Assignment assignment =
-        parse_assignment(setting, 1, 1, "--set PATH=N, such as --set game.turn_limit=200");
-    overrides[assignment.path] = assignment.numbers[0];
-  }
-  return overrides;
-}
+Overrides overrides_of(const RolloutOptions& options) { return parse_settings(options.settings); }
 
 // Only the scenario knows where its rules are, so this is the earliest that they can be protected.
 Scenario load_scenario(const RolloutOptions& options, const Overrides& overrides) {
   Scenario scenario = Scenario::load(options.scenario, overrides);
-  refuse_file_clashes({scenario.rules_file()}, {options.output});
+  refuse_file_clashes({scenario.rules_file()}, {options.output, options.report});
   return scenario;
 }
 
@@ -82,55 +49,84 @@ GameRange range_of(const RolloutOptions& options) {
           options.games.value_or(kDefaultGames)};
 }
 
-Tally play_range(const Device& device, const Scenario& scenario, GameRange range,
-                 Progress& progress, const std::string& label) {
-  return tally_games(
-      device, scenario, range.seed, range.first_game, range.games, [&](std::uint64_t done) {
-        progress.update([&] { return fmt::format("{}{} of {} games", label, done, range.games); });
-      });
+void warn_of_seats(std::span<const Tally> tallies) {
+  const auto unfair = std::ranges::count_if(tallies, four_x::seat_decides_more);
+  if (unfair == 0) return;
+  const Tally& tally = *std::ranges::find_if(tallies, four_x::seat_decides_more);
+  const auto best = std::ranges::max_element(tally.seat_wins);
+  report_warning(fmt::format(
+      "the seat decides more than the faction{}: seat {} wins {} of {} games; even out the starts, "
+      "or vary the map with map.games_per_map",
+      tallies.size() == 1
+          ? ""
+          : fmt::format(" at {} of {} points of the sweep, first where", unfair, tallies.size()),
+      best - tally.seat_wins.begin(), *best, tally.games));
 }
 
-std::string run_games(const Device& device, const RolloutOptions& options) {
-  const GameRange range = range_of(options);
-  const Scenario scenario = load_scenario(options, overrides_of(options));
-  Progress progress;
-  const Tally tally = play_range(device, scenario, range, progress, "");
-  return (options.json ? tally_as_json : tally_as_text)(scenario, range, tally);
-}
-
-std::string run_sweep(const Device& device, const RolloutOptions& options) {
-  const GameRange range = range_of(options);
-  Assignment sweep =
-      parse_assignment(options.sweep, 2, 3,
-                       "--sweep PATH=FIRST:LAST[:STEP], such as --sweep units.archer.attack=6:12");
-  sweep.numbers.push_back(1);
-  const std::int64_t first = sweep.numbers[0];
-  const std::int64_t step = sweep.numbers[2];
-  if (first > sweep.numbers[1] || step == 0)
-    refuse("--sweep must go upwards, by a step of at least 1");
-  const std::int64_t values = (sweep.numbers[1] - first) / step + 1;
-  if (values > kMostSweepValues) {
-    refuse(fmt::format("--sweep takes at most {} values; raise its step", kMostSweepValues));
-  }
-  if (options.scenario == "-")
+// Plays the same games at each point of the grid.
+Balance play_grid(const Device& device, const RolloutOptions& options) {
+  Balance balance{.range = range_of(options), .grid = SweepGrid(options.sweeps)};
+  const SweepGrid& grid = balance.grid;
+  if (!grid.axes().empty() && options.scenario == "-") {
     refuse("--sweep reads the scenario for each value, so it needs a file");
-
+  }
   Overrides overrides = overrides_of(options);
-  const auto scenario_with = [&](std::int64_t value) {
-    overrides[sweep.path] = value;
+  const auto scenario_at = [&](std::size_t point) {
+    const std::vector<std::int64_t> values = grid.values_at(point);
+    for (std::size_t i = 0; i < values.size(); ++i) overrides[grid.axes()[i].path] = values[i];
     return load_scenario(options, overrides);
   };
   // A value out of range must not wait until the others have been played.
-  scenario_with(first + (values - 1) * step);
-  std::string table = sweep_header(sweep.path);
+  if (grid.size() > 1) scenario_at(grid.size() - 1);
+
+  const GameRange range = balance.range;
   Progress progress;
-  for (std::int64_t value = first; value <= sweep.numbers[1]; value += step) {
-    const Scenario scenario = scenario_with(value);
-    table +=
-        sweep_rows(value, scenario,
-                   play_range(device, scenario, range, progress, fmt::format("value {}: ", value)));
+  for (std::size_t point = 0; point < grid.size(); ++point) {
+    const Scenario scenario = scenario_at(point);
+    const std::string label =
+        grid.axes().empty() ? ""
+                            : fmt::format("value {}: ", fmt::join(grid.values_at(point), ", "));
+    balance.players = scenario.players();
+    balance.tallies.push_back(tally_games(
+        device, scenario, range.seed, range.first_game, range.games, [&](std::uint64_t done) {
+          progress.update(
+              [&] { return fmt::format("{}{} of {} games", label, done, range.games); });
+        }));
   }
-  return table;
+  return balance;
+}
+
+std::string run_games(const Device& device, const RolloutOptions& options) {
+  std::optional<OutputFile> page;
+  if (!options.report.empty()) page.emplace(options.report);
+  const Balance balance = play_grid(device, options);
+  if (page) {
+    page->write(balance_page(balance));
+    page->finish();
+  }
+  warn_of_seats(balance.tallies);
+  if (!balance.grid.axes().empty()) return sweep_as_csv(balance);
+  return (options.json ? tally_as_json : tally_as_text)(balance);
+}
+
+void write_starters(const std::filesystem::path& folder) {
+  const auto files = four_x::starter_files();
+  std::error_code problem;
+  for (const auto& [name, text] : files) {
+    if (!std::filesystem::exists(std::filesystem::symlink_status(folder / name, problem))) continue;
+    refuse(fmt::format("{} is there already; name another folder", (folder / name).string()));
+  }
+  std::filesystem::create_directories(folder, problem);
+  if (problem) {
+    throw Error(Error::Kind::Io,
+                fmt::format("cannot make the folder {}: {}", folder.string(), problem.message()));
+  }
+  for (const auto& [name, text] : files) {
+    OutputFile file(folder / name);
+    file.write(text);
+    file.finish();
+    write_output(escape_controls((folder / name).string()) + '\n');
+  }
 }
 
 std::string run_advice(const Device& device, const RolloutOptions& options) {
@@ -141,7 +137,7 @@ std::string run_advice(const Device& device, const RolloutOptions& options) {
     refuse(fmt::format("there is no player '{}'; choose from {}", options.player,
                        fmt::join(seating, ", ")));
   }
-  const Futures root(device, scenario.game(), state);
+  const Futures root = scenario.resume(device, state);
   const Outcomes now = root.outcomes();
   if (now.endings[0] != 0) refuse(options.advise + ": this game is over; save an earlier turn");
   const std::uint32_t period = scenario.decision_turns();
@@ -185,8 +181,9 @@ std::string run_save(const Device& device, const RolloutOptions& options) {
 }
 
 void check_combination(const RolloutOptions& options) {
-  if (options.scenario.empty()) refuse("name a scenario, such as examples/rollout/duel.json");
-  const bool sweeps = !options.sweep.empty();
+  if (options.scenario.empty())
+    refuse("name a scenario; 'lockstep rollout --init DIR' writes some to start from");
+  const bool sweeps = std::ranges::any_of(options.sweeps, &std::string::size);
   const bool advises = !options.advise.empty();
   const bool takes_one_game = options.replay || options.save;
   if (sweeps + advises + options.replay.has_value() + options.save.has_value() > 1) {
@@ -194,6 +191,9 @@ void check_combination(const RolloutOptions& options) {
   }
   if ((options.games || options.first_game) && (advises || takes_one_game)) {
     refuse("--games and --first-game do not go with --advise, --replay or --save");
+  }
+  if (!options.report.empty() && (advises || takes_one_game)) {
+    refuse("--report does not go with --advise, --replay or --save");
   }
   if (options.json && (sweeps || options.replay))
     refuse("--sweep writes CSV and --replay HTML; remove --json");
@@ -207,13 +207,17 @@ void check_combination(const RolloutOptions& options) {
 }
 
 Exit run_rollout(const Device& device, const RolloutOptions& options) {
+  if (!options.init.empty()) {
+    if (!options.scenario.empty()) refuse("--init takes only a folder, and no scenario");
+    write_starters(options.init);
+    return Exit::Success;
+  }
   check_combination(options);
-  refuse_file_clashes({options.scenario, options.advise}, {options.output});
-  const auto run = !options.sweep.empty()    ? run_sweep
-                   : !options.advise.empty() ? run_advice
-                   : options.replay          ? run_replay
-                   : options.save            ? run_save
-                                             : run_games;
+  refuse_file_clashes({options.scenario, options.advise}, {options.output, options.report});
+  const auto run = !options.advise.empty() ? run_advice
+                   : options.replay        ? run_replay
+                   : options.save          ? run_save
+                                           : run_games;
   OutputFile output(options.output);
   output.write(run(device, options));
   output.finish();
@@ -227,27 +231,29 @@ Command rollout_command() {
   return {
       .name = "rollout",
       .help = "Play many games of a 4X scenario, to judge its balance or a player's options",
-      .options = {{"SCENARIO", "", "A JSON file; - is standard input", &options->scenario},
-                  {"--games", "N", "How many games to play (default 1000)", &options->games},
-                  {"--seed", "S", "The same seed gives the same games (default 0)", &options->seed},
-                  {"--first-game", "N", "The number of the first game; ranges add up",
-                   &options->first_game},
-                  {"--set", "PATH=N", "Use this number in place of the file's", &options->settings},
-                  {"--sweep", "PATH=A:B[:STEP]", "Play the same games with each value, as CSV",
-                   &options->sweep},
-                  {"--replay", "GAME", "Write this game as a web page", &options->replay},
-                  {"--save", "GAME", "Write this game's state after --turn turns", &options->save},
-                  {"--turn", "N", "For --save (default 0)", &options->turn},
-                  {"--advise", "STATE", "Rank the players' options from a saved state",
-                   &options->advise},
-                  {"--player", "NAME", "For --advise: only this player", &options->player},
-                  {"--rollouts", "N", "For --advise: games for each player (default 4096)",
-                   &options->rollouts},
-                  {"--json", "", "Print JSON", &options->json},
-                  {"-o,--output", "FILE", "Write here instead of standard output",
-                   &options->output}},
+      .options =
+          {{"SCENARIO", "", "A JSON file; - is standard input", &options->scenario},
+           {"--games", "N", "How many games to play (default 1000)", &options->games},
+           {"--seed", "S", "The same seed gives the same games (default 0)", &options->seed},
+           {"--first-game", "N", "The number of the first game; ranges add up",
+            &options->first_game},
+           {"--set", "PATH=N", "Use this number in place of the file's", &options->settings},
+           {"--sweep", "PATH=A:B[:STEP]",
+            "Play the same games with each value, as CSV; several make a grid", &options->sweeps},
+           {"--report", "FILE", "Draw the win rates as a web page", &options->report},
+           {"--init", "DIR", "Write scenarios, rules and a game to start from", &options->init},
+           {"--replay", "GAME", "Write this game as a web page", &options->replay},
+           {"--save", "GAME", "Write this game's state after --turn turns", &options->save},
+           {"--turn", "N", "For --save (default 0)", &options->turn},
+           {"--advise", "STATE", "Rank the players' options from a saved state", &options->advise},
+           {"--player", "NAME", "For --advise: only this player", &options->player},
+           {"--rollouts", "N", "For --advise: games for each player (default 4096)",
+            &options->rollouts},
+           {"--json", "", "Print JSON", &options->json},
+           {"-o,--output", "FILE", "Write here instead of standard output", &options->output}},
       .run = [options](const Device& device) { return run_rollout(device, *options); },
-      .examples = {"lockstep rollout duel.json --games 10000 --seed 1"}};
+      .examples = {"lockstep rollout --init starters",
+                   "lockstep rollout starters/duel.json --games 10000 --seed 1"}};
 }
 
 }  // namespace lockstep::cli

@@ -1,6 +1,7 @@
 #include "rollout/reports.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -18,8 +19,8 @@ double share(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-uint64_t wins_of(const Tally& tally, std::size_t player) {
-  return tally.domination_wins[player] + tally.score_wins[player];
+WinRate rate_of(uint64_t wins, uint64_t games, const four_x::MapSums& sums = {}) {
+  return {wins, share(wins, games), four_x::interval_over_maps(wins, games, sums)};
 }
 
 uint64_t sum(const std::vector<uint64_t>& counts) {
@@ -41,17 +42,15 @@ uint64_t median_length(const Tally& tally) {
   return 0;
 }
 
-std::string rate_and_interval(uint64_t wins, uint64_t games) {
-  const Interval interval = wilson_interval(wins, games);
-  return fmt::format("{:7.1f}%  {:5.1f}% to {:5.1f}%", 100 * share(wins, games), 100 * interval.low,
-                     100 * interval.high);
+std::string rate_and_interval(const WinRate& won) {
+  return fmt::format("{:7.1f}%  {:5.1f}% to {:5.1f}%", 100 * won.rate, 100 * won.interval.low,
+                     100 * won.interval.high);
 }
 
-void add_rate(OrderedJson& json, uint64_t wins, uint64_t games) {
-  const Interval interval = wilson_interval(wins, games);
-  json["wins"] = wins;
-  json["win_rate"] = share(wins, games);
-  json["interval"] = {interval.low, interval.high};
+void add_rate(OrderedJson& json, const WinRate& won) {
+  json["wins"] = won.wins;
+  json["win_rate"] = won.rate;
+  json["interval"] = {won.interval.low, won.interval.high};
 }
 
 // A spreadsheet would run a cell that starts like a formula.
@@ -68,20 +67,45 @@ std::string dump(const OrderedJson& json) { return json.dump(2, ' ', true) + '\n
 
 }  // namespace
 
-std::string tally_as_text(const Scenario& scenario, GameRange range, const Tally& tally) {
+WinRate rate_of_player(const Tally& tally, std::size_t player) {
+  return rate_of(tally.domination_wins[player] + tally.score_wins[player], tally.games,
+                 tally.player_sums[player]);
+}
+
+WinRate rate_of_seat(const Tally& tally, std::size_t seat) {
+  return rate_of(tally.seat_wins[seat], tally.games, tally.seat_sums[seat]);
+}
+
+std::string describe_games(const Balance& balance) {
+  const GameRange range = balance.range;
+  const uint64_t maps = balance.tallies[0].seat_sums[0].maps;
+  return fmt::format(
+      "Games {} to {} of seed {}, with seats rotated{}", range.first_game,
+      range.first_game + range.games - 1, range.seed,
+      maps == 0 ? "" : fmt::format(", on {} generated map{}", maps, maps == 1 ? "" : "s"));
+}
+
+std::string tally_as_text(const Balance& balance) {
+  const Tally& tally = balance.tallies[0];
   std::vector<std::string> names;
   std::size_t width = 7;
-  for (const std::string& player : scenario.players()) {
+  for (const std::string& player : balance.players) {
     width = std::max(width, names.emplace_back(escape_controls(player)).size());
   }
-  std::string text = fmt::format("Games {} to {} of seed {}, with seats rotated\n\n",
-                                 range.first_game, range.first_game + range.games - 1, range.seed);
-  text += fmt::format("{:{}}  {:>8}  Win rate  {:>16}  Domination  {:>8}\n", "Faction", width,
-                      "Wins", "95% interval", "Score");
+  const auto heading = [&](const char* first) {
+    return fmt::format("\n{:{}}  {:>8}  Win rate  {:>16}", first, width, "Wins", "95% interval");
+  };
+  std::string text =
+      describe_games(balance) + '\n' + heading("Faction") + "  Domination     Score\n";
   for (std::size_t i = 0; i < names.size(); ++i) {
-    text += fmt::format("{:{}}  {:8}  {}  {:10}  {:8}\n", names[i], width, wins_of(tally, i),
-                        rate_and_interval(wins_of(tally, i), tally.games), tally.domination_wins[i],
-                        tally.score_wins[i]);
+    const WinRate won = rate_of_player(tally, i);
+    text += fmt::format("{:{}}  {:8}  {}  {:10}  {:8}\n", names[i], width, won.wins,
+                        rate_and_interval(won), tally.domination_wins[i], tally.score_wins[i]);
+  }
+  text += heading("Seat") + '\n';
+  for (std::size_t seat = 0; seat < names.size(); ++seat) {
+    const WinRate won = rate_of_seat(tally, seat);
+    text += fmt::format("{:<{}}  {:8}  {}\n", seat, width, won.wins, rate_and_interval(won));
   }
   return text + fmt::format(
                     "\nEndings: {} by domination, {} on score, {} drawn\n"
@@ -91,15 +115,23 @@ std::string tally_as_text(const Scenario& scenario, GameRange range, const Tally
                     share(total_turns(tally), tally.games), tally.games_by_length.rbegin()->first);
 }
 
-std::string tally_as_json(const Scenario& scenario, GameRange range, const Tally& tally) {
+std::string tally_as_json(const Balance& balance) {
+  const Tally& tally = balance.tallies[0];
+  const GameRange range = balance.range;
   OrderedJson json = {
       {"seed", range.seed}, {"first_game", range.first_game}, {"games", tally.games}};
-  for (std::size_t i = 0; i < scenario.players().size(); ++i) {
-    OrderedJson faction = {{"name", scenario.players()[i]}};
-    add_rate(faction, wins_of(tally, i), tally.games);
+  if (tally.seat_sums[0].maps != 0) json["maps"] = tally.seat_sums[0].maps;
+  for (std::size_t i = 0; i < balance.players.size(); ++i) {
+    OrderedJson faction = {{"name", balance.players[i]}};
+    add_rate(faction, rate_of_player(tally, i));
     faction["domination_wins"] = tally.domination_wins[i];
     faction["score_wins"] = tally.score_wins[i];
     json["factions"].push_back(faction);
+  }
+  for (std::size_t i = 0; i < balance.players.size(); ++i) {
+    OrderedJson seat = {{"seat", i}};
+    add_rate(seat, rate_of_seat(tally, i));
+    json["seats"].push_back(seat);
   }
   json["endings"] = {{"domination", sum(tally.domination_wins)},
                      {"score", sum(tally.score_wins)},
@@ -115,22 +147,22 @@ std::string tally_as_json(const Scenario& scenario, GameRange range, const Tally
   return dump(json);
 }
 
-std::string sweep_header(const std::string& path) {
-  return csv_text(path) +
-         ",faction,games,wins,win_rate,low,high,domination_wins,score_wins,draws,mean_turns\n";
-}
-
-std::string sweep_rows(std::int64_t value, const Scenario& scenario, const Tally& tally) {
-  std::string rows;
-  for (std::size_t i = 0; i < scenario.players().size(); ++i) {
-    const Interval interval = wilson_interval(wins_of(tally, i), tally.games);
-    rows += fmt::format("{},{},{},{},{:.4f},{:.4f},{:.4f},{},{},{},{:.1f}\n", value,
-                        csv_text(scenario.players()[i]), tally.games, wins_of(tally, i),
-                        share(wins_of(tally, i), tally.games), interval.low, interval.high,
-                        tally.domination_wins[i], tally.score_wins[i], tally.draws,
-                        share(total_turns(tally), tally.games));
+std::string sweep_as_csv(const Balance& balance) {
+  std::string table;
+  for (const SweepAxis& axis : balance.grid.axes()) table += csv_text(axis.path) + ',';
+  table += "faction,games,wins,win_rate,low,high,domination_wins,score_wins,draws,mean_turns\n";
+  for (std::size_t point = 0; point < balance.grid.size(); ++point) {
+    const Tally& tally = balance.tallies[point];
+    for (std::size_t i = 0; i < balance.players.size(); ++i) {
+      const WinRate won = rate_of_player(tally, i);
+      table += fmt::format(
+          "{},{},{},{},{:.4f},{:.4f},{:.4f},{},{},{},{:.1f}\n",
+          fmt::join(balance.grid.values_at(point), ","), csv_text(balance.players[i]), tally.games,
+          won.wins, won.rate, won.interval.low, won.interval.high, tally.domination_wins[i],
+          tally.score_wins[i], tally.draws, share(total_turns(tally), tally.games));
+    }
   }
-  return rows;
+  return table;
 }
 
 std::string advice_as_text(std::span<const Advice> advice) {
@@ -143,7 +175,7 @@ std::string advice_as_text(std::span<const Advice> advice) {
                 : fmt::format("Stance   Rollouts  Win rate  {:>16}\n", "95% interval");
     for (const ActionValue& option : one.options) {
       text += fmt::format("{:7}  {:8}  {}\n", kStanceNames.at(option.action), option.rollouts,
-                          rate_and_interval(option.wins, option.rollouts));
+                          rate_and_interval(rate_of(option.wins, option.rollouts)));
     }
   }
   return text;
@@ -156,7 +188,7 @@ std::string advice_as_json(std::span<const Advice> advice) {
     for (const ActionValue& value : one.options) {
       OrderedJson option = {{"stance", kStanceNames.at(value.action)},
                             {"rollouts", value.rollouts}};
-      add_rate(option, value.wins, value.rollouts);
+      add_rate(option, rate_of(value.wins, value.rollouts));
       options.push_back(option);
     }
     all.push_back({{"player", one.player}, {"turn", one.turn}, {"options", options}});

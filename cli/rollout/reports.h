@@ -5,6 +5,7 @@
 #include <string>
 
 #include "lockstep/rollout.h"
+#include "rollout/sweep.h"
 
 namespace lockstep::cli {
 
@@ -14,12 +15,31 @@ struct GameRange {
   std::uint64_t games;
 };
 
-std::string tally_as_text(const Scenario& scenario, GameRange range, const Tally& tally);
-std::string tally_as_json(const Scenario& scenario, GameRange range, const Tally& tally);
+// What a run found.
+struct Balance {
+  GameRange range;
+  SweepGrid grid;
+  std::vector<std::string> players = {};
+  std::vector<Tally> tallies = {};  // For each point of the grid.
+};
 
-std::string sweep_header(const std::string& path);
-// A row for each player.
-std::string sweep_rows(std::int64_t value, const Scenario& scenario, const Tally& tally);
+struct WinRate {
+  std::uint64_t wins;
+  double rate;
+  Interval interval;
+};
+
+WinRate rate_of_player(const Tally& tally, std::size_t player);
+WinRate rate_of_seat(const Tally& tally, std::size_t seat);
+
+// Such as "Games 0 to 99 of seed 1, with seats rotated".
+std::string describe_games(const Balance& balance);
+
+// Of the first tally.
+std::string tally_as_text(const Balance& balance);
+std::string tally_as_json(const Balance& balance);
+// A row for each point and player.
+std::string sweep_as_csv(const Balance& balance);
 
 struct Advice {
   std::string player;

@@ -69,6 +69,7 @@ def other_names(name):
         ("rollout duel.json -o {}", "rules.json"),
         ("rollout - -o {} < duel.json", "rules.json"),
         ("rollout duel.json --save 0 -o {}", "rules.json"),
+        ("rollout duel.json --report {}", "rules.json"),
         ("rollout duel.json --replay 0 -o {}", "rules.json"),
         ("rollout duel.json --sweep units.archer.attack=6:7 -o {}", "rules.json"),
         ("rollout duel.json --advise state.json -o {}", "rules.json"),

@@ -40,6 +40,12 @@ def test_every_device_prints_the_same_in_one_submit_of_play(lockstep, cpu):
     assert stats["submits"] <= 4
 
 
+def test_whole_duels_take_few_dispatches(lockstep):
+    stats = lockstep.stats("rollout", DUEL, "--games", "8")
+    assert stats["dispatches"] <= 50
+    assert stats.get("variants", {}) == ({} if lockstep.device == "cpu" else {"rollout": "fused"})
+
+
 def test_ranges_add_up_and_intervals_are_wilsons(cpu):
     whole = tally(cpu, DUEL, "--games", "601")
     parts = [
