@@ -8,6 +8,7 @@ lockstep_add_unit(lockstep_python bindings
   native/arrays.cpp
   native/call.cpp
   native/devices.cpp
+  native/games.cpp
   native/module.cpp
   native/index.cpp
   native/paths.cpp
@@ -33,6 +34,14 @@ if(SKBUILD)
   install(TARGETS lockstep_python DESTINATION lockstep COMPONENT python)
   install(TARGETS lockstep_cli DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 
+  # What `Game.compile` needs, laid out as it is here.
+  foreach(folder kernel apps/rollout/kernels)
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/src/${folder}/ DESTINATION lockstep/dialect/${folder}
+            COMPONENT python)
+  endforeach()
+  install(FILES ${PROJECT_SOURCE_DIR}/src/runtime/kernel_code.h DESTINATION lockstep/dialect/runtime
+          COMPONENT python)
+
   # The wheel carries the libraries that it needs. auditwheel would do this too, but it puts the
   # command behind a Python script, which takes longer to start than a search takes to run.
   function(lockstep_bundle_libraries target folder from_target)
@@ -54,6 +63,7 @@ else()
   # The tests and benchmarks import the package from the build folder.
   file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/lockstep lockstep/*)
   file(MAKE_DIRECTORY ${package})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src ${package}/dialect SYMBOLIC)
   foreach(module IN LISTS modules)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/lockstep/${module} ${package}/${module} SYMBOLIC)
   endforeach()

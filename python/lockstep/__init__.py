@@ -2,6 +2,7 @@
 
 Every function takes ``device=``: "auto", "cpu", "vulkan[:N]", "cuda[:N]" or a `Device`.
 `lockstep.distributed` spreads sums, group-by, video quality and rollouts over a Dask cluster.
+`lockstep.gym` has the games as Gymnasium environments.
 """
 
 from lockstep._arrays import DeviceArray
@@ -9,6 +10,8 @@ from lockstep._column import Column
 from lockstep._device import Device, DeviceInfo, DeviceStats, devices
 from lockstep._errors import DeviceError, LimitError, LockstepWarning
 from lockstep._frames import FrameFormat
+from lockstep._game import Game
+from lockstep._game_build import CompileError
 from lockstep._group_by import group_by
 from lockstep._index_upkeep import IndexStatus, IndexWatcher
 from lockstep._inputs import asarray
@@ -19,13 +22,15 @@ from lockstep._native import version as _version
 from lockstep._ordering import order_by, searchsorted
 from lockstep._paths import PathIndex, Query, find
 from lockstep._picking import compress, cumsum, take
+from lockstep._positions import Positions, TimeStep
 from lockstep._quality import FramePairing, PooledScore, QualityScores, quality
-from lockstep._rollout_env import RolloutEnv, TimeStep
-from lockstep._rollouts import Scenario, Tally, rollout
+from lockstep._rollout_env import RolloutEnv, SearchResult
+from lockstep._rollouts import Scenario, rollout
 from lockstep._sorting import TopK, argsort, sort, top_k
 from lockstep._sums import dot, mean, var
 from lockstep._sums import sum as sum
 from lockstep._tables import Entries, HashMap
+from lockstep._tallies import GameTally, Tally
 from lockstep._tuning import tune
 from lockstep._unique import unique
 
@@ -34,6 +39,7 @@ __version__: str = _version
 # `sum` is left out, so that a star import does not hide the built-in one.
 __all__ = [
     "Column",
+    "CompileError",
     "Device",
     "DeviceArray",
     "DeviceError",
@@ -43,6 +49,8 @@ __all__ = [
     "Entries",
     "FrameFormat",
     "FramePairing",
+    "Game",
+    "GameTally",
     "HashMap",
     "IndexStatus",
     "IndexWatcher",
@@ -53,10 +61,12 @@ __all__ = [
     "Pairs",
     "PathIndex",
     "PooledScore",
+    "Positions",
     "QualityScores",
     "Query",
     "RolloutEnv",
     "Scenario",
+    "SearchResult",
     "Tally",
     "TimeStep",
     "TopK",

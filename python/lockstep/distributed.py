@@ -17,7 +17,6 @@ from typing import Any, overload
 import numpy as np
 
 import lockstep._native as native
-from lockstep import _rollouts
 from lockstep._column_call import ColumnLike, column_of, take_input
 from lockstep._device import DeviceLike, resolve
 from lockstep._errors import StrPath, path_bytes, warn, whole
@@ -26,7 +25,15 @@ from lockstep._group_by import Reduction, Request
 from lockstep._matching import Align, Crop, Matching
 from lockstep._partials import Partial, merged, partial_of
 from lockstep._quality import FramePairing, Job, Part, QualityScores, is_path
-from lockstep._rollouts import ScenarioLike, Tally, as_scenario, game_numbers
+from lockstep._rollouts import (
+    Scenario,
+    ScenarioLike,
+    Tally,
+    as_scenario,
+    game_numbers,
+    tally_scenario,
+    warn_of_seats,
+)
 from lockstep._row_parts import Client, cut_rows
 from lockstep._sums import check_reducible, checked_ddof, scalar_of
 from lockstep._tables import Entries
@@ -118,15 +125,19 @@ def rollout(
     scenarios = [as_scenario(one) for one in (scenario if is_sweep else [scenario])]
     numbers, seed = game_numbers(games, first_game), whole("seed", seed)
     size = max(whole("games_per_task", games_per_task, 1), -(-len(numbers) // _MOST_TASKS))
-    ranges = [numbers[first : first + size] for first in range(0, len(numbers) or 1, size)]
     with _tasks(client) as submit:
         pending = [
-            [submit(functools.partial(_play, one, seed, part, device)) for part in ranges]
+            [
+                submit(functools.partial(_play, one, seed, part, device))
+                for part in _cut_between_maps(numbers, size, one)
+            ]
             for one in scenarios
         ]
         tallies = [
             functools.reduce(operator.add, (task.result() for task in tasks)) for tasks in pending
         ]
+    for tally in tallies:
+        warn_of_seats(tally)
     return tallies if is_sweep else tallies[0]
 
 
@@ -202,10 +213,15 @@ def _group_part(outline: Request, device: DeviceLike, *columns: ColumnLike) -> P
     return partial_of(*request.with_arrays(device).columns(), device)
 
 
-def _play(scenario: ScenarioLike, seed: int, numbers: range, device: DeviceLike) -> Tally:
-    return _rollouts.rollout(
-        scenario, len(numbers), seed=seed, first_game=numbers.start, device=device
-    )
+def _cut_between_maps(numbers: range, size: int, scenario: Scenario) -> list[range]:
+    group = scenario.games_per_map or 1
+    size += -size % group
+    cuts = range(numbers.start - numbers.start % group + size, numbers.stop, size)
+    return list(map(range, [numbers.start, *cuts], [*cuts, numbers.stop]))
+
+
+def _play(scenario: Scenario, seed: int, numbers: range, device: DeviceLike) -> Tally:
+    return tally_scenario(scenario, seed, numbers, resolve(device))
 
 
 def _estimate(job: Job, reference: bytes, distorted: bytes) -> int:

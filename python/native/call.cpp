@@ -119,6 +119,15 @@ void run_without_gil(const std::function<void()>& work) {
   });
 }
 
+void run_with_gil(const std::function<void()>& work) {
+  struct Outside {
+    Outside() { gate->leave(); }
+    ~Outside() { gate->enter(); }
+  } const outside;
+  const nb::gil_scoped_acquire gil;
+  work();
+}
+
 void let_fork_pass() {
   gate->leave();
   gate->enter();

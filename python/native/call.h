@@ -29,6 +29,9 @@ auto without_gil(Work work) {
   }
 }
 
+// For calling back into Python from inside `without_gil`, with no lock held.
+void run_with_gil(const std::function<void()>& work);
+
 // For long work, at a point where it holds no lock and no worker thread.
 void let_fork_pass();
 

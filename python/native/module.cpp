@@ -18,4 +18,5 @@ NB_MODULE(_native, module) {
   bind_index_upkeep(module);
   bind_quality(module);
   bind_rollouts(module);
+  bind_games(module);
 }

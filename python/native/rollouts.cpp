@@ -4,8 +4,6 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <mutex>
-
 #include "arrays.h"
 #include "lockstep/rollout.h"
 #include "module.h"
@@ -25,6 +23,20 @@ Scenario parse_scenario(const std::string& json, const Overrides& overrides) {
   return without_gil([&] { return Scenario::parse(json, overrides); });
 }
 
+// A `MapSums`, in the order of its fields.
+using FourSums = std::array<uint64_t, 4>;
+
+four_x::MapSums from_four(const FourSums& sums) { return {sums[0], sums[1], sums[2], sums[3]}; }
+
+std::vector<FourSums> as_fours(const std::vector<four_x::MapSums>& all) {
+  std::vector<FourSums> fours;
+  fours.reserve(all.size());
+  for (const four_x::MapSums& sums : all) {
+    fours.push_back({sums.maps, sums.games_squared, sums.wins_squared, sums.wins_times_games});
+  }
+  return fours;
+}
+
 nb::tuple tally(const Device& device, const Scenario& scenario, uint64_t seed, uint64_t first_game,
                 uint64_t games, const Stop& stop) {
   const Tally all = without_gil([&] {
@@ -33,86 +45,44 @@ nb::tuple tally(const Device& device, const Scenario& scenario, uint64_t seed, u
       let_fork_pass();
     });
   });
-  return nb::make_tuple(all.draws, all.domination_wins, all.score_wins, all.games_by_length);
+  return nb::make_tuple(all.draws, all.domination_wins, all.score_wins, all.games_by_length,
+                        all.seat_wins, as_fours(all.player_sums), as_fours(all.seat_sums));
 }
 
-// A batch of games. Threads take turns with it.
-class Games {
- public:
-  Games(const Device& device, const Scenario& scenario, uint64_t seed, uint64_t first_game,
-        std::size_t count)
-      : scenario_(scenario),
-        futures_(without_gil([&] { return scenario.start(device, seed, first_game, count); })) {}
-
-  nb::tuple observe() {
-    return report([&] { return futures_.outcomes(); });
-  }
-
-  nb::tuple step(const HostArrayOf<uint32_t>& actions) {
-    return report([&] {
-      std::vector<uint32_t> chosen(actions.data(), actions.data() + actions.size());
-      for (std::size_t i = 0; i < std::min(chosen.size(), latest_.legal_actions.size()); ++i) {
-        if (latest_.legal_actions[i] == 0) chosen[i] = kScripted;
-      }
-      return futures_.step(chosen, scenario_.decision_turns());
-    });
-  }
-
-  std::string save_state(uint32_t game) {
-    return without_gil([&] {
-      const std::lock_guard lock(mutex_);
-      return scenario_.save_state(futures_.clone({&game, 1}).states());
-    });
-  }
-
- private:
-  template <class Play>
-  nb::tuple report(Play play) {
-    Outcomes outcomes;
-    std::vector<uint32_t> standings;
-    std::vector<std::uint8_t> just_ended(futures_.size());
-    without_gil([&] {
-      const std::lock_guard lock(mutex_);
-      outcomes = play();
-      for (std::size_t i = 0; i < latest_.endings.size(); ++i) {
-        just_ended[i] = outcomes.endings[i] != latest_.endings[i];
-      }
-      latest_ = outcomes;
-      standings = scenario_.standings(futures_.states());
-    });
-    return nb::make_tuple(
-        to_numpy(std::move(standings)), to_numpy(std::move(outcomes.legal_actions)),
-        to_numpy(std::move(outcomes.scores)), to_numpy(std::move(outcomes.winners)),
-        to_numpy(std::move(outcomes.endings)), to_numpy(std::move(outcomes.turns)),
-        to_numpy(std::move(just_ended)));
-  }
-
-  Scenario scenario_;
-  Futures futures_;
-  Outcomes latest_;
-  std::mutex mutex_;
-};
+bool seat_decides_more(uint64_t games, uint64_t draws, const std::vector<uint64_t>& wins,
+                       const std::vector<uint64_t>& seat_wins,
+                       const std::vector<FourSums>& seat_sums) {
+  Tally all{games, draws, wins, std::vector<uint64_t>(wins.size()), {}, seat_wins};
+  for (const FourSums& sums : seat_sums) all.seat_sums.push_back(from_four(sums));
+  return four_x::seat_decides_more(all);
+}
 
 }  // namespace
 
 void bind_rollouts(nb::module_& module) {
-  module.attr("max_futures") = kMaxFutures;
   module.attr("stance_names") = kStanceNames;
   module.attr("standing_names") = kStandingNames;
+  module.attr("plane_names") = four_x::kPlaneNames;
   nb::class_<Scenario>(module, "Scenario")
       .def_prop_ro("source", &Scenario::source)
       .def_prop_ro("players", &Scenario::players)
-      .def_prop_ro("decision_turns", &Scenario::decision_turns);
-  nb::class_<Games>(module, "Games")
-      .def(nb::init<const Device&, const Scenario&, uint64_t, uint64_t, std::size_t>())
-      .def("observe", &Games::observe)
-      .def("step", &Games::step)
-      .def("save_state", &Games::save_state);
+      .def_prop_ro("decision_turns", &Scenario::decision_turns)
+      .def_prop_ro("games_per_map", &Scenario::games_per_map)
+      .def_prop_ro("plane_shape", &Scenario::plane_shape)
+      .def("save_state",
+           [](const Scenario& scenario, const HostArrayOf<uint32_t>& state) {
+             return scenario.save_state(elements(state));
+           })
+      .def("parse_state", [](const Scenario& scenario, std::string_view json) {
+        return to_numpy(scenario.parse_state(json));
+      });
   module.def("load_scenario", load_scenario);
   module.def("parse_scenario", parse_scenario);
+  module.def("starter_files", four_x::starter_files);
   module.def("tally", tally);
-  module.def("wilson_interval", [](uint64_t successes, uint64_t trials) {
-    const Interval interval = wilson_interval(successes, trials);
+  module.def("seat_decides_more", seat_decides_more);
+  module.def("interval_over_maps", [](uint64_t wins, uint64_t games, const FourSums& sums) {
+    const Interval interval = four_x::interval_over_maps(wins, games, from_four(sums));
     return nb::make_tuple(interval.low, interval.high);
   });
 }

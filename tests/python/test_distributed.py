@@ -109,6 +109,13 @@ def test_rollouts_have_the_counts_of_one_process(client):
     assert lockstep.distributed.rollout(client, DUEL, 0) == lockstep.rollout(DUEL, 0)
 
 
+@pytest.mark.filterwarnings("ignore:the seat decides")
+def test_rollouts_are_cut_between_generated_maps(client):
+    scenario = lockstep.Scenario(DUEL.with_name("fresh_maps.json"), {"map.games_per_map": 5})
+    merged = lockstep.distributed.rollout(client, scenario, 31, first_game=3, games_per_task=7)
+    assert merged == lockstep.rollout(scenario, 31, first_game=3)
+
+
 def test_rollouts_survive_a_killed_worker(client, killer):
     merged = lockstep.distributed.rollout(client, DUEL, 600, games_per_task=50)
     assert killer.exists()

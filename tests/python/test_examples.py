@@ -33,7 +33,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/columns.md", "docs/ladders.md"]
+    "page", ["README.md", "docs/python.md", "docs/columns.md", "docs/ladders.md", "docs/agents.md"]
 )
 def test_python_examples_print_what_they_say(page, capsys):
     if page == "docs/ladders.md":

@@ -1,3 +1,4 @@
+import copy
 import json
 import pickle
 import shutil
@@ -127,3 +128,94 @@ def test_mistakes_name_their_cause():
         lockstep.rollout("absent.json", 1)
     with pytest.raises(ValueError, match="games must be from 1 to 1,048,576"):
         lockstep.RolloutEnv(SHORT, 2**21)
+
+
+def test_numpys_numbers_are_accepted_in_a_scenario():
+    plain = json.loads(command("rollout", DUEL, "--save", 0))["cities"]
+    scenario = {
+        "rules": DUEL.with_name("rules.json"),
+        "set": {"game.turn_limit": np.float32(20)},
+        "players": np.array(["crown", "horde"]),
+        "map": {
+            "width": np.int64(28),
+            "height": np.uint8(16),
+            "terrain": {"grass": np.int32(1)},
+            "starts": np.array([city["at"] for city in plain]),
+        },
+    }
+    env = lockstep.RolloutEnv(lockstep.Scenario(scenario, {"cities.health": np.int16(200)}), 1)
+    env.reset()
+    assert env.state(0)["cities"] == plain
+
+
+@pytest.mark.parametrize(
+    "duplicate",
+    [copy.copy, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))],
+    ids=range(3),
+)
+def test_a_copy_in_mid_game_is_equal_and_independent(device, duplicate):
+    env = lockstep.RolloutEnv(SHORT, 3, seed=1, device=device)
+    assert duplicate(env).reset().turns.tolist() == [0] * 3
+    env.reset()
+    env.step()
+    before, twin = env.state(2), duplicate(env)
+    ahead = [twin.step(), twin.step(), twin.reset(), twin.step()]
+    assert env.state(2) == before
+    for theirs, ours in zip(ahead, [env.step(), env.step(), env.reset(), env.step()], strict=True):
+        for field, wanted in zip(theirs, ours, strict=True):
+            assert_same(field, wanted)
+    assert env.state(2) == twin.state(2)
+
+
+def test_planes_show_the_state_and_are_shared_by_dlpack(device):
+    env = lockstep.RolloutEnv(DUEL, 2, device=device)
+    env.reset()
+    env.step()
+    on_device = env.observe()
+    assert on_device.device is device and on_device.shape == (2, 2, *env.scenario.plane_shape)
+    planes = np.asarray(on_device)
+    assert_same(np.asarray(env.observe(1)), planes[:, 1])
+    if device.name == "cpu":
+        assert np.shares_memory(np.from_dlpack(on_device), planes)
+    for seat, side in enumerate(["own", "enemy"]):
+        plane = planes[1, 0, env.plane_names.index(f"{side}_city")]
+        cities = [city for city in env.state(1)["cities"] if city["seat"] == seat]
+        assert {(x, y, plane[y, x]) for y, x in np.argwhere(plane)} == {
+            (*city["at"], city["population"]) for city in cities
+        }
+
+
+def test_a_search_with_an_evaluator_sees_planes_and_leaves_the_games_alone():
+    env = lockstep.RolloutEnv(DUEL, 2)
+    env.reset()
+    before, soldiers = env.state(0), env.plane_names.index("own_soldiers")
+
+    def evaluate(leaves):
+        assert env.state(0) == before
+        return None, np.tanh(np.asarray(leaves.observe())[:, :, soldiers].sum(axis=(2, 3)) / 2 - 1)
+
+    found = env.search(
+        0, rollouts=16, leaves_per_batch=4, evaluate=evaluate, scripted_opponents=True
+    )
+    assert found.actions.tolist() == [env.action_names.index("arm")] * 2
+
+
+def test_seats_and_maps_are_the_commands_and_an_unfair_seat_is_warned_of():
+    fresh = DUEL.with_name("fresh_maps.json")
+    printed = json.loads(
+        command("rollout", fresh, "--json", "--games", 60, "--set", "map.games_per_map=10")
+    )
+    scenario = lockstep.Scenario(fresh, {"map.games_per_map": 10})
+    tally = lockstep.rollout(scenario, 20) + lockstep.rollout(scenario, 40, first_game=20)
+    assert [[tally.seat_wins[i], list(tally.seat_interval(i))] for i in range(2)] == [
+        [seat["wins"], seat["interval"]] for seat in printed["seats"]
+    ]
+    assert list(tally.interval("horde")) == printed["factions"][1]["interval"]
+
+    unfair = json.loads(SHORT._native.source) | {
+        "units": [{"seat": 1, "type": "mammoth", "at": [5, 7]}] * 6
+    }
+    with pytest.warns(
+        lockstep.LockstepWarning, match="the seat decides more than the faction: seat 1"
+    ):
+        assert lockstep.rollout(unfair, 100).seat_decides_more
