@@ -30,6 +30,7 @@ from processes import (
 )
 from queries import HARD_KINDS, KINDS, Kinds, Queries, Query
 from seeds import parse_with_seed
+from watching import time_watcher
 
 # The kinds that are typed into the interactive search, which takes no flags.
 TYPED_KINDS = [
@@ -104,14 +105,14 @@ class Bench:
             print(row, flush=True)
         counted, printed = mean(ratios["counted"]), mean(ratios["printed"])
         print(f"| Geometric mean | | {counted:.1f} | | {printed:.1f} |")
-        both, lag = mean([counted, printed]), max(lags)
-        goal = f"; target {target}x, {verdict(both >= target)}" if target else ""
-        print(f"\nCounted and printed together: {both:.1f}x{goal}")
-        print(f"Furthest behind: {lag:.1f} ms; target 8, {verdict(lag <= 8)}")
+        goal = f"; target {target}x, {verdict(printed >= target)}" if target else ""
+        lag = max(lags)
+        print(f"\nPrinted: {printed:.2f}x{goal}")
+        print(f"Furthest behind: {lag:.1f} ms; target 2, {verdict(lag <= 2)}")
         print("The queries:", ", ".join(drawn))
 
     def queries(self) -> None:
-        self.race_all(KINDS, target=4)
+        self.race_all(KINDS, target=5)
 
     def hard(self) -> None:
         self.race_all(HARD_KINDS, target=None)
@@ -135,7 +136,7 @@ class Bench:
                     f"{verdict(peer >= 4 * seconds and mib < 2048)}"
                 )
         ours, theirs = (file.stat().st_size / count for file in (self.index, self.database))
-        print(f"Bytes a path: {ours:.1f}, plocate {theirs:.1f}; target 26, {verdict(ours <= 26)}")
+        print(f"Bytes a path: {ours:.1f}, plocate {theirs:.1f}; target 20, {verdict(ours <= 20)}")
 
     def keystroke_seconds(self, flags: list[str]) -> list[float]:
         """From a key going in to the last byte of the screen that follows it."""
@@ -194,6 +195,18 @@ class Bench:
             f"{peer / ours:.1f}x; target 4x, {verdict(peer >= 4 * ours)}"
         )
 
+    def watch(self) -> None:
+        """The index holds the corpus, as a list, and a folder in which files come and go."""
+        with tempfile.TemporaryDirectory(dir=DATA) as folder:
+            root, index = Path(folder, "root"), Path(folder, "index")
+            root.mkdir()
+            command = [*self.index_command(self.corpus, index), str(root), "--watch"]
+            with subprocess.Popen(command, env=ENVIRONMENT) as watcher:
+                try:
+                    time_watcher(watcher.pid, root, index, random.Random(self.seed))
+                finally:
+                    watcher.terminate()
+
     def scaling(self) -> None:
         """Both sizes are copies of the corpus, each under a folder of its own."""
         text = self.corpus.read_bytes().removesuffix(b"\n")
@@ -233,7 +246,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["queries", "hard", "build", "keystrokes", "refresh", "scaling"]
+    parts = ["queries", "hard", "build", "keystrokes", "refresh", "watch", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, help="a sorted list of paths (default: Debian's)")
     parser.add_argument("--only", choices=parts, action="append")

@@ -81,6 +81,7 @@ target_link_libraries(lockstep_cli PRIVATE
   ${LOCKSTEP_UTF8PROC} ${LOCKSTEP_NCURSESW} ${LOCKSTEP_TINFO} ${CMAKE_DL_LIBS})
 # Nothing of libhwy.so is used on x86-64, and loading it costs 4 ms.
 target_link_options(lockstep_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+include(quick_start/quick_start.cmake)
 
 set(cuda "no CUDA")
 if(LOCKSTEP_HAS_CUDA)
@@ -90,6 +91,18 @@ string(JOIN ", " build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
        "$<IF:$<BOOL:$<CONFIG>>,$<CONFIG>,no build type>" "Highway ${hwy_VERSION}"
        "oneTBB ${TBB_VERSION}" ${cuda})
 target_compile_definitions(lockstep_cli PRIVATE "LOCKSTEP_BUILD=\"${build}\"")
+
+# The unit names the command's place, which is known only when it is installed.
+if(LOCKSTEP_INSTALL AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  include(GNUInstallDirs)
+  set(unit ${CMAKE_CURRENT_BINARY_DIR}/lockstep-index.service)
+  install(CODE "
+    cmake_path(APPEND CMAKE_INSTALL_PREFIX [[${CMAKE_INSTALL_BINDIR}]] lockstep OUTPUT_VARIABLE command)
+    cmake_path(ABSOLUTE_PATH command NORMALIZE)
+    string(REPLACE % %% command \"\${command}\")
+    configure_file([[${CMAKE_CURRENT_SOURCE_DIR}/index/lockstep-index.service.in]] [[${unit}]] @ONLY)")
+  install(FILES ${unit} DESTINATION ${CMAKE_INSTALL_DATADIR}/systemd/user)
+endif()
 
 # The command writes its own manual page and completions, so they need a machine that can run it.
 if(LOCKSTEP_INSTALL AND (CMAKE_CROSSCOMPILING_EMULATOR OR NOT CMAKE_CROSSCOMPILING))

@@ -39,6 +39,22 @@ class HelpFormatter final : public CLI::Formatter {
   }
 };
 
+// CLI11 compares each new option with all before it, which takes a tenth of a short search. So it
+// is told only of those that an argument could name, unless help is wanted.
+bool may_be_needed(const Option& option, std::span<const char* const> arguments) {
+  if (!option.names.starts_with('-') || option.names.starts_with("-h,")) return true;
+  const std::string names = option.names + ",";
+  return std::ranges::any_of(arguments, [&](std::string_view argument) {
+    if (argument.starts_with("--")) {
+      const std::string name(argument.substr(0, argument.find('=')));
+      return name == "--help" || names.find(name + ",") != std::string::npos;
+    }
+    return argument.starts_with('-') && std::ranges::any_of(argument, [&](char letter) {
+             return letter == 'h' || names.find(std::string{'-', letter, ','}) != std::string::npos;
+           });
+  });
+}
+
 void add_option(CLI::App& app, const Option& option) {
   if (option.names.starts_with("-h,")) app.set_help_flag("--help", "Print this help and exit");
   if (bool* const* flag = std::get_if<bool*>(&option.target)) {
@@ -100,8 +116,11 @@ std::optional<Invocation> parse_command_line(std::span<const Command> commands, 
   const auto named = std::ranges::find(commands, argc > 1 ? argv[1] : "", &Command::name);
   for (const Command& command : named == commands.end() ? commands : std::span(named, 1)) {
     CLI::App* parser = app.add_subcommand(command.name, command.help);
-    for (const Option& option : command.options) add_option(*parser, option);
-    for (const Option& option : common) add_option(*parser, option);
+    for (const auto* options : {&command.options, &common}) {
+      for (const Option& option : *options) {
+        if (may_be_needed(option, std::span(argv, argc))) add_option(*parser, option);
+      }
+    }
     std::string examples;
     for (const std::string& example : command.examples) examples += "\n  " + example;
     if (!examples.empty()) parser->footer("Examples:" + examples);

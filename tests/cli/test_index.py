@@ -1,5 +1,6 @@
 """`lockstep index`, and `lockstep find` on what it writes."""
 
+import json
 import os
 import re
 import resource
@@ -10,9 +11,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from index_helpers import everything, let_stamps_settle, make_files, walk
+from index_helpers import everything, let_stamps_settle, make_files, mounting, walk
 
-FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1.index"
+FORMAT_1, FORMAT_2 = (Path(__file__).parents[1] / "data" / f"format-{n}.index" for n in (1, 2))
 
 
 def folders_read(cpu, *args):
@@ -308,6 +309,81 @@ def test_format_1_remembers_its_sources(cpu, index):
     assert "/fixture: No such file" in cpu.error("index", "-d", index)
 
 
+def format_2_paths():
+    """The same sources, and then a journal. It must never be made again."""
+    changed = {b"/fixture/main.c", b"/fixture/renamed.c", b"/fixture/empty/new"}
+    return sorted(set(format_1_paths()) ^ changed)
+
+
+def test_format_2_opens(lockstep):
+    def find(*args):
+        return lockstep("find", "-d", FORMAT_2, *args).stdout.decode().splitlines()
+
+    assert everything(lockstep, FORMAT_2) == format_2_paths()
+    assert find("-i", "STRASSE/ärger") == ["/fixture/Straße/A\u0308rger.txt"]
+    assert find("/6/651.") == ["/listed/6/651.html"]
+    assert find("-b", "*sh") == ["/listed/slash/"]
+    assert find("--type", "f", "-b", "e", "--ext", "c") == ["/fixture/renamed.c"]
+
+
+def test_format_2_remembers_its_sources_and_their_disk(cpu, index):
+    shutil.copy(FORMAT_2, index)
+    warning = cpu("index", "-d", index, "--remove", "/list").stderr
+    assert b"/fixture: its disk is not mounted" in warning
+    assert everything(cpu, index) == [p for p in format_2_paths() if p.startswith(b"/fixture")]
+
+
+def test_a_refresh_upgrades_format_1(cpu, tmp_path, index):
+    """/fixture is an empty folder on another device here, as if its disk were not mounted."""
+    shutil.copy(FORMAT_1, index)
+    status = json.loads(cpu("index", "-d", index, "--status", "--json").stdout)
+    assert (status["format"], status["roots"]) == (1, ["/fixture"])
+    removed = " ".join(f"--remove {name}" for name in status["lists"])
+    script = f"""
+        mkdir top; mount -t tmpfs tmpfs top; mkdir top/fixture
+        for name in /*; do
+            if [ -L $name ]; then cp -P $name top; continue; fi
+            if [ -d $name ]; then mkdir -p top$name; mount --rbind $name top$name; fi
+        done
+        chroot top "$0" index -d {index} {removed}
+        cp index kept
+        touch top/fixture/new
+        chroot top "$0" index -d {index}
+    """
+    assert mounting(cpu, tmp_path, script).count("/fixture: its disk is not mounted") == 1
+    crawled = [path for path in format_1_paths() if path.startswith(b"/fixture")]
+    assert everything(cpu, tmp_path / "kept") == crawled
+    assert everything(cpu, index) == [b"/fixture", b"/fixture/new"]
+    assert index.read_bytes()[8] == 2
+
+
+def test_long_output_stays_whole_when_its_reader_passes_the_pages_on(cpu, index):
+    listed = numbered(b"long" * 8, 200_000)
+    cpu("index", "-d", index, "--from-list", "-", stdin=listed)
+    if not hasattr(os, "splice"):
+        pytest.skip("this system has no splice")
+    reader, writer = os.pipe()
+    with subprocess.Popen(cpu.command("find", "-d", index, "/"), stdout=subprocess.PIPE) as search:
+        start = b""
+        while len(start) < 1 << 20 and (more := search.stdout.raw.read(1 << 16)):
+            start += more
+        moved = os.splice(search.stdout.fileno(), writer, 1 << 15)
+        rest = search.stdout.read()
+    assert (start + os.read(reader, moved) + rest).splitlines() == sorted(listed.splitlines())
+    os.close(reader)
+    os.close(writer)
+
+
+def test_a_search_whose_index_is_cut_short_ends_with_an_error(cpu, index):
+    cpu("index", "-d", index, "--from-list", "-", stdin=numbered(b"long" * 8, 200_000))
+    command = cpu.command("find", "-d", index, "/")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as search:
+        search.stdout.read(1)
+        index.write_bytes(b"")
+        assert b"shrank or failed while being read" in search.communicate()[1]
+    assert search.returncode == 2
+
+
 def unpack_as_documented(part, count):
     codes = struct.unpack_from(f"<{count}H", part)
     long_count = sum(code >> 6 & 63 == 63 for code in codes)
@@ -321,16 +397,48 @@ def unpack_as_documented(part, count):
         yield string
 
 
-def test_the_format_is_as_documented():
-    data, paths = FORMAT_1.read_bytes(), []
-    blocks, directory = struct.unpack_from("<I4xQ", data, 24)
+def take_number(stream):
+    number, shift = 0, 0
+    for byte in stream:
+        number, shift = number | (byte & 127) << shift, shift + 7
+        if byte < 128:
+            return number
+    return None
+
+
+def apply_journal_as_documented(journal, stored):
+    added = []
+    while journal:
+        (size,) = struct.unpack_from("<Q", journal)
+        edits, journal = iter(journal[16 : 16 + size]), journal[24 + size :]
+        while (number := take_number(edits)) is not None:
+            if number % 8 == 4:
+                del stored[number // 8]
+            elif number % 8 == 5:
+                added[number // 8] = None
+            else:
+                added.append(bytes(next(edits) for _ in range(take_number(edits))))
+    return sorted([*stored.values(), *filter(None, added)])
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"), [(FORMAT_1, format_1_paths()), (FORMAT_2, format_2_paths())]
+)
+def test_the_format_is_as_documented(file, expected):
+    data, stored = file.read_bytes(), {}
+    version, blocks, bits, directory, recipe = struct.unpack_from("<I12xIIQQ", data, 8)
+    entry_bytes = 56 if version == 1 else 64
     for block in range(blocks):
-        entry = struct.unpack_from("<QHHII12xI", data, directory + 56 * block)
-        at, count, runs, flags, folder_bytes, name_bytes = entry
+        entry = struct.unpack_from("<QHHII12xI12xQ", data, directory + entry_bytes * block)
+        at, count, runs, flags, folder_bytes, name_bytes, names_at = entry
+        names_at = at + folder_bytes if version == 1 else names_at
         sizes = struct.unpack_from(f"<{runs}H", data, at)
         packed = at + 2 * runs + (count + 3) // 4 * (flags & 1)
         folders = unpack_as_documented(data[packed : at + folder_bytes], runs)
-        names = unpack_as_documented(data[at + folder_bytes :][:name_bytes], count)
-        for folder, size in zip(folders, sizes, strict=True):
-            paths += [folder + next(names) for _ in range(size)]
-    assert paths == format_1_paths()
+        names = unpack_as_documented(data[names_at:][:name_bytes], count)
+        paths = [f + next(names) for f, n in zip(folders, sizes, strict=True) for _ in range(n)]
+        stored.update(enumerate(paths, 1024 * block))
+    # Both have fewer than 8 blocks, and so rows of one byte.
+    page = 8 if version == 1 else 64
+    end = directory + entry_bytes * blocks + 2**bits // page * (page + 8) + recipe + 8
+    assert apply_journal_as_documented(data[end:], stored) == expected

@@ -2,9 +2,12 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 BUILD = Path(os.environ["LOCKSTEP_BINARY"]).parents[1]
 README = Path(__file__).parents[2] / "README.md"
@@ -44,6 +47,20 @@ def test_the_manual_and_the_completions_are_installed_where_they_are_sought(tmp_
         "fish/vendor_completions.d/lockstep.fish": ["completions", "fish"],
     }.items():
         assert (tmp_path / "share" / file).read_text() == run(tmp_path / "bin/lockstep", *arguments)
+
+
+def test_the_systemd_unit_starts_the_installed_command(tmp_path):
+    prefix = tmp_path / "my 100% prefix"
+    run("cmake", "--install", BUILD, "--prefix", prefix)
+    unit = (prefix / "share/systemd/user/lockstep-index.service").read_text()
+    program, *arguments = shlex.split(re.search(r"ExecStart=(.*)", unit)[1] % ())
+    assert (program, arguments) == (str(prefix / "bin/lockstep"), ["index", "--watch"])
+
+
+def test_a_quick_start_loads_no_cpp_library():
+    if not (BUILD / "cli/tbb_functions.inc").exists():
+        pytest.skip("this build has no quick start")
+    assert not re.findall(r"libstdc\+\+|libtbb|libfmt", run("ldd", BUILD / "bin/lockstep"))
 
 
 def test_a_project_brings_its_own_game_to_the_installed_package(tmp_path):

@@ -13,7 +13,7 @@ namespace {
 
 // One huge page. Clearing it costs as much as writing some hundred kilobytes.
 constexpr std::size_t kPagesBytes = std::size_t{2} << 20;
-constexpr std::size_t kPlainBytes = std::size_t{256} << 10;
+constexpr std::size_t kPlainBytes = std::size_t{128} << 10;
 // A smaller piece would waste one of the pipe's few slots.
 constexpr std::size_t kSmallestGift = std::size_t{4} << 10;
 

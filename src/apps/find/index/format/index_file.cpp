@@ -116,7 +116,10 @@ std::size_t IndexFile::read_some(u64 offset, std::size_t size, char* bytes) cons
 }
 
 std::string_view IndexFile::read(u64 offset, u64 size, ReadBuffer& buffer) const {
-  if (!memory_.empty()) return memory_.substr(offset, size);
+  // A search wants a few scattered rows of the filter, and a page fault costs more than a read.
+  if (!memory_.empty() && !(mapping_ && offset >= header_.filter_page_offset(0))) {
+    return memory_.substr(offset, size);
+  }
   if (offset < buffer.begin_ || offset + size > buffer.end_) {
     const bool follows = offset >= buffer.begin_ && offset < buffer.end_ + kNearBytes;
     const u64 ahead = follows ? std::min(buffer.end_ - buffer.begin_, kMostBytesAhead) : 0;

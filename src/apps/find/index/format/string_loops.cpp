@@ -1,4 +1,4 @@
-// The vector loops over a block's strings. None of them branches on a short string's length.
+// The vector loops over a block's strings.
 #include <bit>
 #include <cstring>
 
@@ -56,7 +56,8 @@ alignas(kStride) constexpr auto kOnesThenZeros = [] {
 // would wait for the overlapping stores that wrote it.
 class Head {
  public:
-  HWY_INLINE void write_next(std::ptrdiff_t minus_prefix, const char* literal, char* to) {
+  HWY_INLINE void write_next(std::ptrdiff_t minus_prefix, std::size_t size, const char* literal,
+                             char* to) {
     if constexpr (!kHasVectors) {
       std::memcpy(bytes_ - minus_prefix, literal, kStride);
       std::memcpy(to, bytes_, kStride);
@@ -64,6 +65,7 @@ class Head {
     }
     HWY_UNROLL(4)
     for (std::size_t at = 0; at < kStride; at += hn::Lanes(ByteTag())) {
+      if (at == kStride / 2 && size <= at) break;
       const auto kept = load_bytes(&kOnesThenZeros[kStride + at] + minus_prefix);
       const auto bytes =
           hn::IfVecThenElse(kept, load_bytes(bytes_ + at), load_bytes(literal + minus_prefix + at));
@@ -126,7 +128,7 @@ bool unpack_into(std::string_view packed, u32 count, u32 text_bytes, char* HWY_R
     std::size_t size = fields.literal_size[i];
     std::size_t head_size = fields.head_size[i];
     starts[i] = static_cast<u32>(end);
-    head.write_next(fields.minus_prefix[i], literal, text + end);
+    head.write_next(fields.minus_prefix[i], head_size, literal, text + end);
     if (HWY_UNLIKELY(head_size >= kLongLiteral)) {
       const std::size_t prefix = head_size - size;
       if (size == kLongLiteral) size = *next_long_size++;

@@ -1,6 +1,7 @@
 // A block's names, or its folders: packed as in the file, and unpacked for searching.
 #pragma once
 
+#include <memory_resource>
 #include <span>
 #include <string>
 #include <string_view>
@@ -46,7 +47,7 @@ Bits strings_holding(const Strings& strings, const finding::Literal& literal);
 struct PathText {
   std::size_t size() const { return ends.empty() ? 0 : ends.back(); }
 
-  std::string text;  // Longer than `size()`.
+  std::pmr::string text;  // Longer than `size()`.
   std::vector<u32> ends;
 };
 

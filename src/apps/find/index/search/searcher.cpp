@@ -6,6 +6,7 @@
 #include "apps/find/index/format/gram_filter.h"
 #include "apps/find/index/search/cpu/block_search.h"
 #include "apps/find/index/search/gpu/index.h"
+#include "apps/find/index/search/text_memory.h"
 #include "lockstep/sort.h"
 #include "runtime/access.h"
 #include "runtime/cpu/brief_threads.h"
@@ -33,8 +34,9 @@ constexpr std::size_t kRankedBytesPerCall = std::size_t{1} << 20;
 
 // Some consecutive blocks, and what came of them. Tasks are reused, and their buffers with them.
 struct Task {
-  Task(const IndexFile& file, const finding::Plan& plan, const BlockFilter& filter)
-      : search(file, plan, filter) {}
+  Task(const IndexFile& file, const finding::Plan& plan, const BlockFilter& filter,
+       TextMemory& memory)
+      : search(file, plan, filter), text{std::pmr::string(&memory), {}} {}
 
   std::span<const u32> blocks;
   BlockSearch search;
@@ -53,7 +55,7 @@ void keep_best(std::vector<u64>& keys, std::size_t k) {
 void append_text(const PathText& more, PathText& paths) {
   const auto start = static_cast<u32>(paths.size());
   paths.text.resize(start);
-  paths.text.append(more.text, 0, more.size());
+  paths.text.append(more.text.data(), more.size());
   for (const u32 end : more.ends) paths.ends.push_back(start + end);
 }
 
@@ -129,7 +131,7 @@ class Searcher::Scan {
     const auto start = [&]() -> void* {
       if (blocks.empty() || stopped) return nullptr;
       std::unique_ptr<Task>& task = tasks_[started++ % in_flight];
-      if (!task) task = std::make_unique<Task>(*searcher_.file_, plan_, filter_);
+      if (!task) task = std::make_unique<Task>(*searcher_.file_, plan_, filter_, text_memory_);
       task->blocks = blocks.first(std::min(blocks_per_task.load(), blocks.size()));
       blocks = blocks.subspan(task->blocks.size());
       return task.get();
@@ -170,6 +172,7 @@ class Searcher::Scan {
   runtime::DeviceChooser& chooser_;
   finding::Plan plan_;
   BlockFilter filter_;
+  TextMemory text_memory_;
   std::vector<std::unique_ptr<Task>> tasks_;
   std::size_t best_count_ = 0;
   std::function<void(const SlabVerdicts::Ranked&)> on_ranked_;
