@@ -28,6 +28,13 @@ def walk(root):
     return sorted(os.fsencode(path) for path in [root, *root.rglob("*")])
 
 
+def eventually(get, expected):
+    deadline = time.monotonic() + 60
+    while (value := get()) != expected and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert value == expected
+
+
 def mounting(lockstep, folder, script):
     """Runs a shell script that has mounts of its own, and returns its standard error."""
     unshare = ["unshare", "--mount", *([] if os.geteuid() == 0 else ["--map-root-user"])]

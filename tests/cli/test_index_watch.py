@@ -12,14 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
-from index_helpers import everything, make_files, mounting, walk
-
-
-def eventually(get, expected):
-    deadline = time.monotonic() + 60
-    while (value := get()) != expected and time.monotonic() < deadline:
-        time.sleep(0.02)
-    assert value == expected
+from index_helpers import eventually, everything, make_files, mounting, walk
 
 
 def is_watched(cpu, index):

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from index_helpers import eventually, everything, walk
 
 PATHS = [
     "/doc/main",
@@ -243,6 +244,23 @@ def test_an_index_that_is_cut_short_restores_the_terminal(session):
     session.keys("m")
     assert session.result() == "2 "
     session.wait_for("index was overwritten")
+
+
+def test_the_next_key_shows_what_a_watcher_has_seen(session):
+    tree = session.folder / "watched"
+    (tree / "old").mkdir(parents=True)
+    session.lockstep("index", "-d", "live", tree, cwd=session.folder)
+    command = session.lockstep.command("index", "-d", "live", "--watch")
+    with subprocess.Popen(command, cwd=session.folder) as watcher:
+        try:
+            session.start("-d live", until="2 of 2 in")
+            (tree / "old").rename(tree / "new1")
+            (tree / "new2").touch()
+            eventually(lambda: everything(session.lockstep, session.folder / "live"), walk(tree))
+            session.keys("*/new?")
+            session.wait_for("2 of 3 in")
+        finally:
+            watcher.kill()
 
 
 def test_suspending_restores_the_terminal_until_fg(session):

@@ -24,6 +24,8 @@ using lines::HWY_NAMESPACE::repeat_byte;
 constexpr std::size_t kStride = 64;
 // About a block ahead, so that its checksum need not wait for memory.
 constexpr std::size_t kPrefetchBytes = 6144;
+// The text of earlier paths may lie in the cache of the core that printed it.
+constexpr std::size_t kPrefetchedTextBytes = 1024;
 constexpr bool kHasVectors = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
 
 HWY_INLINE void store_bytes(hn::Vec<ByteTag> bytes, char* to) {
@@ -224,8 +226,15 @@ Bits find_needle(const Strings& strings, std::string_view needle, std::size_t le
   }
   return strings_hit<false>(strings, hits_end, [=](const char* text) HWY_ATTR {
     const char* const start = text - lead;
-    u64 hits = equal_bytes(start, first_byte) & equal_bytes(start + middle, middle_byte) &
-               equal_bytes(start + last, last_byte);
+    u64 hits = 0;
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < kStride; at += hn::Lanes(ByteTag())) {
+      const auto has = [&](std::size_t i, char byte) HWY_ATTR {
+        return hn::Eq(load_bytes(start + at + i), repeat_byte(byte));
+      };
+      const auto ends = hn::And(has(0, first_byte), has(last, last_byte));
+      hits |= mask_bits(hn::And(ends, has(middle, middle_byte))) << at;
+    }
     for (std::size_t i = 1; HWY_UNLIKELY(hits != 0) && i < last; ++i) {
       hits &= equal_bytes(start + i, needle[i]);
     }
@@ -247,6 +256,7 @@ void join_paths(const Strings& folders, const u32* run_ends, const Strings& name
     const std::size_t name_bytes = name_starts[path + 1] - name_starts[path];
     copy_roughly(folder.data(), folder.size(), text + end);
     copy_roughly(name_text + name_starts[path], name_bytes, text + end + folder.size());
+    __builtin_prefetch(text + end + kPrefetchedTextBytes, 1);
     end += folder.size() + name_bytes;
     text[end - 1] = terminator;
     *ends++ = static_cast<u32>(end);
