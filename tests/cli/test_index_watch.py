@@ -157,7 +157,9 @@ def test_an_overflow_is_reported_and_made_up_for(cpu, root, index):
         assert "overflowed; rescanning" in last_words(watcher)
 
 
-def test_it_follows_other_writers_and_lists_but_admits_no_second_watcher(cpu, tmp_path, root, index):
+def test_it_follows_other_writers_and_lists_but_admits_no_second_watcher(
+    cpu, tmp_path, root, index
+):
     listed, other = tmp_path / "list", tmp_path / "e"
     make_files(other, "x")
     listed.write_text("/1\n")

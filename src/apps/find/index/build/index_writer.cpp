@@ -124,7 +124,9 @@ Header write_index(const Device& device, PathSorter& paths, std::string_view rec
   std::size_t started = 0;
   const auto fill = [&] {
     BlockDraft* draft = &drafts[started++ % drafts.size()];
-    return draft->fill(paths, layout.block_paths) ? draft : nullptr;
+    // Smaller blocks are faster to search, but their number is limited.
+    const u32 most_paths = layout.block_paths * (started > kMaxBlocks / 2 ? 2 : 1);
+    return draft->fill(paths, most_paths) ? draft : nullptr;
   };
   const auto pack = [&](void* item) {
     auto* const draft = static_cast<BlockDraft*>(item);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <thread>
@@ -45,6 +46,17 @@ Editor::Editor(const std::string& name, runtime::Descriptor file)
 // Closing would leave the lock with a forked child.
 Editor::~Editor() { flock(file_.descriptor(), LOCK_UN); }
 
+const std::vector<Editor::Stored>& Editor::paths_of(u32 block) {
+  if (std::exchange(latest_block_, block) == block) return latest_paths_;
+  block_.open_stored(block);
+  latest_paths_.resize(block_.size());
+  block_.for_each_path([&](std::string_view path, finding::PathKind kind, u32 place) {
+    latest_paths_[place].path = path;
+    latest_paths_[place].kind = kind;
+  });
+  return latest_paths_;
+}
+
 // The last block that starts at or before `path`, or else the first.
 u32 Editor::block_for(std::string_view path) {
   const auto starts_by_then = [&](std::string& first) {
@@ -77,13 +89,14 @@ void Editor::keep_only(const std::string& from, const std::string& to, KindsByPa
   }
   const u32 last = block_for(to);
   for (u32 number = block_for(from); number <= last; ++number) {
-    block_.open_stored(number);
-    block_.for_each_path([&](std::string_view path, finding::PathKind kind, u32 place) {
-      const PathNumber stored = number * kMaxBlockPaths + place;
-      if (path < from || path >= to || dropped_.contains(stored) || stays(path, kind)) return;
+    const std::vector<Stored>& paths = paths_of(number);
+    auto one = std::ranges::lower_bound(paths, from, {}, &Stored::path);
+    for (; one != paths.end() && one->path < to; ++one) {
+      const PathNumber stored = number * kMaxBlockPaths + static_cast<u32>(one - paths.begin());
+      if (dropped_.contains(stored) || stays(one->path, one->kind)) continue;
       dropped_.insert(stored);
       record_.drop_stored(stored);
-    });
+    }
   }
 }
 

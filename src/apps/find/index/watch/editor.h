@@ -39,6 +39,12 @@ class Editor {
     finding::PathKind kind;
   };
 
+  struct Stored {
+    std::string path;
+    finding::PathKind kind;
+  };
+
+  const std::vector<Stored>& paths_of(u32 block);
   u32 block_for(std::string_view path);
   // Drops what lies in [from, to) and is not in `wanted`, and takes out of `wanted` what is there.
   void keep_only(const std::string& from, const std::string& to, KindsByPath& wanted);
@@ -46,6 +52,9 @@ class Editor {
   IndexFile file_;
   Block block_;
   std::vector<std::string> first_paths_;  // Of the stored blocks. Each is read on first need.
+  // Changes come in byte order, so most fall in the block of the one before.
+  u32 latest_block_ = kMaxBlocks;
+  std::vector<Stored> latest_paths_;
   std::map<std::string, Added> added_;
   std::unordered_set<PathNumber> dropped_;
   u64 next_serial_ = 0;
