@@ -8,7 +8,6 @@ lockstep_add_unit(lockstep_python bindings
   native/arrays.cpp
   native/call.cpp
   native/devices.cpp
-  native/games.cpp
   native/module.cpp
   native/index.cpp
   native/paths.cpp
@@ -21,6 +20,9 @@ lockstep_add_unit(lockstep_python column_bindings
   native/arrow.cpp
   native/columns.cpp
   native/strings.cpp)
+# nanobind optimises for size, but this file loops over every game in every step.
+target_sources(lockstep_python PRIVATE native/games.cpp)
+set_source_files_properties(native/games.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lockstep)
 set_target_properties(lockstep_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})

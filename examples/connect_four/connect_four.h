@@ -24,23 +24,23 @@ FUNCTION bool has_line(u64 discs, u32 step) {
   return (pairs & (pairs >> (2u * step))) != 0ul;
 }
 
+// A bit for each column. The product moves bit 7c to bit 36 + c.
+FUNCTION u32 row_of(u64 discs, u32 row) {
+  return u32((((discs >> row) & 0x40810204081ul) * 0x1041041041ul) >> 36) & 127u;
+}
+
 FUNCTION void reseed(Match match, u64 seed) { set_wide(match.state, kRandomWord, seed); }
 
 FUNCTION u32 legal_actions(Match match, u32 player) {
-  if (get(match.state, kTurnWord) % 2u != player) return 0u;
-  // The product moves bit 7c of the top row to bit 36 + c.
-  const u64 open_tops = (~all_discs(match) >> 5) & 0x40810204081ul;
-  return u32((open_tops * 0x1041041041ul) >> 36) & 127u;
+  return row_of(~all_discs(match), kRows - 1u) * u32(get(match.state, kTurnWord) % 2u == player);
 }
 
 // Any legal column.
 FUNCTION u32 scripted_action(Match match, u32 player, u32 legal) {
   const u64 random = get_wide(match.state, kRandomWord);
   set_wide(match.state, kRandomWord, skip_draws(random, 1ul));
-  for (u32 skipped = scale_below(u32(draw_at(random, 0ul) >> (32u * player)), popcount(legal));
-       skipped != 0u; --skipped) {
-    legal &= legal - 1u;
-  }
+  const u32 skipped = scale_below(u32(draw_at(random, 0ul) >> (32u * player)), popcount(legal));
+  for (u32 i = 1u; i < kColumns; ++i) legal &= legal - u32(i <= skipped);
   return lowest_bit(legal);
 }
 
@@ -62,11 +62,11 @@ FUNCTION u32 score(Match match, u32 player) {
 // Two planes of rows, from the bottom: the player's discs, and the other's.
 FUNCTION void observe(Match match, u32 player, u32 item, ObservationOut seen) {
   for (u32 plane = item; plane < 2u; ++plane) {
-    for (u64 discs = discs_of(match, player ^ plane); discs != 0ul; discs &= discs - 1ul) {
-      const u32 bit =
-          u32(discs) != 0u ? lowest_bit(u32(discs)) : 32u + lowest_bit(u32(discs >> 32));
-      add_observed(seen, (plane * kRows + bit % 7u) * kColumns + bit / 7u, 1u);
+    u64 rows = 0ul;
+    for (u32 row = 0u; row < kRows; ++row) {
+      rows |= u64(row_of(discs_of(match, player ^ plane), row)) << (row * kColumns);
     }
+    set_observed_bits(seen, plane * kRows * kColumns, rows, kRows * kColumns);
   }
 }
 

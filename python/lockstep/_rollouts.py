@@ -137,12 +137,12 @@ def tally_scenario(scenario: Scenario, seed: int, numbers: range, device: Device
 
 def warn_of_seats(tally: Tally) -> None:
     if tally.seat_decides_more:
-        most = max(tally.seat_wins)
+        most, maps = max(tally.seat_wins), tally._seat_sums[0][0]
+        advice = "" if maps else ", or vary the map with map.games_per_map"
         warn(
             [
                 f"the seat decides more than the faction: seat {tally.seat_wins.index(most)} wins "
-                f"{most} of {tally.games} games; even out the starts, or vary the map with "
-                "map.games_per_map"
+                f"{most} of {tally.games} games; even out the starts{advice}"
             ]
         )
 

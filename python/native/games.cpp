@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "arrays.h"
+#include "lockstep/interop.h"
 #include "lockstep/rollout.h"
 #include "module.h"
 
@@ -29,6 +30,7 @@ struct Rules {
   Device device;
   std::optional<Scenario> scenario;
   std::optional<CompiledGame> compiled;
+  bool is_on_cpu = without_gil([&] { return locate(Buffer<uint32_t>(device, 1)).device == "cpu"; });
 
   Futures start(uint64_t seed, uint64_t first_game, std::size_t count) const {
     if (scenario) return scenario->start(device, seed, first_game, count);
@@ -96,13 +98,17 @@ class Games {
   }
 
   std::size_t size() const { return size_; }
+  bool is_on_cpu() const { return rules_.is_on_cpu; }
 
   nb::object ended() {
     return to_numpy(locked([&] {
-      std::vector<uint32_t> games;
+      std::vector<uint32_t> games(size_);
+      std::size_t count = 0;
       for (uint32_t game = 0; game < size_; ++game) {
-        if (latest_.endings[game] != 0) games.push_back(game);
+        games[count] = game;
+        count += latest_.endings[game] != 0;
       }
+      games.resize(count);
       return games;
     }));
   }
@@ -180,8 +186,16 @@ class Games {
   void refuse_illegal(std::span<const uint32_t> actions) const {
     const GameShape& shape = futures_.game().shape();
     const std::size_t words = shape.mask_words();
-    for (std::size_t i = 0; i < std::min(actions.size(), latest_.scores.size()); ++i) {
-      const std::span mask(&latest_.legal_actions[i * words], words);
+    const std::size_t seats = std::min(actions.size(), latest_.scores.size());
+    const uint32_t* masks = latest_.legal_actions.data();
+    // Whose turn it is cannot be predicted, so the usual case is settled without branches.
+    uint32_t suspects = words == 1 ? 0 : 1;
+    for (std::size_t i = 0; i < seats && words == 1; ++i) {
+      const uint32_t is_legal = uint32_t{actions[i] < 32} & masks[i] >> actions[i] % 32;
+      suspects |= uint32_t{masks[i] != 0} & uint32_t{actions[i] != kScripted} & ~is_legal;
+    }
+    for (std::size_t i = 0; i < seats && suspects != 0; ++i) {
+      const std::span mask(masks + i * words, words);
       const uint32_t action = actions[i];
       if (action == kScripted ||
           (action < shape.actions && (mask[action / 32] >> action % 32 & 1) != 0) ||
@@ -231,13 +245,17 @@ class Games {
   std::vector<std::uint8_t> unpacked_masks(const GameShape& shape) const {
     const std::size_t seats = latest_.scores.size();
     std::vector<std::uint8_t> masks(seats * shape.actions + 8);
-    for (std::size_t seat = 0; seat < seats; ++seat) {
-      const uint32_t* words = &latest_.legal_actions[seat * shape.mask_words()];
-      for (uint32_t first = 0; first < shape.actions; first += 8) {
+    // Locals, since a store of bytes might change anything else.
+    const uint32_t actions = shape.actions;
+    const std::size_t mask_words = shape.mask_words();
+    const uint32_t* words = latest_.legal_actions.data();
+    std::uint8_t* to = masks.data();
+    for (std::size_t seat = 0; seat < seats; ++seat, words += mask_words, to += actions) {
+      for (uint32_t first = 0; first < actions; first += 8) {
         const uint64_t bits = words[first / 32] >> first % 32 & 0xFF;
         const uint64_t bytes =
             (((bits & 0x7F) * 0x0002040810204081) & 0x0101010101010101) | bits >> 7 << 56;
-        std::memcpy(&masks[seat * shape.actions + first], &bytes, sizeof(bytes));
+        std::memcpy(to + first, &bytes, sizeof(bytes));
       }
     }
     masks.resize(seats * shape.actions);
@@ -308,6 +326,7 @@ void bind_games(nb::module_& module) {
            });
   nb::class_<Games>(module, "Games")
       .def_prop_ro("size", &Games::size)
+      .def_prop_ro("is_on_cpu", &Games::is_on_cpu)
       .def("ended", &Games::ended)
       .def("copy", &Games::copy)
       .def("advance", &Games::advance)

@@ -22,7 +22,7 @@ LOTTERY_SHAPE = {
     "state_words": 136,
     "pass_items": [4, 1],
     "constants": [4096, 4, 1],
-    "observation_shape": 2,
+    "observation_shape": 24,
     "observation_items": 2,
     "observation_dtype": np.uint32,
 }
@@ -88,7 +88,7 @@ def test_many_actions_and_passes(device):
     env = lockstep.RolloutEnv(game, 3, device=device)
     assert env.reset().action_masks.sum(axis=-1).tolist() == [[2048, 2048]] * 3
     step = env.step([[4094, 4095]])
-    assert step.observations[0].tolist() == [[94, 95], [95, 94]]
+    assert step.observations[0, :, :2].tolist() == [[94, 95], [95, 94]]
     assert step.action_masks[0, 1, 4093:].tolist() == [True, False, False]
     with pytest.raises(ValueError, match="action 4095 is not legal for seat 1 of game 0"):
         env.step([[0, 4095]])

@@ -21,7 +21,7 @@ GameShape lottery_shape() {
           .max_turns = kLotteryTurns,
           .state_words = kLotteryWords,
           .pass_items = {kLotteryTurns * kItemsPerTurn, 1},
-          .observation_size = 2,
+          .observation_size = 24,
           .observation_items = 2};
 }
 
@@ -147,8 +147,11 @@ TEST(OwnGame, IsObservedAsWordsOrAsBytesThatSaturate) {
   std::vector<u32> by_both;
   std::vector<u8> by_second;
   for (std::size_t i = 0; i < scores.size(); ++i) {
-    by_both.insert(by_both.end(), {scores[i], scores[i ^ 1]});
-    by_second.push_back(static_cast<u8>(std::min(scores[i ^ 1], 255u)));
+    std::vector<u32> seen = {scores[i], scores[i ^ 1]};
+    for (u32 bit = 0; bit < 22; ++bit) seen.push_back(seen[bit / 11] >> bit % 11 & 1);
+    by_both.insert(by_both.end(), seen.begin(), seen.end());
+    if (i % 2 == 0) continue;
+    for (const u32 value : seen) by_second.push_back(static_cast<u8>(std::min(value, 255u)));
   }
   Buffer<u32> words(test_device(), std::vector<u32>(by_both.size(), 9));
   Buffer<u8> bytes(test_device(), std::vector<u8>(by_second.size(), 9));
@@ -157,7 +160,7 @@ TEST(OwnGame, IsObservedAsWordsOrAsBytesThatSaturate) {
   EXPECT_EQ(words.read(), by_both);
   EXPECT_EQ(bytes.read(), by_second);
   EXPECT_GT(std::ranges::max(scores), 255u);
-  EXPECT_TRUE(throws(Error::Kind::InvalidArgument, "holds 66 elements, not 132",
+  EXPECT_TRUE(throws(Error::Kind::InvalidArgument, "holds 792 elements, not 1584",
                      [&] { futures.observe(bytes); }));
   EXPECT_TRUE(
       throws(Error::Kind::InvalidArgument, "no observation", [&] { nims(5, 1).observe(bytes); }));
@@ -172,9 +175,9 @@ TEST(OwnGame, CheckedModeNamesTheWordOrTheElement) {
   EXPECT_TRUE(throws(Error::Kind::InvalidArgument, message,
                      [&] { return lotteries(2, checked_lottery_code, shape).outcomes(); }));
   shape = lottery_shape();
-  shape.observation_size = 1;
-  Buffer<u8> bytes(test_device(), 4);
-  EXPECT_TRUE(throws(Error::Kind::InvalidArgument, "observed element 1, but an observation has 1",
+  shape.observation_size = 23;
+  Buffer<u8> bytes(test_device(), 92);
+  EXPECT_TRUE(throws(Error::Kind::InvalidArgument, "observed element 23, but an observation has 23",
                      [&] { lotteries(2, checked_lottery_code, shape).observe(bytes); }));
 }
 

@@ -85,6 +85,27 @@ FUNCTION void add_observed(ObservationOut seen, u32 index, u32 amount) {
   }
 }
 
+// Sets `count` elements from `first` to the lowest bits of `bits`, one each. `count` is at most 64.
+FUNCTION void set_observed_bits(ObservationOut seen, u32 first, u64 bits, u32 count) {
+  if (u64(first) + u64(count) > u64(seen.size)) {
+#ifdef GAME_CHECKED
+    engine_note_fault(seen.state, kEngineObservationFault, u64(first) + u64(count) - 1ul);
+#endif
+    return;
+  }
+#ifdef HAS_STORE_BITS_AS_BYTES
+  if (seen.has_bytes && count >= 8u) return store_bits_as_bytes(seen.first, first, bits, count);
+#endif
+  for (u32 index = 0u; index < min(count, 64u); ++index) {
+    const u32 bit = u32(bits >> index) & 1u;
+    if (seen.has_bytes) {
+      store(seen.first, first + index, bit);
+    } else {
+      store(U32Ptr(seen.first.address), first + index, bit);
+    }
+  }
+}
+
 FUNCTION Match engine_match_of(FuturesArgs futures, u32 game) {
   Match match;
   match.state = engine_state_of(futures, game);

@@ -59,9 +59,10 @@ FUNCTION void play_pass(Match match, u32 pass, u32 item) {
   }
 }
 
-// The player's own score, and the other's.
+// The player's own score and the other's, and then 11 bits of each.
 FUNCTION void observe(Match match, u32 player, u32 item, ObservationOut seen) {
   add_observed(seen, item, score(match, player ^ item));
+  set_observed_bits(seen, 2u + 11u * item, u64(score(match, player ^ item)), 11u);
 }
 
 DIALECT_END
