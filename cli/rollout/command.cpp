@@ -55,11 +55,11 @@ void warn_of_seats(std::span<const Tally> tallies) {
   const Tally& tally = *std::ranges::find_if(tallies, four_x::seat_decides_more);
   const auto best = std::ranges::max_element(tally.seat_wins);
   report_warning(fmt::format(
-      "the seat decides more than the faction{}: seat {} wins {} of {} games; even out the "
+      "the seat decides more than the faction{} seat {} wins {} of {} games; even out the "
       "starts{}",
       tallies.size() == 1
-          ? ""
-          : fmt::format(" at {} of {} points of the sweep, first where", unfair, tallies.size()),
+          ? ":"
+          : fmt::format(" at {} of {} points of the sweep; at the first,", unfair, tallies.size()),
       best - tally.seat_wins.begin(), *best, tally.games,
       tally.seat_sums[0].maps == 0 ? ", or vary the map with map.games_per_map" : ""));
 }

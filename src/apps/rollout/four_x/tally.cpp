@@ -18,6 +18,8 @@ constexpr u64 kMaxGameNumber = u64{1} << 48;
 // The maps of one batch take about this many words at most.
 constexpr u64 kMapWordsInABatch = u64{1} << 24;
 constexpr double kZ = 1.959963984540054;
+// About three standard errors, so that a sweep of a fair map seldom raises a false alarm.
+constexpr double kIntervalsFromFair = 1.5;
 
 u64 games_per_batch(const Device& device, const Scenario& scenario) {
   const auto home = runtime::Access::chooser(device).resident();
@@ -164,7 +166,9 @@ bool seat_decides_more(const Tally& tally) {
   for (std::size_t seat = 0; seat < tally.seat_wins.size(); ++seat) {
     const Interval interval =
         interval_over_maps(tally.seat_wins[seat], tally.games, tally.seat_sums.at(seat));
-    if (fair < interval.low || fair > interval.high) return true;
+    const double rate = double(tally.seat_wins[seat]) / double(tally.games);
+    const double reach = fair < rate ? rate - interval.low : interval.high - rate;
+    if (std::abs(rate - fair) > kIntervalsFromFair * reach) return true;
   }
   return false;
 }
