@@ -11,7 +11,10 @@
 namespace lockstep::four_x {
 namespace {
 
-constexpr u64 kGamesPerThread = 256;
+// Short games come in larger batches, since threads wait for each other between them.
+constexpr u64 kWordTurnsPerThread = u64{1} << 27;
+constexpr u64 kLeastGamesPerThread = 256;
+constexpr u64 kMostGamesPerThread = 1024;
 constexpr u64 kGamesOnGpu = 16'384;
 // So that sums of game lengths fit in 64 bits.
 constexpr u64 kMaxGameNumber = u64{1} << 48;
@@ -23,8 +26,13 @@ constexpr double kIntervalsFromFair = 1.5;
 
 u64 games_per_batch(const Device& device, const Scenario& scenario) {
   const auto home = runtime::Access::chooser(device).resident();
-  const u64 games =
-      home->is_cpu() || home->info().software ? kGamesPerThread * device.threads() : kGamesOnGpu;
+  const GameShape& shape = scenario.game().shape();
+  const u64 per_thread =
+      std::clamp(kWordTurnsPerThread / (u64{shape.state_words} * shape.max_turns),
+                 kLeastGamesPerThread, kMostGamesPerThread);
+  const u64 games = home->is_cpu()          ? per_thread * device.threads()
+                    : home->info().software ? kLeastGamesPerThread * device.threads()
+                                            : kGamesOnGpu;
   if (scenario.games_per_map() == 0) return games;
   const u64 maps = kMapWordsInABatch / rollout::Access::data(scenario.game()).constants.size();
   return std::min(games, std::max<u64>(maps, 1) * scenario.games_per_map());

@@ -76,12 +76,17 @@ FUNCTION void begin_routes(Match match, RouteColumns& routes) {
     routes.goal[index] = get(match.state, routes.goal[index]);
 }
 
-// Zeroes the moves of the units that have arrived. Returns whether any others have some.
-FUNCTION bool any_goes_on(RouteColumns& routes) {
+// The moves that it has left, or zero if it has arrived.
+FUNCTION u32 moves_to_make(u32 moves, u32 hex, u32 goal, u32 within) {
+  return moves & all_ones_if(hex_distance(hex, goal) > within);
+}
+
+// Returns whether any unit has a step to take.
+FUNCTION bool stop_arrivals(RouteColumns& routes) {
   u32 any = 0;
   for (std::size_t i = 0; i < routes.lanes(); ++i) {
-    any |= routes.moves[i] &=
-        all_ones_if(hex_distance(routes.hex[i], routes.goal[i]) > routes.within[i]);
+    any |= routes.moves[i] =
+        moves_to_make(routes.moves[i], routes.hex[i], routes.goal[i], routes.within[i]);
   }
   return any != 0;
 }
@@ -94,31 +99,36 @@ FUNCTION Route route_at(Match match, const RouteColumns& routes, std::size_t i) 
           routes.keywords[i]};
 }
 
-FUNCTION void take_steps(Match match, RouteColumns& routes) {
+// Returns whether any unit has another to take.
+FUNCTION bool take_steps(Match match, RouteColumns& routes) {
   alignas(32) u32 blocked[kMostSpots];
   const u32* const map = match.constants.get() + map_at(match);
   u32 any_blocked = 0;
+  u32 any_moves = 0;
   for (std::size_t i = 0; i < routes.lanes(); ++i) {
     const u32 ahead = hex_neighbour(routes.hex[i], hex_direction(routes.hex[i], routes.goal[i]));
-    const u32 tile =
-        map[i32(tile_index(match, ahead))];  // A signed index lets the loop be vectorized.
+    // A signed index lets the loop be vectorized.
+    const u32 tile = map[i32(tile_index(match, ahead))];
     const u32 moves = all_ones_if(routes.moves[i] != 0);
-    const u32 is_open = all_ones_if(ahead != routes.came_from[i]) &
-                        all_ones_if(has(tile, flag_to_enter(routes.keywords[i])));
-    any_blocked |= blocked[i] = moves & ~is_open;
-    routes.moves[i] = reduced(routes.moves[i], is_open & cost_to_enter(routes.keywords[i], tile));
-    routes.came_from[i] = pick(moves & is_open, routes.hex[i], routes.came_from[i]);
-    routes.hex[i] = pick(moves & is_open, ahead, routes.hex[i]);
+    const u32 steps = moves & all_ones_if(ahead != routes.came_from[i]) &
+                      all_ones_if(has(tile, flag_to_enter(routes.keywords[i])));
+    any_blocked |= blocked[i] = moves & ~steps;
+    routes.came_from[i] = pick(steps, routes.hex[i], routes.came_from[i]);
+    routes.hex[i] = pick(steps, ahead, routes.hex[i]);
+    const u32 left = reduced(routes.moves[i], steps & cost_to_enter(routes.keywords[i], tile));
+    routes.moves[i] = moves_to_make(left, routes.hex[i], routes.goal[i], routes.within[i]);
+    any_moves |= routes.moves[i] & steps;
   }
-  if (any_blocked == 0) return;
-  for (std::size_t i = 0; i < routes.lanes(); ++i) {
+  for (std::size_t i = 0; any_blocked != 0 && i < routes.lanes(); ++i) {
     if (blocked[i] == 0) continue;
     Route route = route_at(match, routes, i);
     take_step(match, route);
     routes.hex[i] = route.here.hex;
     routes.came_from[i] = route.came_from;
-    routes.moves[i] = route.moves;
+    any_moves |= routes.moves[i] =
+        moves_to_make(route.moves, route.here.hex, route.goal.hex, route.goal.within);
   }
+  return any_moves != 0;
 }
 
 // Moves the units too, since all have planned by now.
@@ -156,7 +166,7 @@ FUNCTION void route_all_units(Match match) {
   if (unit_count(match) == 0) return;
   RouteColumns routes;
   begin_routes<kVectorBytes>(match, routes);
-  while (any_goes_on(routes)) take_steps(match, routes);
+  for (bool goes_on = stop_arrivals(routes); goes_on;) goes_on = take_steps(match, routes);
   end_routes(match, routes);
 }
 
