@@ -78,7 +78,7 @@ class Positions:
             raise ValueError("this game has no observation; compile it with an observation_shape")
         player = ALL_SEATS if seat is None else whole("seat", seat, 0, seats - 1)
         axes = (len(self), seats, *shape) if seat is None else (len(self), *shape)
-        if self._games.is_on_cpu:
+        if self._device.name == "cpu":
             # NumPy's memory is reused from step to step, where a buffer's pages would be new.
             memory = native.wrap(self._device._native, np.empty(math.prod(axes), dtype))[0]
             seen = DeviceArray(memory, axes, dtype, self._device)

@@ -120,12 +120,16 @@ void run_without_gil(const std::function<void()>& work) {
 }
 
 void run_with_gil(const std::function<void()>& work) {
-  struct Outside {
-    Outside() { gate->leave(); }
-    ~Outside() { gate->enter(); }
-  } const outside;
-  const nb::gil_scoped_acquire gil;
-  work();
+  std::exception_ptr failure;
+  gate->leave();
+  try {
+    const nb::gil_scoped_acquire gil;
+    work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  gate->enter();
+  if (failure) std::rethrow_exception(failure);
 }
 
 void let_fork_pass() {

@@ -9,7 +9,6 @@
 #include <numeric>
 
 #include "arrays.h"
-#include "lockstep/interop.h"
 #include "lockstep/rollout.h"
 #include "module.h"
 
@@ -30,7 +29,6 @@ struct Rules {
   Device device;
   std::optional<Scenario> scenario;
   std::optional<CompiledGame> compiled;
-  bool is_on_cpu = without_gil([&] { return locate(Buffer<uint32_t>(device, 1)).device == "cpu"; });
 
   Futures start(uint64_t seed, uint64_t first_game, std::size_t count) const {
     if (scenario) return scenario->start(device, seed, first_game, count);
@@ -98,7 +96,6 @@ class Games {
   }
 
   std::size_t size() const { return size_; }
-  bool is_on_cpu() const { return rules_.is_on_cpu; }
 
   nb::object ended() {
     return to_numpy(locked([&] {
@@ -326,7 +323,6 @@ void bind_games(nb::module_& module) {
            });
   nb::class_<Games>(module, "Games")
       .def_prop_ro("size", &Games::size)
-      .def_prop_ro("is_on_cpu", &Games::is_on_cpu)
       .def("ended", &Games::ended)
       .def("copy", &Games::copy)
       .def("advance", &Games::advance)

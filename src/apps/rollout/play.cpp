@@ -201,9 +201,15 @@ void record_observations(Recorder& recorder, const Playing& futures, u32 player,
   args.observations = to;
   args.observes_bytes = as_bytes ? 1 : 0;
   if (!recorder.on_cpu()) {
-    // A clear takes whole words, and every allocation is padded to some.
-    recorder.clear(to.slice(0, runtime::round_up(to.size, sizeof(u32))));
-    return launch_query(recorder, *futures.game, args);
+    // A clear takes whole words, and the caller's own memory may end within one.
+    const bool is_direct = to.size % sizeof(u32) == 0;
+    const Region filled =
+        is_direct ? to : recorder.scratch(runtime::round_up(to.size, sizeof(u32)));
+    recorder.clear(filled);
+    args.observations = filled;
+    launch_query(recorder, *futures.game, args);
+    if (!is_direct) recorder.copy(filled.slice(0, to.size), to);
+    return;
   }
   const std::size_t bytes =
       std::size_t{args.observers} * args.observation_size * (as_bytes ? 1 : 4);

@@ -122,6 +122,13 @@ TEST(RolloutMaps, PlanesMatchTheReference) {
   Buffer<u8> planes(test_device(), expected.size());
   scenario.resume(test_device(), played.states()).observe(planes);
   EXPECT_TRUE(same_elements(planes.read(), expected));
+
+  // These end within a word.
+  expected.resize(scenario.game().shape().observation_size);
+  Buffer<u8> of_one_seat(test_device(), expected.size());
+  scenario.resume(test_device(), played.clone(std::vector<u32>{0}).states())
+      .observe(of_one_seat, 0);
+  EXPECT_TRUE(same_elements(of_one_seat.read(), expected));
 }
 
 }  // namespace

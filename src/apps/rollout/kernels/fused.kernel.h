@@ -39,7 +39,6 @@ FUNCTION bool fused_play_passes(PlayArgs args, u32 games, INOUT(u32) total_so_fa
   // A loop at run time: with each pass inlined by its number, nvcc does not finish.
   for (u32 pass = 0u; pass < u32(GAME_PASSES) && any_live; ++pass) {
     const bool is_single = pass < 32u && ((args.single_item_passes >> pass) & 1u) != 0u;
-    if (is_single && lane >= games) continue;
     const bool is_live = lane < games && !is_over(own);
     const u32 own_items = is_live ? items_in_pass(own, pass) : 0u;
     u32 slots = own_items != 0u ? lane + 1u : 0u;
