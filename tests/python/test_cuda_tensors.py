@@ -199,3 +199,17 @@ def test_mistakes_name_their_cause(on_fake_cuda):
             lockstep.sort(Tensor(keys.astype("c8")))
         with pytest.raises(lockstep.LimitError, match="8 separate axes"):
             lockstep.sort(Tensor(np.zeros((2,) * 9), view=np.transpose))""")
+
+
+def test_an_environments_planes_are_shared_where_they_were_made(on_fake_cuda):
+    on_fake_cuda("""
+        from python_helpers import DUEL
+        envs = [lockstep.RolloutEnv(DUEL, 3, device=name) for name in ("cuda:1", "cpu")]
+        for env in envs:
+            env.reset()
+            env.step()
+        planes, reader = envs[0].observe(0), Stream()
+        assert planes.__dlpack_device__() == (2, 1)
+        read = queue_read(planes, reader)
+        reader.synchronize()
+        same(read.reshape(planes.shape), envs[1].observe(0))""")
