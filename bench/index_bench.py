@@ -85,37 +85,35 @@ class Bench:
         self.all_agree &= result.agree
         return result.ours, result.peers[0], min(result.peers[1:])
 
-    def race_all(self, kinds: Kinds, target: float | None) -> None:
+    def race_all(self, kinds: Kinds, flags: list[str], target: float | None = None) -> None:
         """A row holds the geometric means of its kind's queries."""
-        print("\n| Query | Counted: Lockstep / plocate / rg, ms | Ratio | Printed | Ratio |")
+        print(f"\n| Query {' '.join(flags)} | Lockstep, ms | plocate | ripgrep | Ratio |")
         print("|---|---|---|---|---|")
         mean = statistics.geometric_mean
-        ratios: dict[str, list[float]] = {"counted": [], "printed": []}
-        lags, drawn = [], []
+        ratios, lags, drawn = [], [], []
         for name, kind in kinds.items():
             queries = self.drawn.draw(kind, self.draws)
             drawn += [query.words for query in queries]
-            row = f"| {name} |"
-            for mode, flags in (("counted", ["-c"]), ("printed", [])):
-                times = [self.race(query, flags) for query in queries]
-                ratios[mode].append(mean(min(peers) / ours for ours, *peers in times))
-                lags += [1e3 * (ours - min(peers)) for ours, *peers in times]
-                ours, plocate, ripgrep = (1e3 * mean(each) for each in zip(*times, strict=True))
-                row += f" {ours:.1f} / {plocate:.1f} / {ripgrep:.0f} | {ratios[mode][-1]:.1f} |"
+            times = [self.race(query, flags) for query in queries]
+            ratios.append(mean(min(peers) / ours for ours, *peers in times))
+            lags += [1e3 * (ours - min(peers)) for ours, *peers in times]
+            ours, plocate, ripgrep = (1e3 * mean(each) for each in zip(*times, strict=True))
+            row = f"| {name} | {ours:.1f} | {plocate:,.1f} | {ripgrep:.0f} | {ratios[-1]:.1f} |"
             print(row, flush=True)
-        counted, printed = mean(ratios["counted"]), mean(ratios["printed"])
-        print(f"| Geometric mean | | {counted:.1f} | | {printed:.1f} |")
-        goal = f"; target {target}x, {verdict(printed >= target)}" if target else ""
-        lag = max(lags)
-        print(f"\nPrinted: {printed:.2f}x{goal}")
+        ratio, lag = mean(ratios), max(lags)
+        goal = f"; target {target}x, {verdict(ratio >= target)}" if target else ""
+        print(f"\nGeometric mean: {ratio:.2f}x{goal}")
         print(f"Furthest behind: {lag:.1f} ms; target 2, {verdict(lag <= 2)}")
         print("The queries:", ", ".join(drawn))
 
     def queries(self) -> None:
-        self.race_all(KINDS, target=5)
+        self.race_all(KINDS, [], target=5)
+
+    def counts(self) -> None:
+        self.race_all(KINDS, ["-c"])
 
     def hard(self) -> None:
-        self.race_all(HARD_KINDS, target=None)
+        self.race_all(HARD_KINDS, [])
 
     def build(self) -> None:
         paths = self.corpus.read_bytes().splitlines()
@@ -246,7 +244,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["queries", "hard", "build", "keystrokes", "refresh", "watch", "scaling"]
+    parts = ["queries", "counts", "hard", "build", "keystrokes", "refresh", "watch", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, help="a sorted list of paths (default: Debian's)")
     parser.add_argument("--only", choices=parts, action="append")

@@ -230,7 +230,7 @@ Recipe Collector::finish() {
   }
   watched = std::move(distinct);
   std::vector<Mounted>& mounted = recipe_.mounted;
-  std::ranges::sort(mounted);
+  std::ranges::sort(mounted, {}, &Mounted::folder);
   mounted.erase(std::unique(mounted.begin(), mounted.end()), mounted.end());
   return std::move(recipe_);
 }

@@ -1,6 +1,8 @@
 #include "apps/find/index/format/journal.h"
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
 #include "apps/find/index/format/checksum.h"
 

@@ -45,7 +45,7 @@ struct Mounted {
   std::string folder;
   std::string mount_point;
 
-  auto operator<=>(const Mounted&) const = default;
+  bool operator==(const Mounted&) const = default;
 };
 
 struct Recipe {
