@@ -155,8 +155,7 @@ FindSources open_sources(const Device& device, const FindOptions& options) {
           options.crawl,
           options.lists,
           options.read_nul ? ListFormat::NulSeparated : ListFormat::Lines,
-          options.indexes,
-          options.interactive ? FileAccess::Read : FileAccess::Map};
+          options.indexes};
 }
 
 std::vector<std::string> pick_among(const Device& device, const FindOptions& options) {

@@ -14,7 +14,7 @@ namespace lockstep::cli {
 
 FindSources::FindSources(const Device& device, std::vector<std::string> roots, CrawlOptions crawl,
                          std::vector<std::string> lists, ListFormat format,
-                         const std::vector<std::string>& indexes, FileAccess index_access)
+                         const std::vector<std::string>& indexes)
     : device_(device),
       roots_(std::move(roots)),
       crawl_(crawl),
@@ -30,10 +30,8 @@ FindSources::FindSources(const Device& device, std::vector<std::string> roots, C
                     ": there is no index yet; make one with 'lockstep index DIR', or add --root "
                     "DIR or --from-list FILE");
   }
-  if (index_access == FileAccess::Map) {
-    report_if_mapping_is_lost(files.size() == 1 ? files.front() : "an index");
-  }
-  for (const std::string& file : files) indexes_.emplace_back(device, file, index_access);
+  report_if_mapping_is_lost(files.size() == 1 ? files.front() : "an index");
+  for (const std::string& file : files) indexes_.emplace_back(device, file, FileAccess::Map);
 }
 
 const PathIndex* FindSources::only_index() const {

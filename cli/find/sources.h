@@ -13,7 +13,7 @@ class FindSources {
   // `indexes` are the values of -d. With no source at all, the default index is used.
   FindSources(const Device& device, std::vector<std::string> roots, CrawlOptions crawl,
               std::vector<std::string> lists, ListFormat format,
-              const std::vector<std::string>& indexes, FileAccess index_access);
+              const std::vector<std::string>& indexes);
 
   // Null unless one index is all that there is.
   const PathIndex* only_index() const;

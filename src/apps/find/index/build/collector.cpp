@@ -1,5 +1,6 @@
 #include "apps/find/index/build/collector.h"
 
+#include <cerrno>
 #include <chrono>
 
 #include "algorithms/lines/source.h"
@@ -109,6 +110,8 @@ FolderListing Collector::list_folder(const Bounds& bounds, const Bounds::Root& r
     ++folders_read_;
   }
   watch(path, stamp, listing.error_number != 0 ? Reading::Failed : Reading::Complete);
+  // A folder that was deleted during the crawl is not worth a warning.
+  if (listing.error_number == ENOENT && !is_root) listing.error_number = 0;
   bounds.drop_excluded(root, path, listing);
   return listing;
 }
