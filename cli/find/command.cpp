@@ -260,7 +260,7 @@ Command find_command() {
             return found != 0 ? Exit::Success : Exit::NoMatch;
           },
       .examples = {"lockstep find -i --root ~/src '*.cmake'", "lockstep find --rank -l 10 report",
-                   "lockstep find --root . --gitignore --ext c,h --contains TODO"}};
+                   "lockstep find --root . --gitignore --ext c,h --contains malloc"}};
 }
 
 }  // namespace lockstep::cli

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "common/start_thread.h"
+#include "runtime/cpu/start_thread.h"
 
 namespace lockstep::cli {
 namespace {
@@ -63,7 +63,7 @@ struct GrowingIndex::Arrivals {
 
 GrowingIndex::GrowingIndex(const Device& device, Gather gather)
     : arrivals_(std::make_shared<Arrivals>(device)) {
-  arrivals_->thread = start_thread<std::thread>(
+  arrivals_->thread = runtime::start_thread(
       "read the paths", [shared = arrivals_, work = std::move(gather)] { shared->run(work); });
 }
 

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <utility>
 
-#include "common/start_thread.h"
 #include "lockstep/error.h"
+#include "runtime/cpu/start_thread.h"
 
 namespace lockstep::cli {
 namespace {
@@ -16,10 +16,14 @@ constexpr std::chrono::milliseconds kTimeBetweenUpdates{100};
 LiveSearch::LiveSearch(GrowingIndex& paths, std::function<void()> on_ready)
     : paths_(paths),
       on_ready_(std::move(on_ready)),
-      thread_(start_thread<std::jthread>(
-          "search as you type", [this](const std::stop_token& closing) { serve(closing); })) {}
+      thread_(
+          runtime::start_thread("search as you type", [this] { serve(closing_.get_token()); })) {}
 
-LiveSearch::~LiveSearch() { latest_.request_stop(); }
+LiveSearch::~LiveSearch() {
+  latest_.request_stop();
+  closing_.request_stop();
+  thread_.join();
+}
 
 void LiveSearch::start(PathQuery query, std::uint64_t limit) {
   const std::lock_guard lock(mutex_);

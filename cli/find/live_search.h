@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <thread>
 #include <vector>
@@ -57,7 +58,8 @@ class LiveSearch {
   std::stop_source latest_;
   std::optional<Ranking> ranking_;
   std::exception_ptr failure_;
-  std::jthread thread_;  // Last, so that it ends first.
+  std::stop_source closing_;
+  std::thread thread_;  // Last, so that it starts after the rest are made.
 };
 
 }  // namespace lockstep::cli
